@@ -1,0 +1,30 @@
+# Sources: [paper] Accelerating Representation Learning with View-Consistent Dynamics in Data-Efficient
+# Reinforcement Learning; [CURL] the agent that it builds on; [ours] the paper gives no widths, so
+# they are those of PlayVirtual's auxiliary networks.
+description: SAC with a latent dynamics model that two views of a state must agree on
+label: VCD
+learners: [sac]
+
+settings:
+  revision: 1
+  representation: vcd
+  encoder.output: layer-norm  # CURL
+  vcd:
+    dynamics_hidden: 512  # ours
+    projector_hidden: 100  # ours
+    prediction_weight: 1  # paper, Eq. 2
+    consistency_weight: 0.5  # paper, 4.2; it does not give walker-walk's other value
+
+suites:
+  dmc:
+    settings:
+      env.size: 100  # CURL
+      pixels.crop: 84  # paper, 4.2: random crop; the size is CURL's
+    scales:
+      laptop:
+        settings:
+          pixels.shift: 2
+          vcd.dynamics_hidden: 256
+  probe:
+    settings:
+      pixels.shift: 1

@@ -1,0 +1,17 @@
+# What `snakemake` runs. Override a key with --config KEY=VALUE, or several with --configfile FILE.
+scale: laptop  # smoke, laptop or paper
+experiments: quickstart  # names from config/experiments, groups, `all`, or paths of YAML files
+results: results
+settings: {}  # for every run, on top of the experiments' own
+
+device: auto  # auto, cpu or cuda
+checkpoint_seconds: null  # a minute, or ten at paper scale
+allow_code_change: false  # resume checkpoints that other training code wrote
+runs_per_gpu: 1
+max_runtime: null  # minutes a job may take: no limit locally, a day on a cluster
+
+# With --use-singularity; see docs/cluster.md.
+image: null  # a ready SIF, sandbox or URI; by default one is built under .images/
+image_variant: auto  # cuda or cpu; auto is cuda if this machine or the profile has a GPU
+image_builder: apptainer  # or docker, podman, buildah
+base_image: null  # by default VIEWRL_BASE_IMAGE, or else the Dockerfile's

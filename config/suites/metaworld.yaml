@@ -1,0 +1,74 @@
+# Sources: [paper] Learning Fused State Representations for Control from Multi-View Observations (MFSC);
+# [code] its authors' release, and the Keypoint3D set-up that it uses; [ours] neither gives a value.
+description: Meta-World's robot arm, seen by three fixed cameras
+learner: ppo
+score: {metric: success}
+
+settings:
+  steps: 4_000_000  # paper, Figure 2
+  env:
+    revision: 1
+    parallel: 16  # code
+    episode_steps: 200  # code
+    action_repeat: 1  # code
+    frame_stack: 1  # code
+    size: 128  # code
+    rendering: stock  # code
+    reward_version: v1  # code
+    cameras:  # code
+      - {position: [-0.4, 0.6, 0.4], quaternion: [0.6123724, 0.3535534, -0.3535534, -0.6123724], fov: 80}
+      - {position: [0.3, 0.3, 0.5], quaternion: [0.8001031, 0.4619398, 0.1913417, 0.3314136], fov: 80}
+      - {position: [0.2, 0.7, 0.7], quaternion: [0.3794095, 0.0499502, 0.1205905, 0.9159756], fov: 80}
+  evaluation: {every: 160_000, episodes: 50, final_episodes: 50}  # ours: each configuration once
+  ppo:
+    rollout: 400  # paper, Table 1: 6400 samples from 16 environments
+    minibatch: 64  # code
+    epochs: 8  # paper, Table 1
+    discount: 0.99  # paper, Table 1
+    gae_lambda: 0.95  # paper, Table 1
+    clip: 0.2  # paper, Table 1
+    log_std: 0  # code
+    value_weight: 0.5  # paper, Table 1
+    entropy_weight: 0  # paper, Table 1
+    target_kl: 0.12  # paper, Table 1
+    max_grad_norm: 0.5  # paper, Table 1
+    lr: 2e-4  # paper, Table 1
+    reward_center: true  # paper, C.2
+    reward_scale: reward  # paper, C.2
+
+scales:
+  laptop:
+    settings:
+      steps: 240_000
+      env: {parallel: 10, action_repeat: 8, size: 48, rendering: fast, reward_version: v2}
+      evaluation: {every: 40_000, episodes: 10}
+      # Most of each image never changes; without the subtraction the latent states barely differ.
+      pixels: {background: true, center: 0, divisor: 64}
+      encoder: {channels: [16, 32, 32], kernels: [4, 3, 3], strides: [2, 2, 2], dim: 64, init: orthogonal}
+      ppo:
+        rollout: 25
+        minibatch: 50
+        discount: 0.95
+        max_grad_norm: 2
+        lr: 5e-4
+        head_lr: 5e-3
+        decay_fraction: 0.5
+        reward_scale: return
+    tasks:
+      drawer-close: {steps: 60_000, evaluation.every: 12_000}
+  smoke:
+    settings:
+      steps: 640
+      env: {parallel: 2, episode_steps: 80}
+      evaluation: {every: 320, episodes: 1, final_episodes: 2}
+      ppo: {rollout: 10, minibatch: 10, epochs: 2}
+
+names: [
+  assembly, basketball, bin-picking, box-close, button-press, button-press-topdown, button-press-topdown-wall,
+  button-press-wall, coffee-button, coffee-pull, coffee-push, dial-turn, disassemble, door-close, door-lock,
+  door-open, door-unlock, drawer-close, drawer-open, faucet-close, faucet-open, hammer, hand-insert, handle-press,
+  handle-press-side, handle-pull, handle-pull-side, lever-pull, peg-insert-side, peg-unplug-side, pick-out-of-hole,
+  pick-place, pick-place-wall, plate-slide, plate-slide-back, plate-slide-back-side, plate-slide-side, push,
+  push-back, push-wall, reach, reach-wall, shelf-place, soccer, stick-pull, stick-push, sweep, sweep-into,
+  window-close, window-open
+]

@@ -1,0 +1,6 @@
+# Snakemake loads this for every command. Its keys win over those of a --profile.
+keep-going: true  # one failing run never stops the others
+# Each run folder has a lock of its own and survives a kill, so a killed Snakemake needs no --unlock.
+nolock: true
+rerun-incomplete: true
+scheduler: greedy  # the default solver gains nothing on equal jobs, and is slow on thousands

@@ -1,0 +1,1 @@
+"""A reproducibility pipeline for visual reinforcement learning."""

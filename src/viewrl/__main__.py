@@ -1,0 +1,5 @@
+"""`python -m viewrl`."""
+
+from viewrl.cli import main
+
+raise SystemExit(main())

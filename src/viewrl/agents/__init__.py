@@ -1,0 +1,1 @@
+"""Algorithms. Each is a learner (PPO, SAC) plus a representation (plain, MFSC, VCD)."""

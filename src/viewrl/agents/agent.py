@@ -1,0 +1,74 @@
+"""What the training loop asks of an agent."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from viewrl.agents.representation import Metrics, Representation
+from viewrl.data.batch import Observation, Spaces, Step
+from viewrl.data.replay import Replay
+from viewrl.spec.settings import Settings
+
+Policy = Callable[[Observation], Tensor]
+
+
+class Agent(nn.Module, ABC):
+    """A learner with its representation. `state_dict()` is the model; `training_state()` is everything.
+
+    An agent draws from torch's default generators only, which the loop seeds and saves.
+    """
+
+    def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
+        super().__init__()
+        self.representation = representation
+        self.replay = Replay(settings.stored_frames, settings.env.parallel, settings.env.frame_stack, spaces)
+        self.optimizers: dict[str, torch.optim.Optimizer] = {}
+
+    @abstractmethod
+    def act(self, observation: Observation) -> Tensor:
+        """Exploring actions for the training environments."""
+
+    @abstractmethod
+    def policy(self) -> Policy:
+        """Actions without exploration, for one batch of episodes from their start. Must not affect training."""
+
+    @abstractmethod
+    def update(self, progress: float) -> Iterator[Metrics]:
+        """Take the gradient steps that are due, if any. `progress` is the share of the budget used."""
+
+    @abstractmethod
+    def value(self, observation: Observation) -> Tensor:
+        """The critic's estimate, in the units of the rewards that it learns from."""
+
+    def start(self, first: Observation) -> None:
+        """Take the run's first observations."""
+        self.replay.start(first)
+
+    def observe(self, step: Step) -> None:
+        """Take what the last actions led to."""
+        self.replay.add(step)
+
+    def training_state(self) -> dict[str, Any]:
+        """Nested dictionaries of tensors, rings and plain values."""
+        optimizers = {
+            name: {str(index): state for index, state in optimizer.state_dict()["state"].items()}
+            for name, optimizer in self.optimizers.items()
+        }
+        return {"model": self.state_dict(), "optimizers": optimizers, "replay": self.replay.state()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """The inverse of `training_state`."""
+        self.load_state_dict(state["model"])
+        self.replay.restore(state["replay"])
+        for name, optimizer in self.optimizers.items():
+            moments = {int(index): saved for index, saved in state["optimizers"][name].items()}
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+
+    def _adam(self, name: str, parameters: Any, **options: Any) -> torch.optim.Optimizer:
+        """An optimiser that checkpoints include. Call it once the networks are on their device."""
+        fused = self.replay.device.type in ("cpu", "cuda")
+        self.optimizers[name] = torch.optim.Adam(parameters, fused=fused, **options)
+        return self.optimizers[name]

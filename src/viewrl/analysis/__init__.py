@@ -1,0 +1,1 @@
+"""From run folders to tables and figures. Imports neither torch nor a simulator."""

@@ -1,0 +1,43 @@
+"""What the pipeline prints when it ends."""
+
+import pandas as pd
+
+from viewrl.analysis.csv_io import read_table
+from viewrl.analysis.tables import METRICS, shortfall
+from viewrl.spec.experiment import Experiment
+from viewrl.spec.outputs import figure_paths, table_path
+from viewrl.spec.study import Study
+from viewrl.spec.text import table
+
+_MOST_NAMED = 20
+
+
+def summarize(study: Study, experiment: Experiment) -> str:
+    """The score table, the runs without a score, and where the files are."""
+    scores = read_table(path := table_path(study.root, experiment.name, "scores"))
+    rows = [
+        [task, label, f"{(runs['status'] == 'done').sum()}/{len(runs)}", *(_spread(runs[m], m) for m in METRICS)]
+        for (task, label), runs in scores.groupby(["task", "label"], sort=False)
+    ]
+    lines = [
+        f"{experiment.name} at {experiment.scale} scale: last evaluation, mean (lowest to highest) over seeds",
+        table(["task", "algorithm", "runs", "return", "success (any step)", "success (final step)"], rows),
+    ]
+    if lacking := scores[scores["status"] != "done"].to_dict("records"):
+        lines.append(f"Without a score ({shortfall(scores)}):")
+        lines += [
+            f"  {run['label']} {run['task']} seed {run['seed']}: {run['status']} {run['reason']}".rstrip()
+            for run in lacking[:_MOST_NAMED]
+        ]
+        lines += [f"  and {len(lacking) - _MOST_NAMED} more, in the scores"] if len(lacking) > _MOST_NAMED else []
+    lines.append(f"Scores: {path}")
+    names = {"curves": "Learning curves", "intervals": "Interval plots"}
+    lines += [f"{names[kind]}: {figure_paths(study.root, experiment.name, kind)[0]}" for kind in experiment.outputs]
+    return "\n".join(lines)
+
+
+def _spread(values: "pd.Series[float]", metric: str) -> str:
+    digits = 1 if metric == "return" else 2
+    if values.isna().all():
+        return "-"
+    return f"{values.mean():.{digits}f} ({values.min():.{digits}f} to {values.max():.{digits}f})"

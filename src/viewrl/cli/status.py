@@ -1,0 +1,35 @@
+"""Show which runs are done, running, failed (and why) or waiting."""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from pathlib import Path
+from typing import get_args
+
+from viewrl.spec.errors import UserError
+from viewrl.spec.folder import RunFolder
+from viewrl.spec.status import State, status_of
+from viewrl.spec.text import table
+
+
+def configure(parser: ArgumentParser) -> None:
+    """Add the arguments."""
+    parser.add_argument("results", nargs="?", type=Path, default=Path("results"), help="default: results")
+
+
+def run(arguments: Namespace) -> int:
+    """Any folder above or at a run will do. What needs attention comes last, next to the prompt."""
+    if not arguments.results.is_dir():
+        raise UserError(f"{arguments.results}: no such folder. Give the results folder of a study that has started.")
+    rows = []
+    for path in sorted(arguments.results.rglob("spec.json")):
+        try:
+            spec = (folder := RunFolder(path.parent)).read_spec()
+            status = status_of(spec, folder)
+            rows.append([status.state, spec.scale, spec.name, spec.id, status.detail])
+        except UserError as error:  # one damaged folder must not hide the others
+            rows.append(["failed", "?", str(path.parent), "?", str(error)])
+    rows.sort(key=lambda row: ["done", "waiting", "running", "failed"].index(row[0]))
+    counts = Counter(row[0] for row in rows)
+    print(table(["state", "scale", "run", "id", ""], rows))
+    print(", ".join(f"{counts[state]} {state}" for state in get_args(State)))
+    return 0

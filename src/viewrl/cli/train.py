@@ -1,0 +1,51 @@
+"""Train one run. Repeat the command to resume it."""
+
+import time
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from viewrl.spec.catalog import Catalog
+from viewrl.spec.folder import RunFolder, run_folders
+from viewrl.spec.layers import Layer, refuse_unused
+from viewrl.spec.options import Options
+from viewrl.spec.run import SCALES, RunSpec
+from viewrl.spec.schema import validate
+from viewrl.spec.status import status_of
+
+
+def configure(parser: ArgumentParser) -> None:
+    """Add the arguments."""
+    add = parser.add_argument
+    add("algorithm", help="such as mfsc or vcd; see `viewrl list`")
+    add("task", help="such as metaworld/drawer-close or dmc/cartpole-swingup")
+    add("--scale", choices=SCALES, default="laptop", help="default: laptop")
+    add("--seed", type=int, default=0, help="default: 0")
+    add("--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="such as ppo.lr=1e-4 or blind=true")
+    add("--out", type=Path, metavar="DIR", help="the run's folder; default: its place under results/SCALE/runs")
+    add("--device", help="auto (default), cpu, or cuda[:N], which also insists on rendering on the GPU")
+    add("--threads", type=int, help="for torch; default: 1")
+    add("--checkpoint-seconds", type=float, metavar="S", help="default: 60, or 600 at paper scale")
+    add("--hang-seconds", type=float, metavar="S", help="fail if one simulator call takes longer; default: 120")
+    add("--stop-after", type=float, metavar="S", help="save and stop after this many seconds")
+    add("--allow-code-change", action="store_true", help="resume a checkpoint that other code wrote")
+    add("--wait", action="store_true", help="wait for another process that is training this run")
+
+
+def run(arguments: Namespace) -> int:
+    """Check everything, and only then load torch."""
+    overrides = Layer.from_arguments(arguments.set)
+    settings = Catalog().resolve(arguments.algorithm, arguments.task, arguments.scale, [overrides])
+    refuse_unused(overrides, [settings])
+    names = {name: getattr(arguments, name) for name in ("algorithm", "task", "seed", "scale")}
+    spec = validate(RunSpec, names | {"settings": settings}, "command line")
+    given = {name: value for name in Options.model_fields if (value := getattr(arguments, name, None)) is not None}
+    deadline = None if arguments.stop_after is None else time.time() + arguments.stop_after
+    options = validate(Options, given | {"deadline": deadline}, "command line")
+    folder = RunFolder(arguments.out) if arguments.out else run_folders(Path("results"), [spec])[spec.id]
+
+    from viewrl.training.runner import train
+
+    train(spec, folder, options)
+    status = status_of(spec, folder)
+    print(f"{spec.name}: {status.state}, {status.detail}\n{folder.path}")
+    return int(status.state == "failed")

@@ -1,0 +1,1 @@
+"""Experience as tensors: storage, sampling and augmentation, all on the training device."""

@@ -1,0 +1,56 @@
+"""From stored frames to network input, augmentation included, in batches on the device."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from viewrl.spec.settings import Settings
+
+
+class Preprocess(nn.Module):
+    """uint8 [batch, stack, views, channels, H, W] to float [batch, views, stack x channels, size, size]."""
+
+    background: Tensor | None
+
+    def __init__(self, settings: Settings, background: Tensor) -> None:
+        super().__init__()
+        self.settings, self.size = settings.pixels, settings.input_size
+        self.register_buffer("background", background.to(torch.int16) if self.settings.background else None)
+
+    def forward(self, pixels: Tensor, *, augment: bool) -> Tensor:
+        """With `augment`, each view of each sample gets a random offset that all its frames share."""
+        s = self.settings
+        batch, stack, views = pixels.shape[:3]
+        if self.background is not None:
+            pixels = pixels - self.background
+        images = pixels.transpose(1, 2).flatten(2, 3).flatten(0, 1)
+        images = random_crop(images, self.size, s.shift) if augment else center_crop(images, self.size)
+        frames = (images - float(s.center)).div_(s.divisor).unflatten(1, (stack, -1))
+        if s.differences:
+            frames = torch.cat([frames.diff(dim=1), frames[:, -1:]], dim=1)
+        return frames.flatten(1, 2).unflatten(0, (batch, views))
+
+
+def center_crop(images: Tensor, size: int) -> Tensor:
+    """The middle of [N, C, H, W] images."""
+    start = (images.shape[-1] - size) // 2
+    return images[..., start : start + size, start : start + size]
+
+
+def random_crop(images: Tensor, size: int, pad: int = 0) -> Tensor:
+    """A window from each of [N, C, H, W] images, after repeating their edges `pad` times. Any offset can occur."""
+    if pad:
+        images = F.pad(images, (pad,) * 4, mode="replicate")
+    if images.shape[-1] == size:
+        return images
+    rows, columns = torch.randint(images.shape[-1] - size + 1, (2, len(images)), device=images.device)
+    windows = images.unfold(2, size, 1).unfold(3, size, 1)
+    return windows[torch.arange(len(images), device=images.device), :, rows, columns]
+
+
+def cube_mask(images: Tensor, patch: int, ratio: float) -> Tensor:
+    """Zero a share of the patches of [batch, views, C, H, W] images: the same ones in all views of a sample."""
+    side = images.shape[-1] // patch
+    order = torch.rand(len(images), side * side, device=images.device).argsort(dim=1)
+    visible = (order >= int(ratio * side * side)).view(-1, 1, 1, side, side)
+    return images * visible.repeat_interleave(patch, dim=3).repeat_interleave(patch, dim=4)

@@ -1,0 +1,104 @@
+"""Transitions whose frames are each stored once, as uint8. PPO's rollouts and SAC's replay are both this."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from viewrl.data.batch import Observation, Spaces, Step, Transitions
+from viewrl.data.ring import Ring
+
+
+class Replay:
+    """A transition holds the numbers of its frames, so a stack cannot cross a reset.
+
+    Transitions are numbered in order of arrival: with `envs` environments, the one after number `i` in
+    the same environment is `i + envs`. A transition is forgotten once any of its frames is overwritten.
+    """
+
+    def __init__(self, capacity: int, envs: int, stack: int, spaces: Spaces) -> None:
+        self.envs, self.stack, self.device = envs, stack, spaces.background.device
+
+        def ring(*shape: int, dtype: torch.dtype = torch.float32) -> Ring:
+            return Ring(capacity, shape, dtype, self.device)
+
+        self.frames = ring(*spaces.background.shape, dtype=torch.uint8)
+        self.extras = ring(spaces.extra_dim)
+        self.windows = ring(stack + 1, dtype=torch.int64)  # the observation's frames, then the next one
+        self.actions = ring(spaces.action_dim)
+        self.rewards = ring()
+        self.terminated = ring(dtype=torch.bool)
+        self.done = ring(dtype=torch.bool)
+        # Kept on the host, so that deciding what is valid never waits for the device.
+        self._current = torch.zeros(envs, stack, dtype=torch.int64)
+        self._earliest = Ring(capacity // envs + 1, (), torch.int64, torch.device("cpu"))  # frame needed, per step
+        self._first_step = 0
+
+    @property
+    def valid(self) -> range:
+        """The numbers of the transitions that can be read."""
+        return range(self._first_step * self.envs, self.actions.written)
+
+    def start(self, first: Observation) -> None:
+        """Take every environment's first observation."""
+        self._current[:] = self._store(first, slice(None))[:, None]
+
+    def add(self, step: Step) -> None:
+        """Take one transition per environment."""
+        window = torch.cat([self._current, self._store(step.after, slice(None))[:, None]], dim=1)
+        self.windows.extend(window)
+        self.actions.extend(step.action)
+        self.rewards.extend(step.reward)
+        self.terminated.extend(step.terminated)
+        self.done.extend(step.done)
+        self._earliest.extend(window.min()[None])
+        self._current = window[:, 1:].clone()
+        if step.ended:
+            self._current[step.ended] = self._store(step.upcoming, step.ended)[:, None]
+        while self._earliest[torch.tensor([self._first_step])] < self.frames.oldest:
+            self._first_step += 1
+
+    def sample(self, count: int, n_step: int = 1) -> Tensor:
+        """Numbers drawn uniformly from the transitions that have `n_step - 1` stored after them."""
+        return torch.randint(self.valid.start, self.valid.stop - (n_step - 1) * self.envs, (count,), device=self.device)
+
+    def transitions(self, numbers: Tensor) -> Transitions:
+        """Read one-step transitions."""
+        observation = self._observation(self.windows[numbers][:, :-1])
+        return Transitions(observation, self.actions[numbers], self.rewards[numbers], self.after(numbers))
+
+    def after(self, numbers: Tensor) -> Observation:
+        """The observations that these transitions led to."""
+        return self._observation(self.windows[numbers][:, 1:])
+
+    def n_step(self, numbers: Tensor, n: int, discount: float) -> tuple[Tensor, Tensor, Tensor]:
+        """The discounted sum of up to `n` rewards, the discount on the value after them, and the last transition.
+
+        The sum stops at an episode's end. A time limit bootstraps there; a termination does not.
+        """
+        ahead = torch.arange(n, device=self.device)
+        window = numbers[:, None] + ahead * self.envs
+        done = self.done[window]
+        inside = done.cumsum(1) == done  # no end before this transition
+        length = inside.sum(1)
+        last = numbers + (length - 1) * self.envs
+        reward = (self.rewards[window] * inside * discount**ahead).sum(1)
+        return reward, discount**length * ~self.terminated[last], last
+
+    def state(self) -> dict[str, Any]:
+        """For a checkpoint, which fills the rings in place."""
+        rings = {name: value for name, value in vars(self).items() if isinstance(value, Ring)}
+        return {"current": self._current, "first_step": self._first_step, **rings}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """The inverse of `state`."""
+        self._current, self._first_step = state["current"], state["first_step"]
+
+    def _store(self, observation: Observation, rows: slice | list[int]) -> Tensor:
+        start = self.frames.written
+        self.frames.extend(observation.pixels[rows, -1])
+        self.extras.extend(observation.extra[rows])
+        return torch.arange(start, self.frames.written)
+
+    def _observation(self, frames: Tensor) -> Observation:
+        return Observation(self.frames[frames], self.extras[frames[:, -1]])

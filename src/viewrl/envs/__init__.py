@@ -1,0 +1,1 @@
+"""Simulators and the protocol around them. NumPy only."""

@@ -1,0 +1,112 @@
+"""Tiny pixel tasks whose optimal returns and values are known exactly.
+
+Each shows bars on a dark ground, in two views: the second is the first turned on its side.
+"""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from viewrl.envs.simulator import Outcome, Pixels, Simulator, Vector
+from viewrl.spec.settings import EnvSettings
+
+_NOISE = 96  # the ground's brightest level; it is drawn anew for every frame and says nothing
+
+
+class Probe(Simulator):
+    """The state is up to three positions in [-1, 1], each drawn as a bar in its own colour channel."""
+
+    action_dim = 1
+    views = 2
+
+    def __init__(self, settings: EnvSettings) -> None:
+        self.size, self.horizon = settings.size, settings.episode_steps
+
+    @abstractmethod
+    def _start(self, rng: np.random.Generator) -> list[float]:
+        """The first state."""
+
+    @abstractmethod
+    def _advance(self, action: float) -> Outcome:
+        """Change `self.positions`."""
+
+    @abstractmethod
+    def optimal_value(self, discount: float) -> float:
+        """Of the present state. With a discount of 1, the best return that is left in the episode."""
+
+    def reset(self, seed: int, number: int | None = None) -> None:
+        self.seed, self.steps = seed, 0
+        self.positions = self._start(np.random.default_rng(seed))
+
+    def step(self, action: Vector) -> Outcome:
+        self.steps += 1
+        return self._advance(float(action[0]))
+
+    def render(self) -> Pixels:
+        rng = np.random.default_rng([self.seed, self.steps, 1])
+        images = rng.integers(_NOISE, size=(2, self.size, self.size, 3)).astype(np.float32)
+        columns = np.linspace(-1.25, 1.25, self.size)
+        for channel, position in enumerate(self.positions):
+            bar = (255 - _NOISE) * np.clip(1 - np.abs(columns - position) / 0.25, 0, 1)
+            images[0, :, :, channel] += bar
+            images[1, :, :, channel] += bar[:, None]
+        return images.astype(np.uint8)
+
+    def true_state(self) -> Vector:
+        return np.array(self.positions, np.float32)
+
+
+class Countdown(Probe):
+    """A bar crosses the image in three steps, each worth 1, and the episode terminates."""
+
+    def _start(self, rng: np.random.Generator) -> list[float]:
+        return [-1.0]
+
+    def _advance(self, action: float) -> Outcome:
+        self.positions = [min(self.steps - 1.0, 1.0)]
+        return Outcome(1.0, terminated=self.steps == 3)
+
+    def optimal_value(self, discount: float) -> float:
+        return sum(discount**step for step in range(3 - self.steps))
+
+
+class Forever(Probe):
+    """Every step is worth 1 and only the time limit ends an episode, so values must bootstrap through it."""
+
+    def _start(self, rng: np.random.Generator) -> list[float]:
+        return [0.0]
+
+    def _advance(self, action: float) -> Outcome:
+        return Outcome(1.0)
+
+    def optimal_value(self, discount: float) -> float:
+        return 1 / (1 - discount) if discount < 1 else float(self.horizon - self.steps)
+
+
+class Reach(Probe):
+    """Move the red bar, by up to 0.5 a step, onto the green one. A step pays 1 less the gap, or 0."""
+
+    SPEED = 0.5
+
+    def _start(self, rng: np.random.Generator) -> list[float]:
+        return list(rng.uniform(-1, 1, 2))
+
+    def _advance(self, action: float) -> Outcome:
+        position, goal = self.positions
+        self.positions = [float(np.clip(position + self.SPEED * action, -1, 1)), goal]
+        return Outcome(max(0.0, 1 - abs(self.positions[0] - goal)))
+
+    def optimal_value(self, discount: float) -> float:
+        gap = abs(self.positions[0] - self.positions[1])
+        steps = self.horizon - self.steps if discount == 1 else 4  # four steps close any gap
+        rewards = [float(np.clip(1 - gap + self.SPEED * (step + 1), 0, 1)) for step in range(steps)]
+        tail = 0.0 if discount == 1 else discount**steps / (1 - discount)
+        return sum(discount**step * reward for step, reward in enumerate(rewards)) + tail
+
+
+PROBES: dict[str, type[Probe]] = {"countdown": Countdown, "forever": Forever, "reach": Reach}
+
+
+def make(name: str, settings: EnvSettings) -> Probe:
+    """The probe task of that name."""
+    return PROBES[name](settings)

@@ -1,0 +1,71 @@
+"""What a suite has to provide."""
+
+import importlib
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viewrl.spec.errors import UserError
+from viewrl.spec.settings import EnvSettings
+
+Pixels = NDArray[np.uint8]
+Vector = NDArray[np.float32]
+
+SUITES = {"metaworld": "viewrl.envs.metaworld", "dmc": "viewrl.envs.dmc", "probe": "viewrl.envs.probe"}
+
+
+class Outcome(NamedTuple):
+    """Of one simulator step. `success` is None where the suite has no such notion."""
+
+    reward: float
+    terminated: bool = False
+    success: bool | None = None
+
+
+class Simulator(ABC):
+    """One task, with actions in [-1, 1] and no time limit of its own.
+
+    An episode must depend on the arguments of `reset` and on the actions alone, never on earlier
+    episodes or a global generator: a checkpoint restores it by playing those actions again.
+    """
+
+    action_dim: int
+    views: int
+
+    @abstractmethod
+    def reset(self, seed: int, number: int | None = None) -> None:
+        """Start an episode. Evaluation numbers its episodes, so that fixed configurations are taken in turn."""
+
+    @abstractmethod
+    def step(self, action: Vector) -> Outcome:
+        """Advance by one simulator step."""
+
+    @abstractmethod
+    def render(self) -> Pixels:
+        """Upright RGB images, as [views, height, width, 3]."""
+
+    @abstractmethod
+    def true_state(self) -> Vector:
+        """What the images show, for linear probes. Agents never see it."""
+
+    def extra(self) -> Vector:
+        """What the agent is told besides the images."""
+        return np.zeros(0, np.float32)
+
+    def renderer(self) -> str:
+        """What draws the images, for the run's provenance."""
+        return "numpy"
+
+
+def make_simulator(task: str, settings: EnvSettings) -> Simulator:
+    """Import the task's suite, and only that one."""
+    suite, _, name = task.partition("/")
+    try:
+        simulator: Simulator = importlib.import_module(SUITES[suite]).make(name, settings)
+    except ModuleNotFoundError as error:
+        raise UserError(
+            f"{task} needs the package '{error.name}'. In the checkout, run: pip install '.[{suite}]'"
+        ) from None
+    return simulator

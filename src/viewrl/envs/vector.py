@@ -1,0 +1,89 @@
+"""Several environments that step together and reset by themselves."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viewrl.envs.env import Env, Episode, View
+from viewrl.envs.simulator import Vector, make_simulator
+from viewrl.spec.run import RunSpec
+
+
+class Purpose(IntEnum):
+    """Training and evaluation draw their episodes' seeds from separate streams."""
+
+    TRAINING = 0
+    EVALUATION = 1
+
+
+def episode_seed(run_seed: int, purpose: Purpose, number: int) -> int:
+    """The seed of a run's `number`-th episode. Its lowest bit is the purpose, so the streams never meet."""
+    entropy = int(np.random.SeedSequence([run_seed, int(purpose), number]).generate_state(1)[0])
+    return entropy & ~1 | purpose
+
+
+def make_envs(run: RunSpec, count: int) -> list[Env]:
+    """Environments of the run's task, each with a simulator of its own."""
+    return [Env(make_simulator(run.task, run.settings.env), run.settings) for _ in range(count)]
+
+
+def stack_views(envs: Sequence[Env]) -> View:
+    """The environments' current views, along a new first axis."""
+    return View(np.stack([env.view.pixels for env in envs]), np.stack([env.view.extra for env in envs]))
+
+
+class Stepped(NamedTuple):
+    """One real transition per environment. `after` is where it led, also if the episode ended there."""
+
+    reward: Vector
+    terminated: NDArray[np.bool_]
+    done: NDArray[np.bool_]
+    after: View
+    ended: list[Episode]
+
+
+class VectorEnv:
+    """The training environments. A reset is no step: it uses no action and none of the budget."""
+
+    def __init__(self, envs: Sequence[Env], seed: int) -> None:
+        self.envs, self.seed, self.started = envs, seed, 0
+        for env in envs:
+            self._reset(env)
+
+    @property
+    def view(self) -> View:
+        """What the next actions are chosen from."""
+        return stack_views(self.envs)
+
+    def step(self, actions: Vector) -> Stepped:
+        """Step every environment, and start a new episode in those that ended."""
+        rewards = [env.step(action) for env, action in zip(self.envs, actions, strict=True)]
+        episodes = [env.episode for env in self.envs]
+        stepped = Stepped(
+            reward=np.array(rewards, np.float32),
+            terminated=np.array([episode.terminated for episode in episodes]),
+            done=np.array([episode.done for episode in episodes]),
+            after=self.view,
+            ended=[episode for episode in episodes if episode.done],
+        )
+        for env in self.envs:
+            if env.episode.done:
+                self._reset(env)
+        return stepped
+
+    def state(self) -> dict[str, Any]:
+        """All that `restore` needs."""
+        return {"started": self.started, "envs": [env.state() for env in self.envs]}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Return every environment to the middle of its saved episode."""
+        self.started = state["started"]
+        for env, saved in zip(self.envs, state["envs"], strict=True):
+            env.restore(saved)
+
+    def _reset(self, env: Env) -> None:
+        env.reset(episode_seed(self.seed, Purpose.TRAINING, self.started))
+        self.started += 1

@@ -1,0 +1,69 @@
+"""Small building blocks and their initialisation."""
+
+import copy
+from itertools import pairwise
+from typing import TypeVar
+
+import torch
+from torch import Tensor, nn
+
+M = TypeVar("M", bound=nn.Module)
+
+_RELU_GAIN = 2**0.5
+
+
+def mlp(*widths: int) -> nn.Sequential:
+    """Linear layers with ReLUs between them."""
+    layers = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.ReLU(inplace=True))]
+    return nn.Sequential(*layers[:-1])
+
+
+class LatentDynamics(nn.Module):
+    """A deterministic step from a latent state and an action to the next latent state."""
+
+    def __init__(self, dim: int, action_dim: int, hidden: int) -> None:
+        super().__init__()
+        self.net = nn.Sequential(
+            nn.Linear(dim + action_dim, hidden), nn.LayerNorm(hidden), nn.ReLU(inplace=True), nn.Linear(hidden, dim)
+        )
+
+    def forward(self, latent: Tensor, action: Tensor) -> Tensor:
+        """Predict."""
+        prediction: Tensor = self.net(torch.cat([latent, action], dim=-1))
+        return prediction
+
+
+def initialize(module: M, scheme: str, linear_gain: float = 1.0) -> M:
+    """Redraw all linear and convolutional weights, and zero their biases."""
+    for layer in module.modules():
+        if not isinstance(layer, nn.Linear | nn.Conv2d):
+            continue
+        if scheme == "xavier":
+            nn.init.xavier_normal_(layer.weight)
+        elif isinstance(layer, nn.Linear):
+            nn.init.orthogonal_(layer.weight, linear_gain)
+        elif scheme == "orthogonal":
+            nn.init.orthogonal_(layer.weight, _RELU_GAIN)
+        else:  # delta-orthogonal: only the centre tap
+            middle = layer.weight.shape[-1] // 2
+            tap = nn.init.orthogonal_(torch.empty(layer.weight.shape[:2]), _RELU_GAIN)
+            nn.init.zeros_(layer.weight).data[:, :, middle, middle] = tap
+        if layer.bias is not None:
+            nn.init.zeros_(layer.bias)
+    return module
+
+
+def frozen_copy(module: M) -> M:
+    """A target network: equal now, and never reached by a gradient."""
+    return copy.deepcopy(module).requires_grad_(False)
+
+
+@torch.no_grad()
+def move_towards(target: nn.Module, online: nn.Module, tau: float) -> None:
+    """target <- (1 - tau) target + tau online."""
+    torch._foreach_lerp_(list(target.parameters()), list(online.parameters()), tau)
+
+
+def trainable(*modules: nn.Module) -> list[nn.Parameter]:
+    """The parameters that an optimiser should step."""
+    return [parameter for module in modules for parameter in module.parameters() if parameter.requires_grad]

@@ -1,0 +1,1 @@
+"""What to run: settings, runs, experiments and where their files lie. Imports neither torch nor a simulator."""

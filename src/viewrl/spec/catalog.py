@@ -1,0 +1,136 @@
+"""The algorithms and suites in `config/`, and how they resolve into a run's settings."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from viewrl.spec.errors import UserError, suggest
+from viewrl.spec.layers import Layer, last_setter, merge
+from viewrl.spec.run import Scale
+from viewrl.spec.schema import Model, Positive, validate
+from viewrl.spec.settings import Learner, Settings
+from viewrl.spec.yaml_io import read_yaml
+
+CONFIG = Path(__file__).parents[3] / "config"
+
+# `smoke` only shortens `laptop`, so that the tests run the networks that really learn.
+_SCALE_LAYERS: dict[Scale, list[Scale]] = {"paper": ["paper"], "laptop": ["laptop"], "smoke": ["laptop", "smoke"]}
+
+
+class Block(Model):
+    """Settings for a whole suite, then for single tasks."""
+
+    settings: dict[str, Any] = {}
+    tasks: dict[str, dict[str, Any]] = {}
+
+
+class ScaledBlock(Block):
+    """A block, then its changes at each scale."""
+
+    scales: dict[Scale, Block] = {}
+
+
+class Score(Model):
+    """What is aggregated over a suite's tasks: the mean of `metric` in the last evaluation, over `divisor`."""
+
+    metric: Literal["return", "success", "final_success"] = "return"
+    divisor: Positive = 1.0
+
+
+class SuiteFile(ScaledBlock):
+    """`config/suites/NAME.yaml`."""
+
+    description: str
+    learner: Learner | None = None
+    score: Score = Score()
+    names: list[str]
+
+
+class AlgorithmFile(Model):
+    """`config/algorithms/NAME.yaml`."""
+
+    description: str
+    label: str
+    learners: Annotated[list[Learner], Field(min_length=1)]
+    settings: dict[str, Any] = {}
+    suites: dict[str, ScaledBlock] = {}
+
+
+class Catalog:
+    """Reads and checks every algorithm and suite file under `root`, used or not."""
+
+    def __init__(self, root: Path = CONFIG) -> None:
+        self.root = root
+        self.suites: dict[str, SuiteFile] = {}
+        self.algorithms: dict[str, AlgorithmFile] = {}
+        self._layers: dict[tuple[str, ...], Layer] = {}  # by owner ("" for the suite), suite, scale and task
+        self._bases: dict[str, Layer] = {}
+        for path in sorted((root / "suites").glob("*.yaml")):
+            suite = self.suites[path.stem] = validate(SuiteFile, read_yaml(path), str(path))
+            self._add_layers("", path.stem, suite, str(path), "")
+        for path in sorted((root / "algorithms").glob("*.yaml")):
+            algorithm = self.algorithms[path.stem] = validate(AlgorithmFile, read_yaml(path), str(path))
+            self._bases[path.stem] = Layer.of(algorithm.settings, str(path), "settings.")
+            for name, block in algorithm.suites.items():
+                if name not in self.suites:
+                    raise UserError(f"{path}: suites.{name}: unknown suite. {suggest(name, self.suites)}")
+                self._add_layers(path.stem, name, block, str(path), f"suites.{name}.")
+
+    @property
+    def tasks(self) -> list[str]:
+        """Every task's full name."""
+        return [f"{name}/{task}" for name, suite in self.suites.items() for task in suite.names]
+
+    def resolve(
+        self, algorithm: str, task: str, scale: Scale, overrides: Sequence[Layer] = (), where: str = "command line"
+    ) -> Settings:
+        """Layer algorithm, suite, task, scale and `overrides`. `where` is the place that named the pair."""
+        if algorithm not in self.algorithms:
+            raise UserError(f"{where}: unknown algorithm '{algorithm}'. {suggest(algorithm, self.algorithms)}")
+        self.check_task(task, where)
+        suite, _, name = task.partition("/")
+        layers = [self._bases[algorithm], *self._suite_layers(algorithm, suite, name, scale), *overrides]
+        return merge([self._learner(algorithm, suite, layers, where), *layers], suite)
+
+    def check_task(self, task: str, where: str) -> None:
+        """Refuse a task that no suite has."""
+        suite, _, name = task.partition("/")
+        if suite not in self.suites or name not in self.suites[suite].names:
+            hint = suggest(task, self.tasks)
+            hint = hint if hint.endswith("?") else "`viewrl list` shows all tasks."
+            raise UserError(f"{where}: unknown task '{task}'. {hint}")
+
+    def _suite_layers(self, algorithm: str, suite: str, task: str, scale: Scale) -> Iterator[Layer]:
+        for size in ["", *_SCALE_LAYERS[scale]]:
+            for name in ("", task):
+                for owner in ("", algorithm):
+                    if layer := self._layers.get((owner, suite, size, name)):
+                        yield layer
+
+    def _learner(self, algorithm: str, suite: str, layers: list[Layer], where: str) -> Layer:
+        allowed = self.algorithms[algorithm].learners
+        needs = f"{algorithm} runs on the {' or '.join(allowed)} learner"
+        default = self.suites[suite].learner or allowed[0]
+        if chosen := last_setter(layers, "learner"):
+            if chosen[0].values["learner"] not in allowed:
+                raise chosen[0].error("learner", f"{needs}. Choose that, or another algorithm.")
+        elif default not in allowed:
+            others = ", ".join(name for name, other in self.algorithms.items() if default in other.learners)
+            raise UserError(
+                f"{where}: {algorithm} cannot run on {suite}: {needs}, and {suite} is set up for {default}. "
+                f"Use one of {others}, or set learner={allowed[0]} and tune its settings yourself."
+            )
+        return Layer({"learner": default}, where)
+
+    def _add_layers(self, owner: str, suite: str, block: ScaledBlock, source: str, prefix: str) -> None:
+        names = self.suites[suite].names
+        parts: dict[str, Block] = {"": block} | {str(scale): part for scale, part in block.scales.items()}
+        for scale, part in parts.items():
+            at = f"{prefix}scales.{scale}." if scale else prefix
+            self._layers[owner, suite, scale, ""] = Layer.of(part.settings, source, f"{at}settings.")
+            for task, settings in part.tasks.items():
+                if task not in names:
+                    raise UserError(f"{source}: {at}tasks.{task}: unknown task. {suggest(task, names)}")
+                self._layers[owner, suite, scale, task] = Layer.of(settings, source, f"{at}tasks.{task}.")

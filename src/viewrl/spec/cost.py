@@ -1,0 +1,103 @@
+"""Predict a run's memory, disk and time from its settings alone.
+
+The sizes are counted. The constants were fitted to runs on one core of an AMD EPYC (Milan), except
+those marked as assumed: nothing has been measured on a GPU.
+"""
+
+from dataclasses import dataclass
+
+from viewrl.spec.run import RunSpec
+from viewrl.spec.settings import Settings
+
+_CPU_FLOPS = 28e9
+_GPU_FLOPS = 10e12  # assumed
+_UPDATE_SECONDS = 0.006  # launching one gradient step, on any device
+_GPU_VIEW_SECONDS = 0.002  # assumed
+_START_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class _Suite:
+    base_mb: float  # Python, torch, the simulator and its renderer
+    env_mb: float
+    step_seconds: float
+    view_seconds: dict[str, float]  # in software
+    views: int | None = None  # if the settings list no cameras
+
+
+_SUITES = {
+    "metaworld": _Suite(800, 45, 0.0005, {"stock": 0.12, "fast": 0.003}),
+    "dmc": _Suite(650, 5, 0.0002, {"stock": 0.02, "fast": 0.001}, views=1),
+    "probe": _Suite(380, 0, 0.0001, {"stock": 0.0002, "fast": 0.0002}, views=2),
+}
+
+
+@dataclass(frozen=True)
+class Cost:
+    """`memory_mb` is the peak with everything in host memory. `disk_mb` is the peak while checkpoints exist."""
+
+    memory_mb: int
+    disk_mb: int
+    final_disk_mb: int
+    cpu_hours: float
+    gpu_hours: float
+
+
+@dataclass(frozen=True)
+class _Network:
+    """Per sample: the encoder's multiply-adds and stored activations; then its parameters, and the heads'."""
+
+    products: int
+    activations: int
+    parameters: int
+    head_parameters: int
+
+
+def _network(s: Settings, views: int, channels: int) -> _Network:
+    passes = views if s.representation == "mfsc" else 1
+    channels, size = channels * s.env.frame_stack * views // passes, s.input_size
+    products, activations, parameters = 0, channels * size**2, 0
+    for out, kernel, stride in zip(s.encoder.channels, s.encoder.kernels, s.encoder.strides, strict=True):
+        size = (size - kernel) // stride + 1
+        parameters += channels * out * kernel**2
+        products += channels * out * kernel**2 * size**2
+        activations += out * size**2
+        channels = out
+    linear = channels * size**2 * s.encoder.dim
+    heads = 3 * s.sac.hidden * (s.sac.hidden + s.encoder.dim) + linear if s.learner == "sac" else 0
+    return _Network(passes * (products + linear), passes * activations, parameters + linear, heads)
+
+
+def estimate(run: RunSpec) -> Cost:
+    """For a whole run."""
+    s, suite = run.settings, _SUITES[run.suite]
+    views, channels = suite.views or len(s.env.cameras), 3 if s.env.color == "rgb" else 1
+    net, actions = _network(s, views, channels), s.steps // s.env.action_repeat
+    if s.learner == "ppo":
+        batch, updates, targets = s.ppo.minibatch, actions * s.ppo.epochs // s.ppo.minibatch, 0
+    else:
+        batch, updates, targets = s.sac.batch, actions - s.sac.random_steps, 2
+    # Encoder passes with a gradient, and those without that the auxiliary loss adds.
+    trained, frozen = {"mfsc": (2, 1), "vcd": (1, 1 + (s.sac.n_step > 1))}.get(s.representation, (1, 0))
+
+    frames = min(s.stored_frames, actions * (1 + s.env.action_repeat / s.env.episode_steps))
+    replay = frames * views * channels * s.env.size**2
+    weights = 4 * (net.parameters + net.head_parameters)
+    model = weights * (2 if s.learner == "sac" else 1)
+    state = model + 2 * weights  # with Adam's two moments
+    working = max(4 * batch * net.activations * (trained + 1), 2 * state)  # an update, or writing a checkpoint
+    envs = s.env.parallel + min(s.env.parallel, s.evaluation.final_episodes)
+    memory_mb = suite.base_mb + envs * suite.env_mb + (replay + state + weights + working) / 1e6
+
+    episodes = s.steps // s.evaluation.every * s.evaluation.episodes + s.evaluation.final_episodes
+    steps = s.steps + episodes * s.env.episode_steps
+    images = 0 if s.blind else views * steps / s.env.action_repeat
+    flops = 2 * updates * batch * (net.products * (3 * trained + frozen + targets) + 4 * net.head_parameters)
+    fixed = _START_SECONDS + steps * suite.step_seconds + updates * _UPDATE_SECONDS
+    return Cost(
+        memory_mb=round(memory_mb),
+        disk_mb=round((2 * replay + 3 * state) / 1e6) + 1,
+        final_disk_mb=round(model / 1e6) + 1,
+        cpu_hours=round((fixed + images * suite.view_seconds[s.env.rendering] + flops / _CPU_FLOPS) / 3600, 4),
+        gpu_hours=round((fixed + images * _GPU_VIEW_SECONDS + flops / _GPU_FLOPS) / 3600, 4),
+    )

@@ -1,0 +1,155 @@
+"""Checkpoints that survive a kill at any moment, cost only what is new, and hold no pickles.
+
+    state-N-CRC.safetensors   the state's tensors, and the rest of it as JSON; the last two are kept
+    rows-N.bin                the rows that the rings gained since checkpoint N - 1
+
+A state file is renamed into place last, and lists the row files that it needs with their checksums.
+"""
+
+import json
+import logging
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypedDict
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from viewrl.data.ring import Ring
+from viewrl.spec.folder import atomically
+
+_BLOCK_BYTES = 1 << 25
+_log = logging.getLogger(__name__)
+
+
+class _Chunk(TypedDict):
+    file: str
+    crc: int
+    spans: dict[str, tuple[int, int]]  # per ring, its first row and the one after its last
+
+
+class _DamagedError(Exception):
+    pass
+
+
+class Checkpoints:
+    """The checkpoints of one run. A state is nested dictionaries of tensors, rings and JSON values."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._number = 0
+        self._chunks: list[_Chunk] = []
+        self._last_files: set[str] = set()
+
+    def save(self, state: dict[str, Any]) -> None:
+        """Write a checkpoint. If that fails, the earlier ones are untouched."""
+        self.folder.mkdir(exist_ok=True)
+        tensors: dict[str, Tensor] = {}
+        rings: dict[str, Ring] = {}
+        tree, number = _split(state, "", tensors, rings), self._number + 1
+        chunks = [c for c in self._chunks if any(stop > rings[name].oldest for name, (_, stop) in c["spans"].items())]
+        chunks.append(self._write_rows(f"rows-{number:06}.bin", rings))
+        record = json.dumps({"tree": tree, "chunks": chunks}).encode()
+        content = safetensors.torch.save(tensors | {"json": torch.frombuffer(bytearray(record), dtype=torch.uint8)})
+        name = f"state-{number:06}-{zlib.crc32(content):08x}.safetensors"
+        with atomically(self.folder / name) as partial:
+            partial.write_bytes(content)
+        previous = self._last_files
+        self._adopt(name, chunks)
+        self._remove_all_but(previous | self._last_files)
+
+    def load(self, template: dict[str, Any]) -> dict[str, Any] | None:
+        """The newest intact state, if any. Its rings are those of `template`, filled in place."""
+        rings: dict[str, Ring] = {}
+        _split(template, "", {}, rings)
+        for path in sorted(self.folder.glob("state-*.safetensors"), reverse=True):
+            try:
+                tensors, record = self._read_verified(path)
+            except _DamagedError as error:
+                _log.warning("%s is damaged or missing; going back to the checkpoint before %s", error, path.name)
+                path.unlink()
+                continue
+            for chunk in record["chunks"]:
+                self._read_rows(chunk, rings)
+            self._adopt(path.name, record["chunks"])
+            return dict(_join(record["tree"], (tensors | rings).__getitem__))
+        return None
+
+    def _adopt(self, name: str, chunks: list[_Chunk]) -> None:
+        self._number, self._chunks = int(name.split("-")[1]), chunks
+        self._last_files = {name, *(chunk["file"] for chunk in chunks)}
+
+    def _remove_all_but(self, names: set[str]) -> None:
+        for path in [*self.folder.glob("state-*"), *self.folder.glob("rows-*")]:
+            if path.name not in names:
+                path.unlink()
+
+    def _write_rows(self, name: str, rings: dict[str, Ring]) -> _Chunk:
+        saved = {key: stop for chunk in self._chunks[-1:] for key, (_, stop) in chunk["spans"].items()}
+        spans = {key: (max(saved.get(key, 0), ring.oldest), ring.written) for key, ring in rings.items()}
+        crc = 0
+        with atomically(self.folder / name) as partial, partial.open("wb") as file:
+            for key, span in spans.items():
+                for block in _blocks(rings[key], *span):
+                    content = block.cpu().numpy().data
+                    crc = zlib.crc32(content, crc)
+                    file.write(content)
+        return {"file": name, "crc": crc, "spans": spans}
+
+    def _read_verified(self, path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
+        content = path.read_bytes()
+        if not path.stem.endswith(f"-{zlib.crc32(content):08x}"):
+            raise _DamagedError(path)
+        tensors = safetensors.torch.load(content)
+        record = json.loads(tensors.pop("json").numpy().tobytes())
+        for chunk in record["chunks"]:
+            rows = self.folder / chunk["file"]
+            if not rows.exists() or _file_crc(rows) != chunk["crc"]:
+                raise _DamagedError(rows)
+        return tensors, record
+
+    def _read_rows(self, chunk: _Chunk, rings: dict[str, Ring]) -> None:
+        with (self.folder / chunk["file"]).open("rb") as file:
+            for key, (start, stop) in chunk["spans"].items():
+                for block in _blocks(rings[key], start, stop):
+                    block.copy_(torch.frombuffer(bytearray(file.read(block.nbytes)), dtype=block.dtype).view_as(block))
+                rings[key].written = stop
+
+
+def _blocks(ring: Ring, start: int, stop: int) -> Iterator[Tensor]:
+    """Views of these rows, small enough to copy without adding to the peak memory."""
+    row_bytes = ring.data[0].nbytes
+    while row_bytes and start < stop:
+        at = start % ring.capacity
+        block = ring.data[at : at + min(stop - start, _BLOCK_BYTES // row_bytes + 1)]
+        yield block
+        start += len(block)
+
+
+def _file_crc(path: Path) -> int:
+    crc = 0
+    with path.open("rb") as file:
+        while block := file.read(_BLOCK_BYTES):
+            crc = zlib.crc32(block, crc)
+    return crc
+
+
+def _split(value: Any, key: str, tensors: dict[str, Tensor], rings: dict[str, Ring]) -> Any:
+    """Move tensors and rings out of a state, and leave references to them."""
+    if isinstance(value, dict):
+        return {name: _split(item, f"{key}/{name}", tensors, rings) for name, item in value.items()}
+    if isinstance(value, Tensor):
+        tensors[key] = value.detach().cpu().contiguous()
+    elif isinstance(value, Ring):
+        rings[key] = value
+    else:
+        return value
+    return {"$ref": key}
+
+
+def _join(value: Any, lookup: Callable[[str], object]) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return lookup(value["$ref"]) if "$ref" in value else {name: _join(item, lookup) for name, item in value.items()}

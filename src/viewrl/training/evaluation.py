@@ -1,0 +1,31 @@
+"""Score a policy on environments and seeds that training never uses."""
+
+from collections.abc import Sequence
+
+import torch
+
+from viewrl.agents.agent import Agent
+from viewrl.envs.env import Env
+from viewrl.envs.vector import Purpose, episode_seed, stack_views
+from viewrl.training.bridge import to_actions, to_observation
+
+
+@torch.no_grad()
+def evaluate(agent: Agent, envs: Sequence[Env], seed: int, episodes: int) -> dict[str, list[float]]:
+    """Each figure of each episode. Every evaluation of a run starts from the same states."""
+    device = agent.replay.device
+    figures: dict[str, list[float]] = {}
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        for start in range(0, episodes, len(envs)):
+            batch, policy = envs[: episodes - start], agent.policy()
+            for number, env in enumerate(batch, start):
+                env.reset(episode_seed(seed, Purpose.EVALUATION, number), number)
+            while not all(env.episode.done for env in batch):
+                actions = to_actions(policy(to_observation(stack_views(batch), device)))
+                for env, action in zip(batch, actions, strict=True):
+                    if not env.episode.done:
+                        env.step(action)
+            for env in batch:
+                for name, value in env.episode.summary().items():
+                    figures.setdefault(name, []).append(value)
+    return figures

@@ -1,0 +1,109 @@
+"""The one training loop."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from statistics import fmean
+from typing import Any
+
+import torch
+
+from viewrl.agents.registry import make_agent
+from viewrl.envs.vector import VectorEnv, make_envs
+from viewrl.spec.run import RunSpec
+from viewrl.training.bridge import spaces_of, to_actions, to_observation, to_step
+from viewrl.training.evaluation import evaluate
+from viewrl.training.metrics import MetricLog
+
+LOG_POINTS = 50  # rows per training metric and run
+
+
+class Loop:
+    """A run in memory. `state()` between two steps holds all that the rest of the run depends on."""
+
+    def __init__(self, run: RunSpec, device: torch.device) -> None:
+        self.run, self.device, s = run, device, run.settings
+        torch.manual_seed(run.seed)
+        self.evaluation_envs = make_envs(run, min(s.env.parallel, s.evaluation.final_episodes))
+        self.agent = make_agent(s, spaces_of(self.evaluation_envs[0], device))
+        self.envs = VectorEnv(make_envs(run, s.env.parallel), run.seed)
+        self.observation = to_observation(self.envs.view, device)
+        self.agent.start(self.observation)
+        self.log = MetricLog()
+        self.agent_steps = 0
+        self.evaluations: list[dict[str, Any]] = []
+        self.seconds = {"simulating": 0.0, "updating": 0.0, "evaluating": 0.0}
+
+    @property
+    def env_steps(self) -> int:
+        """Simulator steps used for training, over all environments."""
+        return self.agent_steps * self.run.settings.env.action_repeat
+
+    @property
+    def finished(self) -> bool:
+        """Whether the budget is used up."""
+        return self.env_steps >= self.run.settings.steps
+
+    def step(self) -> None:
+        """One action in every environment, then whatever updates, evaluation and logging are due."""
+        s, before = self.run.settings, self.env_steps
+        if not self.evaluations:
+            self._evaluate()
+        with self._timed("simulating"):
+            action = self.agent.act(self.observation)
+            stepped = self.envs.step(to_actions(action))
+            step = to_step(action, stepped, self.envs.view)
+            self.agent.observe(step)
+            self.observation = step.upcoming
+        self.agent_steps += s.env.parallel
+        for episode in stepped.ended:
+            self.log.add(episode.summary(), "train/")
+        with self._timed("updating"):
+            for metrics in self.agent.update(before / s.steps):
+                self.log.add(metrics)
+        evaluating = self.finished or self.env_steps % s.evaluation.every == 0
+        if evaluating or self.env_steps * LOG_POINTS // s.steps > before * LOG_POINTS // s.steps:
+            self.log.flush(self.env_steps, self.agent_steps)
+        if evaluating:
+            self._evaluate()
+
+    def state(self) -> dict[str, Any]:
+        """For a checkpoint."""
+        generators = {"cpu": torch.get_rng_state()}
+        if self.device.type == "cuda":
+            generators["cuda"] = torch.cuda.get_rng_state(self.device)
+        return {
+            "agent_steps": self.agent_steps,
+            "agent": self.agent.training_state(),
+            "envs": self.envs.state(),
+            "generators": generators,
+            "log": self.log.state(),
+            "evaluations": self.evaluations,
+            "seconds": self.seconds,
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """The inverse of `state`."""
+        self.agent_steps, self.evaluations, self.seconds = state["agent_steps"], state["evaluations"], state["seconds"]
+        self.agent.restore(state["agent"])
+        self.envs.restore(state["envs"])
+        self.observation = to_observation(self.envs.view, self.device)
+        self.log.restore(state["log"])
+        torch.set_rng_state(state["generators"]["cpu"])
+        if self.device.type == "cuda" and "cuda" in state["generators"]:
+            torch.cuda.set_rng_state(state["generators"]["cuda"], self.device)
+
+    def _evaluate(self) -> None:
+        s = self.run.settings.evaluation
+        with self._timed("evaluating"):
+            episodes = s.final_episodes if self.finished else s.episodes
+            figures = evaluate(self.agent, self.evaluation_envs, self.run.seed, episodes)
+        self.log.add({name: fmean(values) for name, values in figures.items()}, "eval/")
+        self.log.flush(self.env_steps, self.agent_steps)
+        self.evaluations.append({"env_steps": self.env_steps, **figures})
+
+    @contextmanager
+    def _timed(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.seconds[name] += time.perf_counter() - start

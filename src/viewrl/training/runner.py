@@ -1,0 +1,143 @@
+"""Take a run from whatever its folder holds to its end."""
+
+import errno
+import logging
+import math
+import resource
+import sys
+import time
+from contextlib import suppress
+from statistics import fmean
+
+import safetensors.torch
+import torch
+
+from viewrl.envs.watchdog import watchdog
+from viewrl.spec.claim import claim
+from viewrl.spec.errors import UserError
+from viewrl.spec.folder import RunFolder, atomically, write_json
+from viewrl.spec.options import Options
+from viewrl.spec.progress import Progress
+from viewrl.spec.run import FORMAT_VERSION, RunSpec
+from viewrl.training.bridge import DivergedError
+from viewrl.training.checkpoint import Checkpoints
+from viewrl.training.device import check_renderer, choose_device
+from viewrl.training.loop import Loop
+from viewrl.training.provenance import fingerprint, provenance
+
+_REPORT_SECONDS = 30
+_log = logging.getLogger(__name__)
+
+
+def train(run: RunSpec, folder: RunFolder, options: Options) -> None:
+    """Start or resume. Afterwards `folder.ended` holds, unless the deadline came first."""
+    try:
+        with claim(folder, run, wait=options.wait):
+            if not folder.ended:
+                _Attempt(run, folder, options).carry_out()
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise UserError(
+            f"{folder.path}: the disk is full ({error.strerror}). Free some space and repeat the command; "
+            "the run goes on from its last checkpoint."
+        ) from None
+
+
+class _Attempt:
+    """One process's part of a run."""
+
+    def __init__(self, run: RunSpec, folder: RunFolder, options: Options) -> None:
+        self.run, self.folder, self.options = run, folder, options
+        self.checkpoints = Checkpoints(folder.checkpoint)
+        self.fingerprints = [fingerprint(run)]
+        self.progress = (Progress.read(folder) or Progress()).model_copy(update={"error": None})
+
+    def carry_out(self) -> None:
+        try:
+            self.progress.write(self.folder)
+            with watchdog(self.options.hang_seconds):
+                self._open()
+                self._train()
+        except DivergedError as error:
+            self._end(f"diverged at step {self.loop.env_steps}: {error}")
+        except Exception as error:
+            self.progress.error = str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
+            with suppress(OSError):
+                self.progress.write(self.folder)
+            raise
+
+    def _open(self) -> None:
+        torch.set_num_threads(self.options.threads)
+        torch.set_flush_denormal(True)  # Adam's moments of dead units would otherwise slow a CPU down severalfold
+        self.loop = Loop(self.run, choose_device(self.options.device))
+        self.renderer = None if self.run.settings.blind else self.loop.envs.envs[0].simulator.renderer()
+        if self.options.device.startswith("cuda"):
+            check_renderer(self.renderer)
+        if not (state := self.checkpoints.load(self.loop.state())):
+            return
+        if state["fingerprints"][-1:] == self.fingerprints:
+            self.fingerprints = state["fingerprints"]
+        elif self.options.allow_code_change:
+            self.fingerprints = state["fingerprints"] + self.fingerprints
+        else:
+            raise UserError(
+                f"{self.folder.path}: the training code has changed since this checkpoint. Go on anyway with "
+                "--allow-code-change (in Snakemake, --config allow_code_change=true), or delete the folder."
+            )
+        self.loop.restore(state)
+        _log.info("%s: resuming at step %d", self.run.name, self.loop.env_steps)
+
+    def _train(self) -> None:
+        interval = self.options.checkpoint_seconds
+        if interval is None:
+            interval = 600 if self.run.scale == "paper" else 60
+        saved = reported = time.time()
+        longest_step = 0.0
+        while not self.loop.finished:
+            start = time.time()
+            self.loop.step()
+            now = time.time()
+            longest_step = max(longest_step, now - start)
+            stopping = now + longest_step >= (self.options.deadline or math.inf) and not self.loop.finished
+            if stopping or now - reported >= _REPORT_SECONDS:
+                self._report()
+                reported = now
+            if stopping or now - saved >= interval:
+                self.checkpoints.save(self.loop.state() | {"fingerprints": self.fingerprints})
+                self.loop.log.write(self.folder.metrics)
+                saved = time.time()
+            if stopping:
+                _log.info("%s: saved, and stopping before the time limit", self.run.name)
+                return
+        self._end(None)
+
+    def _report(self) -> None:
+        done, budget = self.loop.env_steps, self.run.settings.steps
+        self.progress = Progress(env_steps=done, seconds_left=sum(self.loop.seconds.values()) * (budget - done) / done)
+        self.progress.write(self.folder)
+        score = fmean(self.loop.evaluations[-1]["return"])
+        _log.info("%s: %s, last evaluation %.4g", self.run.name, self.progress.describe(budget), score)
+
+    def _end(self, failure: str | None) -> None:
+        loop = self.loop
+        loop.log.write(self.folder.metrics)
+        if not failure:
+            weights = {name: value.cpu().contiguous() for name, value in loop.agent.state_dict().items()}
+            with atomically(self.folder.model) as partial:
+                partial.write_bytes(safetensors.torch.save(weights))
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        result = {
+            "format_version": FORMAT_VERSION,
+            "id": self.run.id,
+            "status": "failed" if failure else "done",
+            "reason": failure,
+            "score": None if failure else fmean(loop.evaluations[-1]["return"]),
+            "env_steps": loop.env_steps,
+            "agent_steps": loop.agent_steps,
+            "evaluations": loop.evaluations,
+            "seconds": {name: round(value, 3) for name, value in loop.seconds.items()},
+            "peak_memory_mb": round(peak / 1e6),
+            "provenance": provenance(loop.device, self.renderer) | {"fingerprints": self.fingerprints},
+        }
+        write_json(self.folder.result, result)

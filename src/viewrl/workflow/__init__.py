@@ -1,0 +1,1 @@
+"""The logic behind the Snakemake rules. The Snakefile imports this and `spec`, so neither loads torch."""

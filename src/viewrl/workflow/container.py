@@ -1,0 +1,50 @@
+"""Which image the jobs run in, and what of the host they see."""
+
+import hashlib
+import os
+import re
+import shlex
+from pathlib import Path
+
+from viewrl.spec.errors import UserError
+from viewrl.spec.study import Study
+from viewrl.workflow.image import Recipe
+
+PYTHON = "/opt/venv/bin/python"
+_GPU_DEVICES = (Path("/dev/nvidiactl"), Path("/dev/dxg"))  # Linux, and Windows' subsystem
+
+
+class Container:
+    """The image is named after its recipe, so a changed lock builds a new one. No job has it as an input."""
+
+    def __init__(self, study: Study, *, cuda: bool) -> None:
+        self.study, config = study, study.config
+        variant = config.image_variant if config.image_variant != "auto" else "cuda" if cuda else "cpu"
+        self.recipe = Recipe(variant, config.base_image or os.environ.get("VIEWRL_BASE_IMAGE"))
+        digest = hashlib.sha256(self.recipe.content()).hexdigest()[:10]
+        self.image = os.path.expanduser(config.image or f".images/viewrl-{variant}-{digest}.sif")  # noqa: PTH111
+        if not re.fullmatch(r"[\w@%+=:,./-]+", self.image):
+            raise UserError(f"{study.where('image')}: Snakemake cannot quote this path. Link to it by a plain name.")
+
+    def ensure_image(self) -> None:
+        """Build the default image if it is missing. Snakemake pulls a URI by itself."""
+        if "://" in self.image or Path(self.image).exists():
+            return
+        if self.study.config.image:
+            raise UserError(f"{self.study.where('image')}: {self.image} does not exist. Leave it out to build one.")
+        self.recipe.build(Path(self.image), self.study.config.image_builder)
+
+    def arguments(self, given: str, source: Path) -> str:
+        """Add to the user's arguments for `apptainer exec`. A cluster job does this again on its own node."""
+        words = shlex.split(given)
+        if "--nv" not in words and any(device.exists() for device in _GPU_DEVICES):
+            words.append("--nv")
+        folders = [self.study.results, self.study.catalog.root, source, *(f.parent for f in self.study.files.values())]
+        for folder in folders:
+            # Both ends of a symbolic link, as `results -> /scratch/...` is how people use a cluster.
+            for path in (folder.resolve(), Path(os.path.normpath(folder.absolute()))):
+                fields = ("type=bind", f"source={path}", f"destination={path}")
+                mount = ",".join('"{}"'.format(field.replace('"', '""')) for field in fields)
+                if not path.is_relative_to(Path.cwd()) and mount not in words:
+                    words += ["--mount", mount]
+        return shlex.join(words)

@@ -1,0 +1,39 @@
+from viewrl.spec.errors import reported
+from viewrl.workflow.plan import Plan
+
+with reported():
+    plan = Plan.of(workflow)
+
+
+container: plan.container.image
+
+
+wildcard_constraints:
+    experiment=plan.experiment_pattern(),
+    job=r"[^/]+",
+    leg=r"\d+",
+
+
+onstart:
+    with reported():
+        plan.start()
+
+
+onsuccess:
+    if plan.summary.exists():
+        print("\n" + plan.summary.read_text(), end="")
+
+
+onerror:
+    print(f"\n`viewrl status` tells why a run failed. The logs are in {plan.logs}.")
+
+
+def analysis_command(wildcards):
+    return plan.analysis_command()
+
+
+def last_leg(wildcards):
+    """Ask for one more leg for as long as a run of the job has not ended."""
+    if leg := plan.next_leg(wildcards.job):
+        return checkpoints.train.get(job=wildcards.job, leg=leg).output
+    return []
