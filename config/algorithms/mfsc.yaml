@@ -35,5 +35,4 @@ suites:
     scales:
       laptop:
         settings:
-          pixels.crop: 44
           mfsc: {hidden: 128, dynamics_hidden: 128, patch: 4}

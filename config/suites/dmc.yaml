@@ -67,7 +67,7 @@ scales:
         temperature_lr: 1e-3
         log_std_min: -5
     tasks:
-      cartpole-swingup: {steps: 160_000}
+      cartpole-swingup: {steps: 150_000, evaluation.every: 25_000}
   smoke:
     settings:
       steps: 480

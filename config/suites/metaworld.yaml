@@ -39,21 +39,22 @@ settings:
 scales:
   laptop:
     settings:
-      steps: 240_000
-      env: {parallel: 10, action_repeat: 8, size: 48, rendering: fast, reward_version: v2}
-      evaluation: {every: 40_000, episodes: 10}
+      steps: 180_000
+      env: {parallel: 10, action_repeat: 8, size: 40, rendering: fast, reward_version: v2}
+      evaluation: {every: 30_000, episodes: 10}
       # Most of each image never changes; without the subtraction the latent states barely differ.
-      pixels: {background: true, center: 0, divisor: 64}
+      pixels: {crop: null, background: true, center: 0, divisor: 64}
       encoder: {channels: [16, 32, 32], kernels: [4, 3, 3], strides: [2, 2, 2], dim: 64, init: orthogonal}
       ppo:
         rollout: 25
         minibatch: 50
-        discount: 0.95
+        discount: 0.9
+        gae_lambda: 0.8
+        value_weight: 0.05
         max_grad_norm: 2
         lr: 5e-4
         head_lr: 5e-3
         decay_fraction: 0.5
-        reward_scale: return
     tasks:
       drawer-close: {steps: 60_000, evaluation.every: 12_000}
   smoke:

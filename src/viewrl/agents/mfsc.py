@@ -66,7 +66,9 @@ class FusionEncoder(Encoder):
     def tokens(self, images: Tensor) -> Tensor:
         """Eq. 4 to 6: the fusion token, then one token per view."""
         views = self.embed(images.flatten(0, 1)).unflatten(0, images.shape[:2])
-        tokens: Tensor = self.blocks(torch.cat([self.fusion_token.expand(len(views), 1, -1), views], 1) + self.positions)
+        tokens: Tensor = self.blocks(
+            torch.cat([self.fusion_token.expand(len(views), 1, -1), views], 1) + self.positions
+        )
         return tokens
 
 

@@ -122,7 +122,11 @@ class SAC(Agent):
         code = self.representation.encode(batch.observation, augment=True)
         critic_loss = (self.critic(code.state, batch.action) - target[:, None]).square().mean(0).sum()
         auxiliary, terms = self.representation.auxiliary(batch, code, later if s.n_step == 1 else None)
-        metrics = {"loss/critic": critic_loss, "value/target": target.mean(), "latent/spread": latent_spread(code.latent)}
+        metrics = {
+            "loss/critic": critic_loss,
+            "value/target": target.mean(),
+            "latent/spread": latent_spread(code.latent),
+        }
         return critic_loss + auxiliary, terms | metrics, code
 
     def actor_losses(self, code: Code) -> tuple[Tensor, Metrics]:

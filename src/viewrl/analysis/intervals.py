@@ -16,19 +16,20 @@ def plot_intervals(scores: pd.DataFrame, aggregates: pd.DataFrame, scale: Scale)
     heights = [0.9 + 0.28 * rows["label"].nunique() for _, rows in suites]
     caption = "Last evaluation, with 95% stratified bootstrap intervals. With few runs they are too narrow."
     figure, colors = new_figure(8.5, sum(heights), scale, caption), palette(scores["label"])
-    grid = figure.subplots(len(suites), len(_TITLES), squeeze=False, sharey="row", height_ratios=heights)
-    for panels, (suite, rows) in zip(grid, suites, strict=True):
-        metric = rows["metric"].iloc[0]
+    parts = figure.subfigures(len(suites), squeeze=False, height_ratios=heights)[:, 0]
+    for part, (suite, rows) in zip(parts, suites, strict=True):
+        metric, panels = rows["metric"].iloc[0], part.subplots(1, len(_TITLES), sharey=True)
+        part.supxlabel(f"{suite}: {METRIC_NAMES.get(metric, metric).lower()}", fontsize="medium")
         for axes, (statistic, title) in zip(panels, _TITLES.items(), strict=True):
             arms = rows[rows["statistic"] == statistic]
+            axes.use_sticky_edges = False
             for place, arm in enumerate(arms.to_dict("records")):
                 if pd.notna(arm["low"]):
                     axes.barh(place, arm["high"] - arm["low"], 0.6, left=arm["low"], color=colors[arm["label"]])
                 axes.vlines(arm["value"], place - 0.3, place + 0.3, color="black")
-            axes.set(title=title, xlabel=f"{suite}: {METRIC_NAMES.get(metric, metric).lower()}")
+            axes.set_title(title)
             axes.set_yticks(range(len(arms)), _names(arms))
             axes.set_ylim(len(arms) - 0.5, -0.5)
-            axes.use_sticky_edges = False
             axes.xaxis.set_major_locator(MaxNLocator(3))
             axes.grid(visible=False, axis="y")
     return figure

@@ -53,7 +53,9 @@ def _try(*command: str, seconds: float = 120) -> tuple[bool, str]:
 
 def _rendering() -> Iterator[Finding]:
     for suite in Catalog().suites:
-        works, said = _try(sys.executable, "-Pm", "viewrl.training.selftest", suite, "cuda" if visible_gpus() else "cpu")
+        works, said = _try(
+            sys.executable, "-Pm", "viewrl.training.selftest", suite, "cuda" if visible_gpus() else "cpu"
+        )
         yield Finding("ok" if works else "FAILED", f"render {suite}", said)
 
 

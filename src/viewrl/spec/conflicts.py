@@ -52,7 +52,10 @@ def _images(s: Settings) -> Iterator[Conflict]:
             f"the crop ({pixels.crop}) is larger than the image ({s.env.size}). Lower pixels.crop or raise env.size.",
         )
     if pixels.shift >= s.input_size:
-        yield "pixels.shift pixels.crop env.size", f"the shift moves the whole image away. Keep it below {s.input_size}."
+        yield (
+            "pixels.shift pixels.crop env.size",
+            f"the shift moves the whole image away. Keep it below {s.input_size}.",
+        )
     if pixels.differences and s.env.frame_stack < 2:
         yield (
             "pixels.differences env.frame_stack",

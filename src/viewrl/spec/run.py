@@ -53,5 +53,7 @@ class RunSpec(Model):
     def from_record(cls, record: dict[str, Any], source: str) -> Self:
         """The inverse of `to_record`."""
         if (version := record.get("format_version")) != FORMAT_VERSION:
-            raise UserError(f"{source}: format_version is {version}; this viewrl reads {FORMAT_VERSION}. Update viewrl.")
+            raise UserError(
+                f"{source}: format_version is {version}; this viewrl reads {FORMAT_VERSION}. Update viewrl."
+            )
         return validate(cls, {k: v for k, v in record.items() if k not in ("format_version", "id")}, source)

@@ -65,8 +65,7 @@ class Study:
         self.root = self.results / self.config.scale
         self.files = self._experiment_files()
         self.experiments: dict[str, Experiment] = {
-            name: load_experiment(path, self.catalog, self.config.scale, overrides)
-            for name, path in self.files.items()
+            name: load_experiment(path, self.catalog, self.config.scale, overrides) for name, path in self.files.items()
         }
         self.runs: dict[str, RunSpec] = {}
         for experiment in self.experiments.values():

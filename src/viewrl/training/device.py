@@ -21,7 +21,9 @@ def choose_device(name: str) -> torch.device:
     if device.type == "cuda":
         if (device.index or 0) >= torch.cuda.device_count():
             cause = "the job was given no such GPU" if torch.version.cuda else "this build of torch is for CPUs only"
-            raise UserError(f"device: {name} was asked for, but {cause}. Run `viewrl doctor`, or choose the device cpu.")
+            raise UserError(
+                f"device: {name} was asked for, but {cause}. Run `viewrl doctor`, or choose the device cpu."
+            )
         torch.cuda.set_device(index := device.index or 0)
         render_on(uuid.UUID(str(torch.cuda.get_device_properties(index).uuid)), index)
     return device

@@ -73,7 +73,9 @@ class Recipe:
         """Write a SIF. It gets its name only when it is complete."""
         program = apptainer()
         if not program or not (builder == "apptainer" or shutil.which(builder)):
-            raise UserError(f"image_builder: {builder if program else 'apptainer'} is not installed. See viewrl doctor.")
+            raise UserError(
+                f"image_builder: {builder if program else 'apptainer'} is not installed. See viewrl doctor."
+            )
         image = image.absolute()
         image.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(image.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=image.parent) as scratch:

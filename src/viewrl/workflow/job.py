@@ -44,7 +44,13 @@ def run_job(request: Request) -> bool:
             environment["CUDA_VISIBLE_DEVICES"] = stack.enter_context(gpu_slot(gpus, request.runs_per_gpu))
         if request.minutes:
             options = options.model_copy(update={"deadline": time.time() + working_seconds(request.minutes)})
-        command = [sys.executable, *["-s"] * sys.flags.no_user_site, "-Pm", "viewrl.training", options.model_dump_json()]
+        command = [
+            sys.executable,
+            *["-s"] * sys.flags.no_user_site,
+            "-Pm",
+            "viewrl.training",
+            options.model_dump_json(),
+        ]
         children = {
             folder: subprocess.Popen([*command, folder.path], env=environment, preexec_fn=_die_with_parent)  # noqa: PLW1509
             for folder in (RunFolder(Path(path)) for path in request.folders)

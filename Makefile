@@ -1,0 +1,45 @@
+PYTHON ?= python3
+# auto, cpu or cuda. On a login node without a GPU, `cpu` is enough: jobs run in the image.
+TORCH ?= auto
+BIN := .venv/bin
+ENV := .venv/.installed
+CONFIG := $(foreach key,scale experiments results,$(if $($(key)),"$(key)=$$$(key)"))
+export PATH := $(PATH):$(CURDIR)/.tools/bin
+export scale experiments results
+
+.PHONY: run env test test-cluster lint verify lock clean
+
+run: $(ENV)  ## the quickstart; takes scale=, experiments= and results=
+	$(BIN)/snakemake --cores all $(if $(strip $(CONFIG)),--config $(CONFIG))
+
+env: $(ENV)
+
+$(ENV): requirements.lock pyproject.toml
+	$(PYTHON) scripts/make_env.py .venv --torch $(TORCH)
+	$(BIN)/python -m pip install -qq --no-deps --no-build-isolation --editable .
+	touch $@
+
+test: $(ENV)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+test-cluster: $(ENV)  ## the image and a one-node SLURM; needs root and `.ci/install`
+	$(BIN)/pytest -m "cluster and not verify"
+
+lint: $(ENV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakemake --lint
+
+verify: $(ENV)  ## the long checks; select some with only=PYTEST_EXPRESSION
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m verify -k "$(only)" -rP
+
+# Needs uv. labmaze serves only dm_control's mazes, and has no wheels from Python 3.13 on.
+lock:
+	echo "labmaze; python_version < '3.13'" | uv pip compile pyproject.toml --overrides - --all-extras \
+	    --universal --python-version 3.11 --no-annotate --custom-compile-command "make lock" --quiet -o requirements.lock
+
+clean:  ## results are never removed
+	rm -rf .venv
