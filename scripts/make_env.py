@@ -29,7 +29,7 @@ def pip_install(environment: Path, *arguments: str, optional: bool = False) -> b
 
 def install_cpu_torch(environment: Path, pin: str) -> bool:
     """Look in pip's configured sources first, and then in PyTorch's own index."""
-    sources = ([], ["--index-url", CPU_INDEX, "--retries", "1", "--timeout", "20"])
+    sources: list[list[str]] = [[], ["--index-url", CPU_INDEX, "--retries", "1", "--timeout", "20"]]
     return any(pip_install(environment, f"{pin}+cpu", *source, optional=True) for source in sources)
 
 

@@ -56,7 +56,7 @@ scales:
         head_lr: 5e-3
         decay_fraction: 0.5
     tasks:
-      drawer-close: {steps: 60_000, evaluation.every: 12_000}
+      drawer-close: {steps: 40_000, evaluation.every: 8000}
   smoke:
     settings:
       steps: 640

@@ -1,5 +1,5 @@
 description: Tiny pixel tasks with known optimal returns and values
-names: [countdown, forever, reach]
+names: [climb, countdown, forever, reach]
 
 settings:
   steps: 8000

@@ -25,10 +25,10 @@ class Preprocess(nn.Module):
             pixels = pixels - self.background
         images = pixels.transpose(1, 2).flatten(2, 3).flatten(0, 1)
         images = random_crop(images, self.size, s.shift) if augment else center_crop(images, self.size)
-        frames = (images - float(s.center)).div_(s.divisor).unflatten(1, (stack, -1))
+        frames = torch.unflatten((images - float(s.center)).div_(s.divisor), 1, (stack, -1))
         if s.differences:
             frames = torch.cat([frames.diff(dim=1), frames[:, -1:]], dim=1)
-        return frames.flatten(1, 2).unflatten(0, (batch, views))
+        return torch.unflatten(frames.flatten(1, 2), 0, (batch, views))
 
 
 def center_crop(images: Tensor, size: int) -> Tensor:

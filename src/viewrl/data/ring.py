@@ -28,4 +28,4 @@ class Ring:
 
     def __getitem__(self, numbers: Tensor) -> Tensor:
         rows = self.data.index_select(0, numbers.flatten() % self.capacity)
-        return rows.unflatten(0, numbers.shape)
+        return rows.view(*numbers.shape, *rows.shape[1:])

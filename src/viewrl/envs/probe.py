@@ -87,6 +87,7 @@ class Reach(Probe):
     """Move the red bar, by up to 0.5 a step, onto the green one. A step pays 1 less the gap, or 0."""
 
     SPEED = 0.5
+    SLOPE = 1.0  # reward lost per unit of gap
 
     def _start(self, rng: np.random.Generator) -> list[float]:
         return list(rng.uniform(-1, 1, 2))
@@ -94,17 +95,29 @@ class Reach(Probe):
     def _advance(self, action: float) -> Outcome:
         position, goal = self.positions
         self.positions = [float(np.clip(position + self.SPEED * action, -1, 1)), goal]
-        return Outcome(max(0.0, 1 - abs(self.positions[0] - goal)))
+        return Outcome(self._reward(abs(self.positions[0] - goal)))
+
+    def _reward(self, gap: float) -> float:
+        return float(np.clip(1 - self.SLOPE * gap, 0, 1))
 
     def optimal_value(self, discount: float) -> float:
         gap = abs(self.positions[0] - self.positions[1])
-        steps = self.horizon - self.steps if discount == 1 else 4  # four steps close any gap
-        rewards = [float(np.clip(1 - gap + self.SPEED * (step + 1), 0, 1)) for step in range(steps)]
+        steps = self.horizon - self.steps if discount == 1 else int(2 / self.SPEED)  # enough to close any gap
         tail = 0.0 if discount == 1 else discount**steps / (1 - discount)
-        return sum(discount**step * reward for step, reward in enumerate(rewards)) + tail
+        return sum(discount**step * self._reward(gap - self.SPEED * (step + 1)) for step in range(steps)) + tail
 
 
-PROBES: dict[str, type[Probe]] = {"countdown": Countdown, "forever": Forever, "reach": Reach}
+class Climb(Reach):
+    """The goal is always at the right edge, so no two states are worth the same, as mirror images are in `Reach`."""
+
+    SPEED = 0.125
+    SLOPE = 0.5
+
+    def _start(self, rng: np.random.Generator) -> list[float]:
+        return [rng.uniform(-1, 1), 1.0]
+
+
+PROBES: dict[str, type[Probe]] = {"climb": Climb, "countdown": Countdown, "forever": Forever, "reach": Reach}
 
 
 def make(name: str, settings: EnvSettings) -> Probe:

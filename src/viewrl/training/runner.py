@@ -51,6 +51,7 @@ class _Attempt:
         self.run, self.folder, self.options = run, folder, options
         self.checkpoints = Checkpoints(folder.checkpoint)
         self.fingerprints = [fingerprint(run)]
+        self.earlier_cpu_seconds = 0.0
         self.progress = (Progress.read(folder) or Progress()).model_copy(update={"error": None})
 
     def carry_out(self) -> None:
@@ -86,6 +87,7 @@ class _Attempt:
                 "--allow-code-change (in Snakemake, --config allow_code_change=true), or delete the folder."
             )
         self.loop.restore(state)
+        self.earlier_cpu_seconds = state["cpu_seconds"]
         _log.info("%s: resuming at step %d", self.run.name, self.loop.env_steps)
 
     def _train(self) -> None:
@@ -104,13 +106,17 @@ class _Attempt:
                 self._report()
                 reported = now
             if stopping or now - saved >= interval:
-                self.checkpoints.save(self.loop.state() | {"fingerprints": self.fingerprints})
+                self.checkpoints.save(self.loop.state() | {"fingerprints": self.fingerprints, "cpu_seconds": self._cpu_seconds()})
                 self.loop.log.write(self.folder.metrics)
                 saved = time.time()
             if stopping:
                 _log.info("%s: saved, and stopping before the time limit", self.run.name)
                 return
         self._end(None)
+
+    def _cpu_seconds(self) -> float:
+        """Processor time of all attempts, start-up included. Unlike `seconds`, a busy machine hardly changes it."""
+        return round(self.earlier_cpu_seconds + time.process_time(), 1)
 
     def _report(self) -> None:
         done, budget = self.loop.env_steps, self.run.settings.steps
@@ -137,6 +143,7 @@ class _Attempt:
             "agent_steps": loop.agent_steps,
             "evaluations": loop.evaluations,
             "seconds": {name: round(value, 3) for name, value in loop.seconds.items()},
+            "cpu_seconds": self._cpu_seconds(),
             "peak_memory_mb": round(peak / 1e6),
             "provenance": provenance(loop.device, self.renderer) | {"fingerprints": self.fingerprints},
         }
