@@ -6,3 +6,8 @@ learners: [sac]
 settings:
   revision: 1
   encoder.output: layer-norm-tanh  # SAC-AE
+
+suites:
+  probe:
+    settings:
+      steps: 2400

@@ -27,4 +27,5 @@ suites:
           vcd.dynamics_hidden: 256
   probe:
     settings:
+      steps: 2400
       pixels.shift: 1

@@ -10,7 +10,7 @@ import numpy as np
 from viewrl.envs.simulator import Outcome, Pixels, Simulator, Vector
 from viewrl.spec.settings import EnvSettings
 
-_NOISE = 96  # the ground's brightest level; it is drawn anew for every frame and says nothing
+_NOISE = 48  # the ground's brightest level; it is drawn anew for every frame and says nothing
 
 
 class Probe(Simulator):

@@ -11,7 +11,7 @@ from viewrl.envs.vector import Stepped
 
 
 class DivergedError(Exception):
-    """The numbers have stopped being finite. Running again would give the same."""
+    """The numbers have stopped being finite. That is a result of the run, so it is not tried again."""
 
 
 def spaces_of(env: Env, device: torch.device) -> Spaces:

@@ -106,7 +106,9 @@ class _Attempt:
                 self._report()
                 reported = now
             if stopping or now - saved >= interval:
-                self.checkpoints.save(self.loop.state() | {"fingerprints": self.fingerprints, "cpu_seconds": self._cpu_seconds()})
+                self.checkpoints.save(
+                    self.loop.state() | {"fingerprints": self.fingerprints, "cpu_seconds": self._cpu_seconds()}
+                )
                 self.loop.log.write(self.folder.metrics)
                 saved = time.time()
             if stopping:

@@ -1,0 +1,27 @@
+import shutil
+
+import pytest
+import torch
+
+from support import ROOT
+
+torch.set_num_threads(1)
+
+
+@pytest.fixture
+def experiment(tmp_path):
+    """Write an experiment file and return its path."""
+
+    def write(text, name="mine"):
+        path = tmp_path / f"{name}.yaml"
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """A copy of the project that a test may edit. Run it with PYTHONPATH=src."""
+    ignored = shutil.ignore_patterns(".*", "results", "tests", "docs", "__pycache__")
+    return shutil.copytree(ROOT, tmp_path / "checkout", ignore=ignored)

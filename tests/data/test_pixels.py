@@ -1,0 +1,65 @@
+import pytest
+import torch
+
+from viewrl.data.pixels import Preprocess, cube_mask, random_crop
+from viewrl.data.rewards import RewardNormalizer
+from viewrl.spec.settings import PPOSettings, Settings
+
+
+def preprocess(size, frame=None, **pixels):
+    torch.manual_seed(0)
+    return Preprocess(Settings.model_validate({"env": {"size": size}, "pixels": pixels}), frame)
+
+
+@pytest.mark.parametrize(("pixels", "centre"), [({"crop": 7}, 3), ({"shift": 2}, 5)])
+def test_a_marker_reaches_every_offset_alike_in_all_frames_and_is_centred_when_acting(pixels, centre):
+    frames = torch.zeros(600, 3, 2, 1, 11, 11, dtype=torch.uint8)
+    frames[..., 5, 5] = 255
+    module, side = preprocess(11, **pixels), 2 * centre + 1
+    places = module(frames, augment=True).flatten(3).argmax(-1)
+    offsets = range(centre - 2, centre + 3)
+    assert set(places.flatten().tolist()) == {row * side + column for row in offsets for column in offsets}
+    assert (places == places[..., :1]).all()
+    assert (places[:, 0] != places[:, 1]).any()
+    assert (module(frames, augment=False)[..., centre, centre] == 1).all()
+
+
+def test_a_shift_repeats_the_edge():
+    assert (random_crop(torch.full((50, 1, 4, 4), 9, dtype=torch.uint8), 4, pad=2) == 9).all()
+
+
+def test_without_augmentation_the_input_is_the_stored_frame():
+    frames = torch.randint(256, (4, 1, 1, 3, 6, 6), dtype=torch.uint8)
+    assert torch.equal(preprocess(6)(frames, augment=True), frames[:, 0] / 255)
+
+
+def test_background_and_differences():
+    frames = torch.tensor([10, 30, 5], dtype=torch.uint8).view(1, 3, 1, 1, 1, 1)
+    background = torch.full((1, 1, 1, 1), 20, dtype=torch.uint8)
+    module = preprocess(1, background, background=True, differences=True, center=1, divisor=2)
+    assert module(frames, augment=False).flatten().tolist() == [10, -12.5, -8]
+
+
+def test_the_mask_hides_whole_patches_through_all_views():
+    torch.manual_seed(0)
+    masked = cube_mask(torch.ones(8, 3, 2, 108, 108), patch=12, ratio=0.8)
+    patches = masked[..., ::12, ::12]
+    assert (patches.sum((-1, -2)) == 81 - 64).all()
+    assert torch.equal(masked, torch.kron(patches.contiguous(), torch.ones(12, 12)))
+    assert (masked == masked[:, :1, :1]).all()
+    assert not torch.equal(masked[0], masked[1])
+
+
+def test_rewards_get_mean_0_and_std_1_over_all_rollouts():
+    normalizer = RewardNormalizer(PPOSettings(reward_center=True, reward_scale="reward"), envs=1)
+    going = torch.zeros(2, 1, dtype=torch.bool)
+    assert normalizer(torch.tensor([[1.0], [3.0]]), going).flatten().tolist() == pytest.approx([-1, 1])
+    # 1, 3, 5 and 7 have mean 4 and variance 5.
+    assert normalizer(torch.tensor([[5.0], [7.0]]), going).flatten().tolist() == pytest.approx([5**-0.5, 3 * 5**-0.5])
+
+
+def test_the_return_that_scales_rewards_starts_anew_with_each_episode():
+    normalizer = RewardNormalizer(PPOSettings(reward_scale="return", discount=0.5), envs=1)
+    done = torch.tensor([[False], [True], [False], [True]])
+    # The returns are 2, 3, 2 and 3, with a std of 0.5.
+    assert normalizer(torch.full((4, 1), 2.0), done).flatten().tolist() == pytest.approx([4] * 4)

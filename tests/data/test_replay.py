@@ -1,0 +1,70 @@
+"""Each frame carries its environment, episode and step, so a sample shows where it came from."""
+
+import pytest
+import torch
+
+from viewrl.data.batch import Observation, Spaces, Step
+from viewrl.data.replay import Replay
+
+STACK = 3
+
+
+def fill(lengths, steps, capacity):
+    """Environment 0 ends by its time limit, and the others terminate. The step from frame t pays t + 1."""
+    replay = Replay(capacity, len(lengths), STACK, Spaces(torch.zeros(1, 3, 1, 1, dtype=torch.uint8), 1, 1))
+    now = torch.tensor([[env, 0, 0] for env in range(len(lengths))])
+
+    def observe():
+        return Observation(now.to(torch.uint8).view(-1, 1, 1, 3, 1, 1), now[:, 2:].float())
+
+    replay.start(observe())
+    for _ in range(steps):
+        action = now[:, 2:].float()
+        now[:, 2] += 1
+        after, done = observe(), now[:, 2] == torch.tensor(lengths)
+        now[:, 1] += done
+        now[:, 2] *= ~done
+        ended = done.nonzero().flatten().tolist()
+        replay.add(Step(action, action[:, 0] + 1, done & (now[:, 0] > 0), done, after, observe(), ended))
+    return replay
+
+
+def decode(observation):
+    return observation.pixels.flatten(2).long().unbind(-1)
+
+
+@pytest.mark.parametrize("lengths", [(3, 5), (1, 7, 2), (50,)])
+@pytest.mark.parametrize(("steps", "capacity"), [(6, 100), (40, 37), (103, 41)])
+def test_no_stack_crosses_a_reset_or_the_write_position(lengths, steps, capacity):
+    replay = fill(lengths, steps, capacity)
+    numbers = torch.tensor(replay.valid)
+    assert len(numbers) >= min(steps * len(lengths), capacity // 2 - STACK * len(lengths))
+    batch = replay.transitions(numbers)
+    env, time = numbers % len(lengths), numbers // len(lengths)
+    length = torch.tensor(lengths)[env]
+    for ahead, observation in enumerate([batch.observation, batch.next]):
+        envs, episodes, frames = decode(observation)
+        assert (envs == env[:, None]).all()
+        assert (episodes == (time // length)[:, None]).all()
+        assert (frames == ((time % length + ahead)[:, None] + torch.arange(1 - STACK, 1)).clamp(min=0)).all()
+        assert (observation.extra[:, 0] == frames[:, -1]).all()
+    assert (batch.action[:, 0] == time % length).all()
+
+
+def test_n_step_returns_stop_at_an_episodes_end():
+    replay = fill((4, 4), 12, 100)
+    reward, discount, last = replay.n_step(torch.arange(8), 3, 0.5)
+    assert reward.view(4, 2).T.tolist() == [[1 + 2 / 2 + 3 / 4, 2 + 3 / 2 + 4 / 4, 3 + 4 / 2, 4]] * 2
+    assert discount.view(4, 2).T.tolist() == [[1 / 8, 1 / 8, 1 / 4, 1 / 2], [1 / 8, 0, 0, 0]]
+    assert decode(replay.after(last))[2][::2, -1].tolist() == [3, 4, 4, 4]
+
+
+def test_sampling_covers_exactly_the_complete_windows():
+    torch.manual_seed(0)
+    replay = fill((3, 5), 40, 37)
+    assert set(replay.sample(3000, n_step=3).tolist()) == set(replay.valid[:-4])
+
+
+def test_each_frame_is_stored_once_as_uint8():
+    replay = fill((50,), 200, 1000)
+    assert (replay.frames.written, replay.frames.data.dtype) == (200 + 5, torch.uint8)

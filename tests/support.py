@@ -1,0 +1,118 @@
+"""What several test files need."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from functools import cache
+from pathlib import Path
+
+import torch
+
+from viewrl.agents.registry import make_agent
+from viewrl.data.batch import Observation, Spaces, Step
+from viewrl.spec.catalog import Catalog
+from viewrl.spec.folder import write_json
+from viewrl.spec.layers import Layer
+from viewrl.spec.run import RunSpec
+from viewrl.training.loop import Loop
+
+ROOT = Path(__file__).parents[1]
+CPU = torch.device("cpu")
+ALGORITHMS = ["ppo", "mfsc", "sac", "vcd"]
+catalog = cache(Catalog)
+
+
+def spec(algorithm, task="probe/reach", *settings, scale="laptop", seed=0):
+    resolved = catalog().resolve(algorithm, task, scale, [Layer.from_arguments(settings)])
+    return RunSpec(algorithm=algorithm, task=task, seed=seed, scale=scale, settings=resolved)
+
+
+def trained(run):
+    loop = Loop(run, CPU)
+    while not loop.finished:
+        loop.step()
+    return loop
+
+
+def filled_agent(run, steps, device=CPU, views=2, extra_dim=1, action_dim=2):
+    """An agent that has acted on noise for `steps` steps, without a simulator and without an update."""
+    torch.manual_seed(0)
+    env = run.settings.env
+    frame = (views, 3 if env.color == "rgb" else 1, env.size, env.size)
+
+    def noise():
+        pixels = torch.randint(256, (env.parallel, 1, *frame), dtype=torch.uint8, device=device)
+        extra = torch.rand(env.parallel, extra_dim, device=device)
+        return Observation(pixels.expand(-1, env.frame_stack, *frame), extra)
+
+    agent = make_agent(run.settings, Spaces(noise().pixels[0, 0], extra_dim, action_dim))
+    agent.start(observation := noise())
+    never = torch.zeros(env.parallel, dtype=torch.bool, device=device)
+    for _ in range(steps):
+        action, observation = agent.act(observation), noise()
+        agent.observe(
+            Step(action, torch.randn(env.parallel, device=device), never, never, observation, observation, [])
+        )
+    return agent
+
+
+def reached(module, loss):
+    """The first two parts of the name of every parameter that `loss` sends a gradient to."""
+    module.zero_grad()
+    loss.backward(retain_graph=True)
+    return {
+        ".".join(name.split(".")[:2]) for name, p in module.named_parameters() if p.grad is not None and p.grad.any()
+    }
+
+
+def viewrl(*arguments):
+    return [sys.executable, "-m", "viewrl", *map(str, arguments)]
+
+
+def snakemake(*arguments, cwd=ROOT, env=None, check=True, prefix=()):
+    """Run Snakemake; `.stdout` of the result holds both streams."""
+    command = [*prefix, Path(sys.executable).with_name("snakemake"), *map(str, arguments)]
+    done = subprocess.run(
+        command,
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    assert not (check and done.returncode), done.stdout
+    return done
+
+
+def wait_for(condition, seconds=240, pause=0.02):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(pause)
+    return value
+
+
+def outcome(folder):
+    """All of a finished run that must not depend on interruptions."""
+    result = json.loads((folder / "result.json").read_text())
+    assert result["status"] == "done"
+    return (folder / "model.safetensors").read_bytes(), (folder / "metrics.csv").read_text(), result["evaluations"]
+
+
+def fake_result(run, folder, returns=(0.0, 1.0), **fields):
+    """Files as a run that ended would leave them, with an evaluation at the start and at the end."""
+    folder.path.mkdir(parents=True, exist_ok=True)
+    points = [{"env_steps": at, "return": [value]} for at, value in zip((0, run.settings.steps), returns, strict=True)]
+    write_json(folder.spec, run.to_record())
+    write_json(folder.result, {"status": "done", "reason": None, "score": returns[-1], "evaluations": points} | fields)
+
+
+def script(path, text):
+    """A stand-in program."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text if text.startswith("#!") else f"#!/bin/bash\n{text}\n")
+    path.chmod(0o755)
+    return {"PATH": f"{path.parent}:{os.environ['PATH']}"}

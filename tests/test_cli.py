@@ -1,0 +1,91 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from viewrl.cli import main
+from viewrl.spec.claim import claim
+from viewrl.spec.folder import RunFolder, write_json
+from viewrl.spec.progress import Progress
+
+from support import fake_result, script, spec
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train mfcs probe/reach", "Did you mean 'mfsc'"),
+        ("train sac probe/reach --set vcd.consistency_weight=0", "has no effect"),
+        ("train sac probe/reach --seed -1", "seed"),
+        ("train sac probe/reach --threads 0", "threads"),
+        ("plan nothing", "unknown experiment"),
+        ("status nowhere", "no such folder"),
+    ],
+)
+def test_a_mistake_exits_2_with_one_line_and_writes_nothing(arguments, message, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit, match="2"):
+        main(arguments.split())
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not list(tmp_path.iterdir())
+
+
+def test_plan_lists_runs_with_their_cost(capsys):
+    main(["plan", "quickstart", "--scale", "paper", "--json"])
+    runs = json.loads(capsys.readouterr().out)["runs"]
+    vcd = next(run for run in runs if run["algorithm"] == "vcd")
+    assert len(runs) == 8
+    assert (vcd["id"], vcd["seed"]) == (spec("vcd", vcd["task"], scale="paper").id, 0)
+    assert vcd["memory_mb"] > 62_500 * 3 * 100 * 100 / 1e6  # the frames alone
+
+
+def test_planning_and_listing_load_neither_torch_nor_a_simulator(tmp_path):
+    code = (
+        "import sys; from viewrl.cli import main; import viewrl.workflow.plan\n"
+        "for arguments in (['plan'], ['list'], ['status', '.']): main(arguments)\n"
+        "assert not {'torch', 'mujoco', 'pandas'} & set(sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "8 runs, 8 to train" in done.stdout
+    assert "dmc/ball_in_cup-catch" in done.stdout
+
+
+def test_status_tells_the_states_apart(tmp_path, capsys):
+    runs = [spec("ppo", seed=seed) for seed in range(6)]
+    folders = [RunFolder(tmp_path / str(seed)) for seed in range(6)]
+    for run, folder in zip(runs, folders, strict=True):
+        folder.path.mkdir()
+        write_json(folder.spec, run.to_record())
+    fake_result(runs[0], folders[0], (0, 7.5))
+    fake_result(runs[1], folders[1], status="failed", reason="diverged at step 8")
+    Progress(error="out of memory").write(folders[2])
+    for folder in folders[3:5]:
+        Progress(env_steps=3000, seconds_left=600).write(folder)
+    with claim(folders[3], runs[3]):
+        main(["status", str(tmp_path)])
+    lines = capsys.readouterr().out.splitlines()
+    expected = [
+        ("done", "return 7.5"),
+        ("failed", "diverged at step 8"),
+        ("failed", "out of memory"),
+        ("running", "(25%), 10 min left"),
+        ("waiting", "stopped at 3,000"),
+        ("waiting", "not started"),
+    ]
+    for run, (state, detail) in zip(runs, expected, strict=True):
+        (line,) = [line for line in lines if run.id in line]
+        assert line.startswith(state)
+        assert detail in line
+    assert lines[-1] == "1 done, 1 running, 2 failed, 2 waiting"
+
+
+def test_doctor_renders_every_suite_and_gives_a_fix_for_a_failure(tmp_path, capsys, monkeypatch):
+    script(tmp_path / "bin/sbatch", "true")
+    monkeypatch.setenv("PATH", script(tmp_path / "bin/sinfo", "echo 'no controller' >&2; exit 1")["PATH"])
+    assert main(["doctor", "--results", str(tmp_path / "new")]) == 1
+    lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+    assert [line.split()[:3] for line in lines[:3]] == [["ok", "render", s] for s in ("dmc", "metaworld", "probe")]
+    assert any(line.startswith("FAILED SLURM no controller. Check SLURM_CONF") for line in lines)
+    assert "GB free" in lines[-1]

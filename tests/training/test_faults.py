@@ -1,0 +1,126 @@
+"""Real processes, really killed."""
+
+import multiprocessing
+import os
+import random
+import signal
+import time
+from pathlib import Path
+
+import pytest
+
+from viewrl.spec.claim import is_running
+from viewrl.spec.folder import RunFolder
+
+from support import outcome, wait_for
+
+# Each trainer is a fresh child of a process that has only imported torch, which saves seconds a start.
+CONTEXT = multiprocessing.get_context("forkserver")
+CONTEXT.set_forkserver_preload(["torch._dynamo", "viewrl.training.runner"])
+BUDGETS = {
+    "mfsc probe/reach": "steps=1024 ppo.rollout=8 ppo.epochs=1",
+    "vcd probe/reach": "steps=320 env.parallel=2 sac.random_steps=32 sac.batch=8 sac.capacity=100",
+    "mfsc metaworld/drawer-close": "steps=2560",
+    "vcd dmc/cartpole-swingup": "steps=1440 sac.capacity=100",
+    "ppo dmc/cartpole-swingup": "learner=ppo steps=1440 ppo.rollout=10 ppo.minibatch=10",
+    "sac metaworld/drawer-close": "learner=sac steps=2560 sac.random_steps=10 sac.batch=8 sac.hidden=32",
+}
+
+
+def start(folder, case="mfsc probe/reach", prelude=""):
+    arguments = ["train", *case.split(), "--scale=smoke", f"--out={folder}", "--checkpoint-seconds=0"]
+    arguments += ["--hang-seconds=1"] * ("hang" in prelude) + ["--set", *BUDGETS[case].split()]
+    code = f"import sys\nsys.stderr = open({str(folder) + '.log'!r}, 'w', 1)\n{prelude}\n"
+    process = CONTEXT.Process(target=exec, args=(f"{code}from viewrl.cli import main\nsys.exit(main({arguments}))", {}))
+    process.start()
+    return process
+
+
+def finish(folder, *arguments, **options):
+    (process := start(folder, *arguments, **options)).join()
+    return process.exitcode, Path(f"{folder}.log").read_text()
+
+
+def saves(folder):
+    return max((int(path.name.split("-")[1]) for path in folder.glob("checkpoint/state-*.safetensors")), default=0)
+
+
+def die_while_saving(call):
+    """The `call`-th file is half written when the kill comes."""
+    return (
+        f"import os\nreal, calls = os.fsync, iter(range({call}))\n"
+        "def fsync(file):\n"
+        "    if next(calls, None) is None:\n"
+        "        os.truncate(f'/proc/self/fd/{file}', os.fstat(file).st_size // 2); os.kill(os.getpid(), 9)\n"
+        "os.fsync = fsync"
+    )
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    finish(folder := tmp_path_factory.mktemp("reference") / "run")
+    return outcome(folder)
+
+
+@pytest.mark.parametrize(
+    ("case", "kills"),
+    [(case, 4) for case in list(BUDGETS)[:2]] + [pytest.param(case, 20, marks=pytest.mark.verify) for case in BUDGETS],
+)
+def test_kills_at_random_moments_change_nothing(case, kills, tmp_path):
+    assert finish(tmp_path / "whole", case)[0] == 0
+    folder, rng = tmp_path / "killed", random.Random(case)
+    for kill in range(kills):
+        if kill % 2:
+            process = start(folder, case, die_while_saving(rng.randint(4, 24)))
+        else:
+            process, goal = start(folder, case), saves(folder) + rng.randint(1, 80 // kills)
+            wait_for(lambda goal=goal, process=process: saves(folder) >= goal or not process.is_alive(), pause=0.002)
+            time.sleep(rng.uniform(0, 0.02))
+            process.kill()
+        process.join()
+        assert process.exitcode == -signal.SIGKILL
+    code, log = finish(folder, case)
+    assert (code, "resuming at step" in log) == (0, True)
+    assert outcome(folder) == outcome(tmp_path / "whole")
+    assert not (folder / "checkpoint").exists()
+
+
+def test_a_second_trainer_refuses_and_takes_over_after_a_kill(tmp_path, undisturbed):
+    first = start(folder := tmp_path / "run")
+    wait_for(lambda: saves(folder) > 2)
+    os.kill(first.pid, signal.SIGSTOP)
+    try:
+        assert is_running(RunFolder(folder))
+        code, log = finish(folder)
+    finally:
+        first.kill()
+        first.join()
+    assert (code, "another process is training this run" in log) == (2, True)
+    assert finish(folder)[0] == 0
+    assert outcome(folder) == undisturbed
+
+
+def test_a_full_disk_gets_a_clear_message_and_loses_nothing(tmp_path, undisturbed):
+    """A limit on file size makes the kernel refuse writes as a full disk would, once Adam's moments exist."""
+    prelude = "import resource, signal\nsignal.signal(signal.SIGXFSZ, signal.SIG_IGN)\n"
+    prelude += "resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))"
+    code, log = finish(folder := tmp_path / "run", prelude=prelude)
+    assert (code, "the disk is full" in log, "Traceback" in log) == (2, True, False)
+    assert "resuming at step 56" in finish(folder)[1]
+    assert outcome(folder) == undisturbed
+
+
+def test_a_truncated_checkpoint_costs_one_interval(tmp_path, undisturbed):
+    finish(folder := tmp_path / "run", prelude=die_while_saving(60))
+    newest, count = max(folder.glob("checkpoint/state-*.safetensors")), saves(folder)
+    os.truncate(newest, 1000)
+    log = finish(folder)[1]
+    assert f"{newest} is damaged" in log
+    assert f"resuming at step {8 * (count - 1)}" in log
+    assert outcome(folder) == undisturbed
+
+
+def test_a_simulator_that_hangs_in_c_ends_the_process(tmp_path):
+    prelude = "from viewrl.envs.probe import Reach\nimport itertools\n"
+    prelude += "Reach.step = hang = lambda *_: sum(itertools.repeat(0))"
+    assert finish(tmp_path / "run", prelude=prelude)[0] == -signal.SIGALRM

@@ -1,0 +1,113 @@
+import subprocess
+import sys
+import threading
+from contextlib import ExitStack
+
+import psutil
+import pytest
+
+from viewrl.spec.folder import RunFolder, write_json
+from viewrl.spec.options import Options
+from viewrl.spec.status import status_of
+from viewrl.spec.study import Study
+from viewrl.workflow.gpus import gpu_slot, visible_gpus
+from viewrl.workflow.job import Request, working_seconds
+from viewrl.workflow.plan import Plan
+
+from support import fake_result, script, spec, wait_for
+
+
+def plan_of(tmp_path, cluster_gpus=None, **config):
+    return Plan(Study({"--config": {"results": str(tmp_path), **config}}), trains=True, cluster_gpus=cluster_gpus)
+
+
+def job_names(plan):
+    return [marker.rpartition("/")[2].rpartition(".")[0] for marker in plan.training()]
+
+
+def test_a_cluster_job_packs_runs_and_takes_its_resources_from_them(tmp_path):
+    single, packed = (plan_of(tmp_path, 1, scale="paper", runs_per_gpu=n, max_runtime=600) for n in (1, 3))
+    assert sorted(map(packed.threads, job_names(packed))) == [2, 3, 3]
+    memory = [sum(plan.memory_mb(job, 1) for job in job_names(plan)) for plan in (single, packed)]
+    assert memory[0] == pytest.approx(memory[1], abs=8)
+    job = job_names(single)[0]
+    assert single.memory_mb(job, 3) == pytest.approx(2.25 * single.memory_mb(job, 1), abs=3)
+    assert single.minutes(job) == 600
+    assert '"device": "cuda"' in single.train_command(job, 600)
+    assert '"device": "auto"' in plan_of(tmp_path, scale="paper").train_command(job, 600)
+
+
+def test_an_old_marker_never_stands_in_for_training(tmp_path):
+    plan = plan_of(tmp_path)
+    job = job_names(plan)[0]
+    plan.markers.mkdir(parents=True)
+    (plan.markers / f"{job}.leg1").touch()
+    assert plan_of(tmp_path).training()[0].endswith(f"{job}.leg2")
+    run = plan.study.runs[job.rpartition(".")[2]]
+    fake_result(run, plan.study.folders[run.id])
+    assert plan.next_leg(job) is None
+
+
+def test_a_job_leaves_time_to_start_and_to_save():
+    assert [working_seconds(minutes) for minutes in (1, 30, 1440)] == [25, 27 * 60, 1430 * 60]
+
+
+def test_runs_spread_over_the_gpus_and_then_wait(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    late = []
+
+    def take():
+        with gpu_slot(["a", "b"], 2) as gpu:
+            late.append(gpu)
+
+    with ExitStack() as stack:
+        assert [stack.enter_context(gpu_slot(["a", "b"], 2)) for _ in range(3)] == ["a", "b", "a"]
+        with gpu_slot(["a", "b"], 2):
+            (thread := threading.Thread(target=take)).start()
+            thread.join(0.3)
+            assert late == []
+        thread.join()
+    assert late == ["b"]
+
+
+@pytest.mark.parametrize(("allowed", "gpus"), [(None, ["GPU-a", "GPU-b"]), ("1", ["1"]), ("", []), ("-1", [])])
+def test_only_the_gpus_that_the_user_allows_are_used(tmp_path, monkeypatch, allowed, gpus):
+    monkeypatch.setenv("PATH", script(tmp_path / "nvidia-smi", "echo GPU-a; echo GPU-b")["PATH"])
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    if allowed is not None:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", allowed)
+    assert visible_gpus() == gpus
+
+
+def start_job(tmp_path, count, env=None, **request):
+    runs = {RunFolder(tmp_path / str(seed)): spec("ppo", scale="smoke", seed=seed) for seed in range(count)}
+    for folder, run in runs.items():
+        folder.path.mkdir()
+        write_json(folder.spec, run.to_record())
+    request = Request(folders=[str(folder.path) for folder in runs], options=Options(), **request)
+    job = subprocess.Popen([sys.executable, "-m", "viewrl.workflow.job", request.model_dump_json()], env=env)
+
+    def trainers():
+        found = [child for child in psutil.Process(job.pid).children() if "viewrl.training" in child.cmdline()]
+        return len(found) == count and sorted(found, key=lambda child: child.cmdline()[-1])
+
+    return runs, job, wait_for(trainers)
+
+
+def test_a_packed_neighbours_death_is_explained_and_costs_no_other_run(tmp_path):
+    runs, job, trainers = start_job(tmp_path, 2)
+    trainers[0].kill()
+    assert job.wait() == 1
+    killed, spared = (status_of(run, folder) for folder, run in runs.items())
+    assert (killed.state, spared.state) == ("failed", "done")
+    assert "SIGKILL" in killed.detail
+
+
+def test_a_job_hands_its_run_a_gpu_and_leaves_no_orphan(tmp_path):
+    env = script(tmp_path / "bin/nvidia-smi", "echo GPU-a; echo GPU-b") | {"TMPDIR": str(tmp_path)}
+    runs, job, (trainer,) = start_job(tmp_path, 1, env, runs_per_gpu=1)
+    assert trainer.environ()["CUDA_VISIBLE_DEVICES"] == "GPU-a"
+    job.kill()
+    job.wait()
+    wait_for(lambda: not trainer.is_running() or trainer.status() == psutil.STATUS_ZOMBIE)
+    assert not any(folder.ended for folder in runs)

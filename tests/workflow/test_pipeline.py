@@ -1,0 +1,148 @@
+"""Snakemake itself, run as a user would."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+
+from viewrl.analysis.csv_io import read_table
+from viewrl.spec.study import Study
+
+from support import ROOT, fake_result, outcome, script, snakemake, wait_for
+
+PROBE = "algorithms: [ppo]\ntasks: [probe/reach]\nseeds: [0, 1]\n"
+
+
+def jobs(output):
+    """The counts in Snakemake's table of jobs."""
+    return {name: int(count) for name, count in re.findall(r"(?m)^(\w+) +(\d+)$", output)}
+
+
+def run_files(results):
+    return {
+        path: (path.stat().st_mtime_ns, path.read_bytes()) for path in results.glob("*/runs/**/*.*") if path.is_file()
+    }
+
+
+def test_the_smoke_quickstart(tmp_path):
+    results = tmp_path / "my 'results' $HOME"
+    said = snakemake("--cores", "all", "--config", "scale=smoke", f"results={results}").stdout
+    scores = read_table(results / "smoke/tables/quickstart-scores.csv")
+    assert list(scores["status"]) == ["done"] * 8
+    assert scores["success"].notna().tolist() == [True] * 4 + [False] * 4
+    for name in ("curves.png", "curves.pdf", "intervals.png", "intervals.pdf"):
+        assert (results / f"smoke/figures/quickstart-{name}").stat().st_size > 5000
+    ending = "\n".join(said.splitlines()[-12:])
+    assert re.search(r"dmc/cartpole-swingup +VCD +2/2", ending)
+    assert f"{results}/smoke/figures/quickstart-intervals.png" in ending
+    assert len(list(results.glob("smoke/logs/train/*.log"))) == 8
+
+
+def test_only_a_change_to_the_science_trains(checkout):
+    def planned(*arguments):
+        return jobs(snakemake(*arguments, cwd=checkout, env={"PYTHONPATH": "src"}).stdout)
+
+    def edit(name, old, new):
+        text = (checkout / name).read_text()
+        assert old in text
+        (checkout / name).write_text(text.replace(old, new))
+
+    study = Study({"--config": {"results": str(checkout / "results")}})
+    for run in study.runs.values():
+        fake_result(run, study.folders[run.id])
+    edit("config/suites/metaworld.yaml", "{metric: success}", "{metric: return}")
+    assert "train" not in planned("--cores", "all")
+
+    edit("src/viewrl/analysis/curves.py", "Simulator steps", "Steps")
+    edit("src/viewrl/agents/vcd.py", "section 3.3", "part 3.3")
+    edit("config/algorithms/vcd.yaml", "# CURL", "# from CURL")
+    assert planned("-n") == {"curves": 1, "all": 1, "total": 2}
+
+    edit("config/experiments/quickstart.yaml", "[0, 1]", "[0, 1, 2]")
+    assert planned("-n")["train"] == 4
+    assert planned("-n", "figures").keys() == {"tables", "aggregates", "curves", "intervals", "figures", "total"}
+    edit("config/experiments/quickstart.yaml", "[0, 1, 2]", "[0, 1]")
+    assert planned("-n", "--config", "settings={sac.lr: 1e-4}")["train"] == 4
+
+    shutil.copytree(checkout / "results", checkout / "moved", copy_function=shutil.copyfile)
+    shutil.rmtree(checkout / ".snakemake")
+    assert "train" not in planned("-n", "--forceall", "--config", "results=moved")
+
+
+def test_figures_never_trains_and_names_what_is_missing(tmp_path):
+    said = snakemake("figures", "--cores", "all", "--config", f"results={tmp_path}").stdout
+    assert "VCD dmc/cartpole-swingup seed 1: missing" in said
+    assert (tmp_path / "laptop/figures/quickstart-curves.png").exists()
+    assert not (tmp_path / "laptop/runs").exists()
+
+
+def test_a_bad_config_file_stops_before_any_job(tmp_path):
+    (path := tmp_path / "config.yaml").write_text(f"results: {tmp_path}/results\nscale: smoke\nscale: paper\n")
+    done = snakemake("--cores", "1", "--configfile", path, check=False)
+    assert (done.returncode, "Traceback" in done.stdout) == (2, False)
+    assert f"{path}, line 3: duplicate key 'scale'" in done.stdout
+    assert not (tmp_path / "results").exists()
+
+
+def test_failures_stop_no_other_run_and_only_a_crash_is_tried_again(experiment, tmp_path):
+    path = experiment(
+        "algorithms: [ppo, {name: ppo, label: wild, settings: {ppo.lr: 1e30}}, {name: ppo, label: blocked, "
+        "settings: {ppo.epochs: 1}}]\ntasks: [probe/reach]\nseeds: [0]\noutputs: [curves]"
+    )
+    config = {"scale": "smoke", "experiments": str(path), "results": str(tmp_path / "results")}
+    command = ["--cores", "all", "--config", *(f"{key}={value}" for key, value in config.items())]
+    good, wild, blocked = Study({"--config": config}).folders.values()
+    blocked.model.mkdir(parents=True)  # the run crashes at its very end, after writing its metrics
+    assert snakemake(*command, check=False).returncode == 1
+    assert [folder.ended for folder in (good, wild, blocked)] == [True, True, False]
+    assert blocked.metrics.exists()
+    kept = {path: value for path, value in run_files(tmp_path / "results").items() if path.parent != blocked.path}
+
+    blocked.model.rmdir()
+    said = snakemake("--forceall", *command).stdout
+    assert jobs(said)["train"] == 1
+    assert "wild probe/reach seed 0: failed diverged" in said
+    assert kept.items() <= run_files(tmp_path / "results").items()
+
+
+def test_a_killed_snakemake_is_followed_by_one_that_waits_for_its_runs(experiment, tmp_path):
+    path = experiment(PROBE.replace("0, 1", "0") + "outputs: [curves]\nsettings: {steps: 4096}")
+    config = ["scale=smoke", f"experiments={path}", f"results={tmp_path}", "checkpoint_seconds=0.2"]
+    command = [Path(sys.executable).with_name("snakemake"), "--cores", "all", "--config", *config]
+    with (tmp_path / "log").open("w") as log:
+        first = subprocess.Popen(command, cwd=ROOT, stdout=log, stderr=log)
+        (folder,) = {path.parents[1] for path in wait_for(lambda: list(tmp_path.rglob("state-*.safetensors")))}
+        (trainer,) = [p for p in psutil.Process(first.pid).children(True) if "viewrl.training" in p.cmdline()]
+        trainer.suspend()
+        try:
+            first.kill()
+            first.wait()
+            second = subprocess.Popen(command, cwd=ROOT, stdout=log, stderr=log)
+            wait_for(lambda: "waiting for the process" in (tmp_path / "log").read_text())
+        finally:
+            trainer.resume()
+        assert second.wait() == 0
+    assert "resuming" not in (tmp_path / "log").read_text()
+    assert outcome(folder)[2][-1]["env_steps"] == 4096
+    assert list(read_table(tmp_path / "smoke/tables/mine-scores.csv")["status"]) == ["done"]
+
+
+def test_the_container_gets_the_results_folder_and_the_users_arguments_intact(experiment, tmp_path):
+    record = tmp_path / "arguments.json"
+    env = script(
+        tmp_path / "bin/apptainer",
+        f"#!{sys.executable}\nimport json, sys\n"
+        "if 'exec' not in sys.argv: print('apptainer version 1.4.5'); sys.exit()\n"
+        f"json.dump(sys.argv, open({str(record)!r}, 'w')); sys.exit(1)",
+    )
+    (image := tmp_path / "ready.sif").touch()
+    results = tmp_path / "a b,c"
+    config = [f"experiments={experiment(PROBE)}", f"results={results}", f"image={image}"]
+    snakemake("--cores", "1", "--use-singularity", "--singularity-args=--nv", "--config", *config, env=env, check=False)
+    arguments = json.loads(record.read_text())
+    assert {"--nv", str(image), f'"type=bind","source={results}","destination={results}"'} <= set(arguments)
+    assert "/opt/venv/bin/python -s" in arguments[-1]
