@@ -14,7 +14,7 @@ rule all:
     """Train what is missing, then make every table and figure."""
     default_target: True
     input:
-        plan.training(),
+        lambda wildcards: plan.training(),
         plan.outputs(),
     log:
         plan.summary,

@@ -40,7 +40,7 @@ def test_learns_the_true_values(algorithm, task):
     budget = (
         ["steps=4096", "ppo.reward_center=false", "ppo.head_lr=2e-2"]
         if algorithm in ("ppo", "mfsc")
-        else ["steps=656", "sac.temperature=1e-4"]
+        else ["steps=1056", "sac.temperature=1e-4", "sac.lr=1e-3"]
     )
     loop = trained(spec(algorithm, task, *budget))
     env = loop.evaluation_envs[0]

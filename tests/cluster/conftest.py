@@ -37,6 +37,7 @@ def scratch():
 @pytest.fixture(scope="session")
 def base_folder(scratch):
     output("mmdebstrap", "--quiet", "--variant=apt", "--include=ca-certificates", "bookworm", scratch / "base")
+    output("chown", "-R", "root:root", scratch / "base")  # a user namespace maps no other owner
     return scratch / "base"
 
 

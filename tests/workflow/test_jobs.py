@@ -18,7 +18,7 @@ from support import fake_result, script, spec, wait_for
 
 
 def plan_of(tmp_path, cluster_gpus=None, **config):
-    return Plan(Study({"--config": {"results": str(tmp_path), **config}}), trains=True, cluster_gpus=cluster_gpus)
+    return Plan(Study({"--config": {"results": str(tmp_path), **config}}), cluster_gpus=cluster_gpus)
 
 
 def job_names(plan):

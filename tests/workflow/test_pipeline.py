@@ -74,10 +74,10 @@ def test_only_a_change_to_the_science_trains(checkout):
 
 
 def test_figures_never_trains_and_names_what_is_missing(tmp_path):
-    said = snakemake("figures", "--cores", "all", "--config", f"results={tmp_path}").stdout
+    said = snakemake("figures", "--cores", "all", "--config", "scale=smoke", f"results={tmp_path}").stdout
     assert "VCD dmc/cartpole-swingup seed 1: missing" in said
-    assert (tmp_path / "laptop/figures/quickstart-curves.png").exists()
-    assert not (tmp_path / "laptop/runs").exists()
+    assert (tmp_path / "smoke/figures/quickstart-curves.png").exists()
+    assert not (tmp_path / "smoke/runs").exists()
 
 
 def test_a_bad_config_file_stops_before_any_job(tmp_path):
@@ -100,7 +100,7 @@ def test_failures_stop_no_other_run_and_only_a_crash_is_tried_again(experiment, 
     assert snakemake(*command, check=False).returncode == 1
     assert [folder.ended for folder in (good, wild, blocked)] == [True, True, False]
     assert blocked.metrics.exists()
-    kept = {path: value for path, value in run_files(tmp_path / "results").items() if path.parent != blocked.path}
+    kept = {path: value for path, value in run_files(tmp_path / "results").items() if blocked.path not in path.parents}
 
     blocked.model.rmdir()
     said = snakemake("--forceall", *command).stdout

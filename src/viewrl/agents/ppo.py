@@ -159,6 +159,6 @@ class PPO(Agent):
         self.optimizer.zero_grad()
         torch.autograd.backward(loss)
         for group in self.optimizer.param_groups:
-            nn.utils.clip_grad_norm_(group["params"], self.settings.max_grad_norm, foreach=True)
+            nn.utils.clip_grad_norm_(group["params"], self.settings.max_grad_norm)
         self.optimizer.step()
         return metrics

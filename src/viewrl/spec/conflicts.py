@@ -109,7 +109,7 @@ def _mfsc(s: Settings) -> Iterator[Conflict]:
     if s.input_size % s.mfsc.patch:
         yield (
             "mfsc.patch pixels.crop env.size",
-            f"patches of {s.mfsc.patch} px do not tile a {s.input_size} px image. Choose an mfsc.patch that divides it.",
+            f"patches of {s.mfsc.patch} px do not tile a {s.input_size} px image. Choose a size that divides it.",
         )
     if s.encoder.dim % s.mfsc.heads:
         yield "mfsc.heads encoder.dim", f"mfsc.heads ({s.mfsc.heads}) must divide encoder.dim ({s.encoder.dim})."

@@ -63,7 +63,7 @@ class Recipe:
         origin = f"localimage\nFrom: {Path(base).resolve()}" if Path(base).exists() else f"docker\nFrom: {base}"
         sections = {
             "files": [f"{source} {target}" for source, target in self.files()],
-            "post": ["set -e", *(text for word, text in steps if word == "RUN")],
+            "post": [f"({text}) || exit" for word, text in steps if word == "RUN"],
             "environment": [f"export {text}" for word, text in steps if word == "ENV"],
         }
         body = "".join(f"\n%{name}\n" + "".join(f"    {line}\n" for line in lines) for name, lines in sections.items())
@@ -95,7 +95,7 @@ class Recipe:
             + ("" if source.is_dir() else f' && touch "$SINGULARITY_ROOTFS"{shlex.quote(str(target))}')
             for source, target in mounts
         ]
-        (work / "image.def").write_text(self.definition() + "\n%setup\n" + "\n".join(setup) * bool(setup) + "\n")
+        (work / "image.def").write_text(self.definition() + "\n%setup\n" + "\n".join(setup) + "\n")
         return [*(f"--bind={source}:{target}:ro" for source, target in mounts), str(work / "image.def")]
 
     def _build_archive(self, work: Path, builder: str) -> list[str]:

@@ -10,7 +10,7 @@ import math
 import re
 import shlex
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -34,8 +34,9 @@ _TEXT_KEYS = ("results", "experiments", "image", "base_image")
 class Plan:
     """`cluster_gpus` is None on a single machine, and otherwise what the profile asks for per training job."""
 
-    def __init__(self, study: Study, *, trains: bool, cluster_gpus: int | None = None, contained: bool = False) -> None:
-        self.study, self.config, self.trains, self.contained = study, study.config, trains, contained
+    def __init__(self, study: Study, *, cluster_gpus: int | None = None, contained: bool = False) -> None:
+        self.study, self.config, self.contained = study, study.config, contained
+        self.trains: Callable[[], bool] = lambda: True
         self.on_cluster = cluster_gpus is not None
         self.device = "cuda" if cluster_gpus and self.config.device == "auto" else self.config.device
         self.has_gpus = bool(cluster_gpus if self.on_cluster else visible_gpus())
@@ -51,14 +52,14 @@ class Plan:
         given = workflow.config_settings
         sources = {str(path): read_yaml(path) for path in given.configfiles}
         sources["--config"] = {k: v if k in _TEXT_KEYS else _typed(v) for k, v in given.config.items()}
-        targets = workflow.dag_settings.targets if workflow.dag_settings else ()
         overrides = dict(workflow.resource_settings.overwrite_resources.get("train", {}))
         plan = cls(
             Study(sources),
-            trains=workflow.is_main_process and set(targets) != {"figures"},
             cluster_gpus=int("gpu" in overrides) if "slurm_partition" in overrides else None,
             contained=any(method.name == "APPTAINER" for method in workflow.deployment_settings.deployment_method),
         )
+        # Snakemake knows its targets only after it has read the Snakefile.
+        plan.trains = lambda: workflow.is_main_process and set(workflow.dag_settings.targets) != {"figures"}
         if plan.contained:
             settings = workflow.deployment_settings
             settings.apptainer_args = plan.container.arguments(settings.apptainer_args, SOURCE)
@@ -81,7 +82,7 @@ class Plan:
     @cached_property
     def _jobs(self) -> dict[str, str]:
         """The job of each run that has not ended, by id. Runs of like length share a pack."""
-        waiting = [run for run in self.study.runs.values() if self.trains and not self.study.folders[run.id].ended]
+        waiting = [run for run in self.study.runs.values() if self.trains() and not self.study.folders[run.id].ended]
         size = self.config.runs_per_gpu if self.on_cluster else 1
         waiting.sort(key=self._hours, reverse=True)
         jobs: dict[str, str] = {}
