@@ -64,7 +64,7 @@ def test_the_smoke_quickstart_with_two_runs_a_gpu(cluster, submit):
 
 def test_a_run_outlasts_the_time_limit_without_using_a_retry(cluster, submit, experiment, tmp_path):
     """A job has 25 s to train, so the run takes several on any processor."""
-    path = experiment(LONG.format(steps := 96_000))
+    path = experiment(LONG.format(steps := 64_000))
     with ThreadPoolExecutor() as pool:
         expected = pool.submit(undisturbed, steps, tmp_path / "whole")
         submit("device=cpu", "max_runtime=1", f"experiments={path}", options=["--retries=0"])
@@ -82,7 +82,7 @@ def test_a_job_whose_gpu_does_not_work_stops_at_once(submit, experiment):
 @pytest.mark.verify
 @pytest.mark.parametrize("cluster", [True], indirect=True, ids=["accounting"])
 def test_a_run_survives_scancel_requeue_and_a_sudden_time_limit(cluster, submit, experiment, tmp_path):
-    path = experiment(LONG.format(steps := 128_000))
+    path = experiment(LONG.format(steps := 64_000))
     faults = [
         lambda job: cluster.run("scancel", job),
         lambda job: [

@@ -59,13 +59,14 @@ class StackedEncoder(Encoder):
 
     def __init__(self, settings: Settings, views: int, channels: int, extra_dim: int) -> None:
         super().__init__()
-        self.convolutions = Convolutions(settings, views * channels)
+        self.convolutions, self.blind = Convolutions(settings, views * channels), settings.blind
         self.feature_dim, self.state_dim = self.convolutions.width + extra_dim, settings.encoder.dim
         self.projection = projection(settings.encoder, self.feature_dim)
 
     def forward(self, images: Tensor, extra: Tensor) -> Code:
         """Encode."""
-        features = self.convolutions(images.flatten(1, 2))
+        distinct = images[:1] if self.blind else images  # a blind control's images are all the same
+        features = self.convolutions(distinct.flatten(1, 2)).expand(len(images), -1)
         if extra.shape[-1]:
             features = torch.cat([features, extra], dim=-1)
         latent = self.projection(features)

@@ -57,6 +57,13 @@ def provenance(device: torch.device, renderer: str | None) -> dict[str, Any]:
     }
 
 
+def peak_memory_mb() -> int | None:
+    """This process's own peak, on Linux. `getrusage` would count its parent's too."""
+    with suppress(OSError):
+        return round(int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6)
+    return None
+
+
 def _commit() -> str | None:
     command = ["git", "--git-dir=.git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"]
     try:

@@ -3,8 +3,6 @@
 import errno
 import logging
 import math
-import resource
-import sys
 import time
 from contextlib import suppress
 from statistics import fmean
@@ -23,7 +21,7 @@ from viewrl.training.bridge import DivergedError
 from viewrl.training.checkpoint import Checkpoints
 from viewrl.training.device import check_renderer, choose_device
 from viewrl.training.loop import Loop
-from viewrl.training.provenance import fingerprint, provenance
+from viewrl.training.provenance import fingerprint, peak_memory_mb, provenance
 
 _REPORT_SECONDS = 30
 _log = logging.getLogger(__name__)
@@ -134,7 +132,6 @@ class _Attempt:
             weights = {name: value.cpu().contiguous() for name, value in loop.agent.state_dict().items()}
             with atomically(self.folder.model) as partial:
                 partial.write_bytes(safetensors.torch.save(weights))
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         result = {
             "format_version": FORMAT_VERSION,
             "id": self.run.id,
@@ -146,7 +143,7 @@ class _Attempt:
             "evaluations": loop.evaluations,
             "seconds": {name: round(value, 3) for name, value in loop.seconds.items()},
             "cpu_seconds": self._cpu_seconds(),
-            "peak_memory_mb": round(peak / 1e6),
+            "peak_memory_mb": peak_memory_mb(),
             "provenance": provenance(loop.device, self.renderer) | {"fingerprints": self.fingerprints},
         }
         write_json(self.folder.result, result)
