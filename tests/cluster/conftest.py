@@ -28,6 +28,7 @@ def scratch():
         # Root inside a sandbox lacks capabilities that both tools want by default.
         patch.setenv("APPTAINER_USERNS", "1")
         patch.setenv("BUILDAH_ISOLATION", "chroot")
+        patch.setenv("APPTAINER_MKSQUASHFS_ARGS", "-noI -noD -noF")  # compressing takes minutes
         patch.setenv("CONTAINERS_STORAGE_CONF", str(folder / "storage.conf"))
         yield folder
     subprocess.run(["umount", folder / "graph/overlay"], check=False, capture_output=True)

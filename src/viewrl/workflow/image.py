@@ -109,7 +109,9 @@ class Recipe:
         return [f"docker-archive:{archive}"]
 
     def _run(self, command: list[str]) -> None:
-        if subprocess.run(command, cwd=self.root, stdout=sys.stderr, check=False).returncode:
+        # At its default level, compressing the packages takes longer than installing them.
+        environment = {"APPTAINER_MKSQUASHFS_ARGS": "-comp gzip -Xcompression-level 1", **os.environ}
+        if subprocess.run(command, cwd=self.root, env=environment, stdout=sys.stderr, check=False).returncode:
             raise UserError(
                 f"image: `{shlex.join(command)}` failed; its output is above. If this machine may not build images, "
                 "build one elsewhere and pass --config image=FILE.sif (see docs/cluster.md)."
