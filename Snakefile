@@ -1,4 +1,4 @@
-"""Train what is missing, then make tables and figures. The settings are in config/config.yaml."""
+# Train what is missing, then make tables and figures. The settings are in config/config.yaml.
 
 from snakemake.utils import min_version
 

@@ -80,6 +80,7 @@ def test_a_job_whose_gpu_does_not_work_stops_at_once(submit, experiment):
 
 
 @pytest.mark.verify
+@pytest.mark.skipif(not shutil.which("slurmdbd"), reason="needs root and `.ci/install slurmdbd mariadb-server`")
 @pytest.mark.parametrize("cluster", [True], indirect=True, ids=["accounting"])
 def test_a_run_survives_scancel_requeue_and_a_sudden_time_limit(cluster, submit, experiment, tmp_path):
     path = experiment(LONG.format(steps := 64_000))

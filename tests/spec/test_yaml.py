@@ -43,6 +43,7 @@ def test_files_saved_on_windows(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        ("a:\xa01\nb: 2".encode(), "non-breaking"),
         (b"a:\n\tb: 1", "line 2.*not tabs"),
         (b"a: caf\xe9 x", "UTF-8"),
         (b"a: !!python/name:os.getcwd ''", "constructor"),

@@ -10,8 +10,7 @@ container: plan.container.image
 
 wildcard_constraints:
     experiment=plan.experiment_pattern(),
-    job=r"[^/]+",
-    leg=r"\d+",
+    leg="[0-9]{1,9}",
 
 
 onstart:
@@ -21,7 +20,7 @@ onstart:
 
 onsuccess:
     if plan.summary.exists():
-        print("\n" + plan.summary.read_text(), end="")
+        print("", plan.summary.read_text(), sep="\n", end="")
 
 
 onerror:

@@ -47,7 +47,7 @@ class ArmEntry(Model):
 class ExperimentFile(Model):
     """`config/experiments/NAME.yaml`, or a user's copy of one."""
 
-    description: str = ""
+    description: str | None = None
     algorithms: Annotated[
         list[Annotated[ArmEntry, BeforeValidator(lambda entry: {"name": entry} if isinstance(entry, str) else entry)]],
         Field(min_length=1),
@@ -102,7 +102,7 @@ def load_experiment(path: Path, catalog: Catalog, scale: Scale, overrides: Seque
     for (label, task, _), count in Counter((m.label, m.run.task, m.run.seed) for m in members).items():
         if count > 1:
             raise UserError(f"{path}: algorithms: two entries on {task} are both called '{label}'. Give one a label.")
-    return Experiment(path.stem, file.description, scale, file.outputs, members)
+    return Experiment(path.stem, file.description or "", scale, file.outputs, members)
 
 
 def _tasks(file: ExperimentFile, arm: ArmEntry, catalog: Catalog, scale: Scale, where: str) -> list[str]:

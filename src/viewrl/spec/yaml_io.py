@@ -48,6 +48,8 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+        if error.problem_mark and "\N{NO-BREAK SPACE}" in (error.problem_mark.buffer or ""):
+            hint = " The file has non-breaking spaces, as web pages do; replace them by plain ones."
         raise UserError(f"{source}{line}: {error.problem}.{hint}") from None
     except yaml.YAMLError:
         raise UserError(f"{source}: not readable as text. Save it as UTF-8.") from None
