@@ -104,11 +104,13 @@ def test_sac_updates_once_per_agent_step_and_its_actor_every_other_time():
     assert ["loss/actor" in metrics for metrics in filled_agent(run, 2).update(0)] == [True, False] * 4
 
 
-def test_encoding_a_blind_batch_once_gives_the_same_gradients():
+@pytest.mark.parametrize("algorithm", ["vcd", "mfsc"])
+def test_encoding_a_blind_batch_once_gives_the_same_gradients(algorithm):
     gradients = []
     for blind in ("true", "false"):
-        agent = filled_agent(spec("vcd", "probe/reach", f"blind={blind}"), 2)
+        agent = filled_agent(spec(algorithm, "probe/reach", f"blind={blind}"), 2)
         agent.replay.frames.data.fill_(128)
-        agent.critic_losses(torch.arange(8))[0].backward()
+        model, batch = agent.representation, agent.replay.transitions(torch.arange(8))
+        model.auxiliary(batch, model.encode(batch.observation, augment=True))[0].backward()
         gradients.append([parameter.grad for parameter in agent.representation.encoder.parameters()])
     torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-4)

@@ -25,6 +25,7 @@ def test_the_smoke_quickstart_runs_in_the_image_and_sees_no_host_package(image, 
     assert not re.search(r"(?m)^train +\d", in_clone("-n", *command).stdout)
 
 
+@pytest.mark.verify
 def test_apptainer_alone_builds_the_missing_image_for_the_plain_command(base_folder, clone, in_clone):
     (clone / "config/experiments/one.yaml").write_text("algorithms: [sac]\ntasks: [dmc/cartpole-swingup]\nseeds: [0]")
     defaults = (path := clone / "config/config.yaml").read_text()

@@ -46,7 +46,7 @@ class FusionEncoder(Encoder):
     """The aggregator phi: one CNN embeds every view, and attention gathers them into a fusion token."""
 
     def __init__(self, settings: Settings, views: int, channels: int, extra_dim: int) -> None:
-        super().__init__()
+        super().__init__(settings)
         s, dim = settings.mfsc, settings.encoder.dim
         convolutions = Convolutions(settings, channels)
         self.embed = nn.Sequential(convolutions, projection(settings.encoder, convolutions.width))
@@ -58,7 +58,7 @@ class FusionEncoder(Encoder):
 
     def forward(self, images: Tensor, extra: Tensor) -> FusedCode:
         """The gripper indicator joins the unit-length state only on its way to the policy (C.3)."""
-        tokens = self.tokens(images)
+        tokens = self.per_sample(self.tokens, images)
         latent = F.normalize(tokens[:, 0], dim=-1)
         state = torch.cat([latent, extra], dim=-1)
         return FusedCode(images, state, latent, state, tokens)

@@ -1,5 +1,6 @@
 """The convolutional encoder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -53,20 +54,30 @@ class Encoder(nn.Module):
     feature_dim: int
     state_dim: int
 
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self.blind = settings.blind
+
+    def per_sample(self, function: Callable[[Tensor], Tensor], images: Tensor) -> Tensor:
+        """Apply `function` to a batch. A blind control's images are all the same, so one of them will do."""
+        if not self.blind:
+            return function(images)
+        first = function(images[:1])
+        return first.expand(len(images), *first.shape[1:])
+
 
 class StackedEncoder(Encoder):
     """One CNN over all views stacked on channels. Extra inputs join before the linear layer."""
 
     def __init__(self, settings: Settings, views: int, channels: int, extra_dim: int) -> None:
-        super().__init__()
-        self.convolutions, self.blind = Convolutions(settings, views * channels), settings.blind
+        super().__init__(settings)
+        self.convolutions = Convolutions(settings, views * channels)
         self.feature_dim, self.state_dim = self.convolutions.width + extra_dim, settings.encoder.dim
         self.projection = projection(settings.encoder, self.feature_dim)
 
     def forward(self, images: Tensor, extra: Tensor) -> Code:
         """Encode."""
-        distinct = images[:1] if self.blind else images  # a blind control's images are all the same
-        features = self.convolutions(distinct.flatten(1, 2)).expand(len(images), -1)
+        features = self.per_sample(self.convolutions, images.flatten(1, 2))
         if extra.shape[-1]:
             features = torch.cat([features, extra], dim=-1)
         latent = self.projection(features)
