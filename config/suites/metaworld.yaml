@@ -60,6 +60,7 @@ scales:
         head_lr: 5e-3
         decay_fraction: 0.5
     tasks:
+      window-open: {steps: 270_000, evaluation.every: 54_000, ppo.decay_fraction: 0.35}
       drawer-close: {steps: 40_000, evaluation.every: 8000}
   smoke:
     settings:

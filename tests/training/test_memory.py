@@ -22,13 +22,13 @@ CASES = {
         "mfsc",
         DRAWER,
         "paper",
-        f"steps=64 ppo.rollout=4 ppo.epochs=2 env.episode_steps=4 {ONE_EPISODE}",
+        f"steps=16 env.parallel=2 ppo.rollout=4 ppo.minibatch=8 ppo.epochs=1 env.episode_steps=4 {ONE_EPISODE}",
     ),
     "a replay that wraps three times": (
         "sac",
         "probe/reach",
         "laptop",
-        "steps=18000 sac.random_steps=18000 sac.capacity=6000 env.size=200 pixels.crop=16 blind=true",
+        "steps=9000 sac.random_steps=9000 sac.capacity=3000 env.size=200 pixels.crop=16 blind=true",
     ),
 }
 
@@ -37,7 +37,7 @@ CASES = {
 def test_peak_memory_is_predicted_within_15_percent(case, tmp_path):
     algorithm, task, scale, settings = CASES[case]
     command = viewrl("train", algorithm, task, f"--scale={scale}", f"--out={tmp_path}", "--device=cpu")
-    subprocess.run([*command, "--checkpoint-seconds=5", "--set", *settings.split()], check=True)
+    subprocess.run([*command, "--checkpoint-seconds=3", "--set", *settings.split()], check=True)
     measured = json.loads((tmp_path / "result.json").read_text())["peak_memory_mb"]
     predicted = estimate(spec(algorithm, task, *settings.split(), scale=scale)).memory_mb
     print(f"{case}: {predicted} MB predicted, {measured} MB measured")
@@ -48,7 +48,7 @@ def test_memory_is_flat_once_the_replay_has_wrapped():
     algorithm, task, _, settings = CASES["a replay that wraps three times"]
     loop, used = Loop(spec(algorithm, task, *settings.split()), CPU), []
     for wraps in (1, 3):
-        while loop.agent.replay.frames.written < wraps * 6000:
+        while loop.agent.replay.frames.written < wraps * 3000:
             loop.step()
         used.append(psutil.Process().memory_info().rss)
     assert used[1] - used[0] < 0.02 * loop.agent.replay.frames.data.nbytes

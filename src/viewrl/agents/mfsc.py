@@ -115,7 +115,7 @@ class MFSC(Representation):
         predictions = F.normalize(torch.stack([model(code.latent, batch.action) for model in self.dynamics]), dim=-1)
         chosen = predictions.index_select(0, torch.randint(s.ensemble, (1,), device=predictions.device))[0]  # C.1
         fusion = fusion_loss(code.latent, chosen, batch.reward, self.discount)
-        masked = self.encoder.tokens(cube_mask(code.images, s.patch, s.mask_ratio))
+        masked = self.encoder.per_sample(self.encoder.tokens, cube_mask(code.images, s.patch, s.mask_ratio))
         reconstruction = reconstruction_loss(self.predictor(masked), code.tokens)
         dynamics = dynamics_loss(predictions, (next_target or self.encode_target(batch.next)).latent)
         total = s.fusion_weight * fusion + s.reconstruction_weight * reconstruction + s.dynamics_weight * dynamics
