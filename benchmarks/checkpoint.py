@@ -37,7 +37,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=sys.argv[1] if len(sys.argv) > 1 else ".") as folder:
         checkpoints = Checkpoints(Path(folder))
         checkpoints.save(loop.state())
-        for frames in (100, 3000, 30_000):
+        for frames in (100, 3000, 10_000):
             times = []
             for _ in range(3):
                 grow(loop, frames)

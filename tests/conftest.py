@@ -22,6 +22,6 @@ def experiment(tmp_path):
 
 @pytest.fixture
 def checkout(tmp_path):
-    """A copy of the project that a test may edit. Run it with PYTHONPATH=src."""
+    """A copy of the project that a test may edit."""
     ignored = shutil.ignore_patterns(".*", "results", "tests", "docs", "__pycache__")
     return shutil.copytree(ROOT, tmp_path / "checkout", ignore=ignored)

@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -51,12 +52,8 @@ def clone(scratch):
 
 @pytest.fixture(scope="session")
 def in_clone(clone):
-    """Run Snakemake there, on the copy's own code."""
-
-    def run(*arguments, env=None, **options):
-        return snakemake(*arguments, cwd=clone, env={"PYTHONPATH": str(clone / "src")} | (env or {}), **options)
-
-    return run
+    """Run Snakemake there."""
+    return partial(snakemake, cwd=clone)
 
 
 @pytest.fixture(scope="session")

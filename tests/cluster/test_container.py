@@ -14,7 +14,7 @@ def test_the_smoke_quickstart_runs_in_the_image_and_sees_no_host_package(image, 
     # Snakemake itself never imports torch, so only a job that could see this folder would trip.
     (trap := scratch / "clone/host-packages").mkdir()
     (trap / "torch.py").write_text("raise SystemExit('a host package leaked in')")
-    results, env = scratch / "far away, outside", {"PYTHONPATH": f"{clone}/src:{trap}"}
+    results, env = scratch / "far away, outside", {"PYTHONPATH": str(trap)}
     command = ["--cores", "all", "--use-singularity", "--config", "scale=smoke", f"results={results}", f"image={image}"]
     said = in_clone(*command, env=env).stdout
     assert len(re.findall(r" 2/2 ", said)) >= 4

@@ -17,7 +17,7 @@ from support import outcome, wait_for
 # Each trainer is a fresh child of a process that has only imported torch, which saves seconds a start.
 CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(["torch._dynamo", "viewrl.training.runner"])
-BUDGETS = {
+BUDGETS = {  # each learner on each simulator
     "mfsc probe/reach": "steps=1024 ppo.rollout=8 ppo.epochs=1",
     "vcd probe/reach": "steps=320 env.parallel=2 sac.random_steps=32 sac.batch=8 sac.capacity=100",
     "mfsc metaworld/drawer-close": "steps=2560",

@@ -44,7 +44,7 @@ def test_the_smoke_quickstart(tmp_path):
 
 def test_only_a_change_to_the_science_trains(checkout):
     def planned(*arguments):
-        return jobs(snakemake(*arguments, cwd=checkout, env={"PYTHONPATH": "src"}).stdout)
+        return jobs(snakemake(*arguments, cwd=checkout).stdout)
 
     def edit(name, old, new):
         text = (checkout / name).read_text()

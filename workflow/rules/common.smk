@@ -1,5 +1,13 @@
-from viewrl.spec.errors import reported
-from viewrl.workflow.plan import Plan
+import sys
+from pathlib import Path
+
+# This checkout's code and configuration, even if the environment was built for another.
+sys.path.insert(0, str(Path(workflow.basedir, "src")))
+try:
+    from viewrl.spec.errors import reported
+    from viewrl.workflow.plan import Plan
+except ModuleNotFoundError as error:
+    sys.exit(f"viewrl: {error}. Run: make env && source .venv/bin/activate")
 
 with reported():
     plan = Plan.of(workflow)

@@ -26,7 +26,7 @@ class _Suite:
 
 
 _SUITES = {
-    "metaworld": _Suite(800, 45, 0.0005, {"stock": 0.12, "fast": 0.003}),
+    "metaworld": _Suite(610, 22, 0.0005, {"stock": 0.12, "fast": 0.003}),
     "dmc": _Suite(550, 2, 0.0002, {"stock": 0.02, "fast": 0.001}, views=1),
     "probe": _Suite(380, 0, 0.0001, {"stock": 0.0002, "fast": 0.0002}, views=2),
 }
@@ -85,7 +85,7 @@ def estimate(run: RunSpec) -> Cost:
     weights = 4 * (net.parameters + net.head_parameters)
     model = weights * (2 if s.learner == "sac" else 1)
     state = model + 2 * weights  # with Adam's two moments
-    working = max(4 * batch * net.activations * (trained + 2), 2 * state)  # an update, or writing a checkpoint
+    working = max(4 * batch * net.activations * (trained + 2), 3 * state)  # an update, or writing a checkpoint
     envs = s.env.parallel + min(s.env.parallel, s.evaluation.final_episodes)
     memory_mb = suite.base_mb + envs * suite.env_mb + (replay + state + weights + working) / 1e6
 

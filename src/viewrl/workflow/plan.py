@@ -7,6 +7,7 @@ A training job declares only a marker, and is asked for only while one of its ru
 import hashlib
 import json
 import math
+import os
 import re
 import shlex
 import sys
@@ -188,9 +189,13 @@ class Plan:
         return self._python("viewrl.analysis", config | {"settings": self.study.settings})
 
     def _python(self, module: str, argument: Mapping[str, Any]) -> str:
-        # The code comes from the checkout and the packages from the image alone, whatever the host's variables say.
-        isolated = ["env", "-u", "PYTHONHOME", f"PYTHONPATH={SOURCE}", PYTHON, "-s"]
-        return shlex.join([*(isolated if self.contained else [sys.executable]), "-Pm", module, json.dumps(argument)])
+        """The code always comes from the checkout. In a container, the packages come from the image alone."""
+        if self.contained:
+            python = ["env", "-u", "PYTHONHOME", f"PYTHONPATH={SOURCE}", PYTHON, "-s"]
+        else:
+            paths = os.pathsep.join(filter(None, [str(SOURCE), os.environ.get("PYTHONPATH")]))
+            python = ["env", f"PYTHONPATH={paths}", sys.executable]
+        return shlex.join([*python, "-Pm", module, json.dumps(argument)])
 
 
 def _typed(value: Any) -> Any:
