@@ -108,8 +108,13 @@ def test_sac_updates_once_per_agent_step_and_its_actor_every_other_time():
 def test_encoding_a_blind_batch_once_gives_the_same_gradients(algorithm):
     gradients = []
     for blind in ("true", "false"):
-        agent = filled_agent(spec(algorithm, "probe/reach", f"blind={blind}", "mfsc.mask_ratio=0"), 2)
+        agent = filled_agent(
+            spec(algorithm, "probe/reach", f"blind={blind}", "mfsc.mask_ratio=0", "mfsc.ensemble=1"), 2
+        )
         agent.replay.frames.data.fill_(128)
+        agent.replay.actions.data.fill_(0.5)
+        agent.replay.rewards.data[:8] = torch.arange(8.0)
+        agent.replay.extras.data[:16, 0] = torch.linspace(0, 1, 16)
         model, batch = agent.representation, agent.replay.transitions(torch.arange(8))
         model.auxiliary(batch, model.encode(batch.observation, augment=True))[0].backward()
         gradients.append([parameter.grad for parameter in agent.representation.encoder.parameters()])

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from viewrl.agents.representation import Metrics, Representation, cosine_distance
 from viewrl.data.batch import Spaces, Transitions
-from viewrl.data.pixels import cube_mask
+from viewrl.data.pixels import cube_mask, per_sample
 from viewrl.nets.encoder import Code, Convolutions, Encoder, projection
 from viewrl.nets.layers import LatentDynamics, initialize, mlp
 from viewrl.spec.settings import Settings
@@ -58,7 +58,7 @@ class FusionEncoder(Encoder):
 
     def forward(self, images: Tensor, extra: Tensor) -> FusedCode:
         """The gripper indicator joins the unit-length state only on its way to the policy (C.3)."""
-        tokens = self.per_sample(self.tokens, images)
+        tokens = per_sample(self.tokens, images, blind=self.blind)
         latent = F.normalize(tokens[:, 0], dim=-1)
         state = torch.cat([latent, extra], dim=-1)
         return FusedCode(images, state, latent, state, tokens)
@@ -115,8 +115,11 @@ class MFSC(Representation):
         predictions = F.normalize(torch.stack([model(code.latent, batch.action) for model in self.dynamics]), dim=-1)
         chosen = predictions.index_select(0, torch.randint(s.ensemble, (1,), device=predictions.device))[0]  # C.1
         fusion = fusion_loss(code.latent, chosen, batch.reward, self.discount)
-        masked = self.encoder.per_sample(self.encoder.tokens, cube_mask(code.images, s.patch, s.mask_ratio))
+        masked = per_sample(self._masked_tokens, code.images, blind=self.encoder.blind)
         reconstruction = reconstruction_loss(self.predictor(masked), code.tokens)
         dynamics = dynamics_loss(predictions, (next_target or self.encode_target(batch.next)).latent)
         total = s.fusion_weight * fusion + s.reconstruction_weight * reconstruction + s.dynamics_weight * dynamics
         return total, {"loss/fusion": fusion, "loss/reconstruction": reconstruction, "loss/dynamics": dynamics}
+
+    def _masked_tokens(self, images: Tensor) -> Tensor:
+        return self.encoder.tokens(cube_mask(images, self.settings.patch, self.settings.mask_ratio))

@@ -1,10 +1,21 @@
 """From stored frames to network input, augmentation included, in batches on the device."""
 
+from collections.abc import Callable
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from viewrl.spec.settings import Settings
+
+
+def per_sample(function: Callable[[Tensor], Tensor], images: Tensor, *, blind: bool) -> Tensor:
+    """Apply `function` to a batch. A blind control's images are all the same, so one of them will do."""
+    if not blind:
+        return function(images)
+    first = function(images[:1])
+    return first.expand(len(images), *first.shape[1:])
 
 
 class Preprocess(nn.Module):
@@ -14,11 +25,14 @@ class Preprocess(nn.Module):
 
     def __init__(self, settings: Settings, background: Tensor) -> None:
         super().__init__()
-        self.settings, self.size = settings.pixels, settings.input_size
+        self.settings, self.size, self.blind = settings.pixels, settings.input_size, settings.blind
         self.register_buffer("background", background.to(torch.int16) if self.settings.background else None)
 
     def forward(self, pixels: Tensor, *, augment: bool) -> Tensor:
         """With `augment`, each view of each sample gets a random offset that all its frames share."""
+        return per_sample(partial(self._process, augment=augment), pixels, blind=self.blind)
+
+    def _process(self, pixels: Tensor, *, augment: bool) -> Tensor:
         s = self.settings
         batch, stack, views = pixels.shape[:3]
         if self.background is not None:

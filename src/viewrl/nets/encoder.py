@@ -1,11 +1,11 @@
 """The convolutional encoder."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
+from viewrl.data.pixels import per_sample
 from viewrl.nets.layers import initialize
 from viewrl.spec.settings import EncoderSettings, Settings
 
@@ -58,13 +58,6 @@ class Encoder(nn.Module):
         super().__init__()
         self.blind = settings.blind
 
-    def per_sample(self, function: Callable[[Tensor], Tensor], images: Tensor) -> Tensor:
-        """Apply `function` to a batch. A blind control's images are all the same, so one of them will do."""
-        if not self.blind:
-            return function(images)
-        first = function(images[:1])
-        return first.expand(len(images), *first.shape[1:])
-
 
 class StackedEncoder(Encoder):
     """One CNN over all views stacked on channels. Extra inputs join before the linear layer."""
@@ -77,7 +70,7 @@ class StackedEncoder(Encoder):
 
     def forward(self, images: Tensor, extra: Tensor) -> Code:
         """Encode."""
-        features = self.per_sample(self.convolutions, images.flatten(1, 2))
+        features = per_sample(self.convolutions, images.flatten(1, 2), blind=self.blind)
         if extra.shape[-1]:
             features = torch.cat([features, extra], dim=-1)
         latent = self.projection(features)
