@@ -1,11 +1,12 @@
 import shutil
 
 import pytest
-import torch
+
+from viewrl.training.process import prepare_process
 
 from support import ROOT
 
-torch.set_num_threads(1)
+prepare_process(threads=1)
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ class Preprocess(nn.Module):
             pixels = pixels - self.background
         images = pixels.transpose(1, 2).flatten(2, 3).flatten(0, 1)
         images = random_crop(images, self.size, s.shift) if augment else center_crop(images, self.size)
-        frames = torch.unflatten((images - float(s.center)).div_(s.divisor), 1, (stack, -1))
+        frames = torch.unflatten(images.float().sub_(s.center).div_(s.divisor), 1, (stack, -1))
         if s.differences:
             frames = torch.cat([frames.diff(dim=1), frames[:, -1:]], dim=1)
         return torch.unflatten(frames.flatten(1, 2), 0, (batch, views))
@@ -58,8 +58,12 @@ def random_crop(images: Tensor, size: int, pad: int = 0) -> Tensor:
     if images.shape[-1] == size:
         return images
     rows, columns = torch.randint(images.shape[-1] - size + 1, (2, len(images)), device=images.device)
-    windows = images.unfold(2, size, 1).unfold(3, size, 1)
-    return windows[torch.arange(len(images), device=images.device), :, rows, columns]
+    count, channels, side, _ = images.shape
+    starts = (torch.arange(count, device=images.device) * channels * side + rows) * side + columns
+    # Every possible window as a view, by where it starts in memory: selecting these copies whole rows at a time.
+    last = ((count - 1) * channels * side + side - size) * side + side - size
+    windows = images.contiguous().as_strided((last + 1, channels, size, size), (1, side * side, side, 1))
+    return windows.index_select(0, starts)
 
 
 def cube_mask(images: Tensor, patch: int, ratio: float) -> Tensor:

@@ -8,7 +8,6 @@ from contextlib import suppress
 from statistics import fmean
 
 import safetensors.torch
-import torch
 
 from viewrl.envs.watchdog import watchdog
 from viewrl.spec.claim import claim
@@ -21,6 +20,7 @@ from viewrl.training.bridge import DivergedError
 from viewrl.training.checkpoint import Checkpoints
 from viewrl.training.device import check_renderer, choose_device
 from viewrl.training.loop import Loop
+from viewrl.training.process import prepare_process
 from viewrl.training.provenance import fingerprint, peak_memory_mb, provenance
 
 _REPORT_SECONDS = 30
@@ -67,8 +67,7 @@ class _Attempt:
             raise
 
     def _open(self) -> None:
-        torch.set_num_threads(self.options.threads)
-        torch.set_flush_denormal(True)  # Adam's moments of dead units would otherwise slow a CPU down severalfold
+        prepare_process(self.options.threads)
         self.loop = Loop(self.run, choose_device(self.options.device))
         self.renderer = None if self.run.settings.blind else self.loop.envs.envs[0].simulator.renderer()
         if self.options.device.startswith("cuda"):

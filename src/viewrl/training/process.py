@@ -1,0 +1,19 @@
+"""Process-wide settings that make small updates fast on a CPU."""
+
+import ctypes
+import platform
+
+import torch
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def prepare_process(threads: int) -> None:
+    """Call once, before training."""
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)  # Adam's moments of dead units would otherwise slow a CPU down severalfold
+    if platform.libc_ver()[0] == "glibc":
+        # By default each update's buffers go back to the kernel, and the next update faults them in again.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_TRIM_THRESHOLD, 128 << 20)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
