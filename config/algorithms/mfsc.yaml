@@ -33,6 +33,9 @@ settings:
 suites:
   metaworld:
     scales:
-      laptop:
+      laptop: &laptop
         settings:
           mfsc: {hidden: 128, dynamics_hidden: 128, patch: 4}
+  pybullet:
+    scales:
+      laptop: *laptop

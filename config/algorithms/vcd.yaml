@@ -1,19 +1,27 @@
 # Sources: [paper] Accelerating Representation Learning with View-Consistent Dynamics in Data-Efficient
-# Reinforcement Learning; [CURL] the agent that it builds on; [ours] the paper gives no widths, so
+# Reinforcement Learning; [CURL], [SPR] the agents that it builds on; [ours] the paper gives no widths, so
 # they are those of PlayVirtual's auxiliary networks.
-description: SAC with a latent dynamics model that two views of a state must agree on
+description: SAC or Rainbow with a latent dynamics model that two views of a state must agree on
 label: VCD
-learners: [sac]
+learners: [sac, rainbow]
 
 settings:
   revision: 1
   representation: vcd
-  encoder.output: layer-norm  # CURL
   vcd:
     dynamics_hidden: 512  # ours
     projector_hidden: 100  # ours
     prediction_weight: 1  # paper, Eq. 2
     consistency_weight: 0.5  # paper, 4.2; it does not give walker-walk's other value
+
+on_learner:
+  sac:
+    encoder.output: layer-norm  # CURL
+  rainbow:
+    encoder.output: min-max  # SPR
+    pixels.intensity: 0.05  # SPR
+    vcd.projector: q-head  # SPR
+    rainbow.hidden: 256  # SPR
 
 suites:
   dmc:
@@ -25,7 +33,14 @@ suites:
         settings:
           pixels.shift: 2
           vcd.dynamics_hidden: 256
+  atari:
+    settings:
+      pixels.shift: 4  # paper, 4.2: random shift; the size is SPR's
+    scales:
+      laptop:
+        settings: {pixels.shift: 1, rainbow.hidden: 128}
   probe:
     settings:
       steps: 2400
       pixels.shift: 1
+      rainbow.hidden: 64

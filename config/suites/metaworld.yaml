@@ -36,10 +36,6 @@ settings:
     reward_center: true  # paper, C.2
     reward_scale: reward  # paper, C.2
 
-tasks:
-  # Meta-World 3.1's v1 reward pays nothing for closing the box: it takes the lid's resting height too high.
-  box-close: {env.reward_version: v2}  # ours
-
 scales:
   laptop:
     settings:

@@ -1,5 +1,5 @@
 description: Tiny pixel tasks with known optimal returns and values
-names: [climb, countdown, forever, reach]
+names: [reach, aim, aim-redundant, climb, countdown, forever, intercept]
 
 settings:
   steps: 12_000
@@ -27,8 +27,38 @@ settings:
     temperature_lr: 1e-3
     target_period: 1
     critic_tau: 0.05
+  rainbow:
+    random_steps: 256
+    discount: 0.8
+    n_step: 2
+    lr: 2e-3
+    atoms: 25
+    value_limit: 6
+    epsilon_steps: 400
+    evaluation_epsilon: 0
   mfsc: {depth: 1, hidden: 64, ensemble: 2, dynamics_hidden: 64, patch: 4}
   vcd: {dynamics_hidden: 64, projector_hidden: 64}
+  spr: {steps: 2, dynamics_hidden: 64, projector_hidden: 64}
+  playvirtual: {sequences: 2, ramp_steps: 1000}
+  keypoint3d: {keypoints: 4, depth: 5}
+  lookcloser: {hidden: 32, head_layers: 0}
+  f2c: {latent: 8, sequence: 4}
+
+tasks:
+  aim:
+    env:
+      episode_steps: 4
+      cameras:
+        - &along_y {position: [0, -5, 0], quaternion: [0.7071068, 0.7071068, 0, 0], fov: 28}
+        - &along_x {position: [5, 0, 0], quaternion: [0.5, 0.5, 0.5, 0.5], fov: 28}
+  aim-redundant:  # any two of the three views fix the dot
+    env:
+      episode_steps: 4
+      cameras:
+        - *along_y
+        - *along_x
+        - {position: [-3.5355, -3.5355, 0], quaternion: [0.6532815, 0.6532815, -0.2705981, -0.2705981], fov: 28}
+  intercept: {env.frame_stack: 2}
 
 scales:
   smoke:

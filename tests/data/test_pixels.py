@@ -3,7 +3,8 @@ import torch
 
 from viewrl.data.pixels import Preprocess, cube_mask, random_crop
 from viewrl.data.rewards import RewardNormalizer
-from viewrl.spec.settings import PPOSettings, Settings
+from viewrl.spec.learner_settings import PPOSettings
+from viewrl.spec.settings import Settings
 
 
 def preprocess(size, frame=None, **pixels):

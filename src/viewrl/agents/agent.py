@@ -72,3 +72,13 @@ class Agent(nn.Module, ABC):
         fused = self.replay.device.type in ("cpu", "cuda")
         self.optimizers[name] = torch.optim.Adam(parameters, fused=fused, **options)
         return self.optimizers[name]
+
+    def _descend(self, name: str, loss: Tensor, max_norm: float | None = None) -> None:
+        """One step of that optimiser. No other parameter gets a gradient."""
+        optimizer = self.optimizers[name]
+        parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+        optimizer.zero_grad()
+        torch.autograd.backward(loss, inputs=parameters)
+        if max_norm:
+            nn.utils.clip_grad_norm_(parameters, max_norm)
+        optimizer.step()

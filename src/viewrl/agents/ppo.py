@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from viewrl.agents.agent import Agent, Policy
 from viewrl.agents.representation import Metrics, Representation, latent_spread
-from viewrl.data.batch import Observation, Spaces, Step, Transitions
+from viewrl.data.batch import Observation, Spaces, Step, Transitions, Window
 from viewrl.data.rewards import RewardNormalizer
 from viewrl.nets.layers import initialize, trainable
 from viewrl.spec.settings import Settings
@@ -30,6 +30,16 @@ def clipped_loss(log_ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
     """The negative of the clipped surrogate objective."""
     ratio = log_ratio.exp()
     return -torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).mean()
+
+
+def as_applied(batch: Transitions) -> Transitions:
+    """With the clipped actions that the simulator got, which are those that a dynamics model should see."""
+
+    def window(*arguments: int) -> Window:
+        raw = batch.window(*arguments)
+        return raw._replace(actions=raw.actions.clamp(-1, 1))
+
+    return batch._replace(action=batch.action.clamp(-1, 1), window=window)
 
 
 class Heads(nn.Module):
@@ -56,7 +66,10 @@ class Heads(nn.Module):
 
 
 class PPO(Agent):
-    """Collects a rollout, then takes one optimiser step per minibatch on its own and the auxiliary losses."""
+    """Collects a rollout, then takes one optimiser step per minibatch on its own and the auxiliary losses.
+
+    A recurrent encoder's memory is stored with the rollout, and an update starts each sample from it.
+    """
 
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
         super().__init__(settings, spaces, representation)
@@ -71,22 +84,51 @@ class PPO(Agent):
             name: torch.zeros(s.rollout, settings.env.parallel, device=self.replay.device)
             for name in ("log_probability", "value", "final_value")
         }
+        # Row t is the memory that step t acts on; the last row starts the next rollout.
+        shape = (s.rollout + 1, settings.env.parallel, representation.memory_dim)
+        self.rollout["memory"] = torch.zeros(shape, device=self.replay.device)
+        if s.extra_steps:
+            self._adam("extra", trainable(representation), lr=s.extra_lr)
 
     @property
     def _time(self) -> int:
         """Steps taken in the present rollout."""
         return self.replay.valid.stop // self.replay.envs % self.settings.rollout
 
+    @property
+    def gradient_limits(self) -> tuple[float, float]:
+        """The representation's and the heads', in the update that is due."""
+        s = self.settings
+        if not s.encoder_grad_norm:
+            return s.max_grad_norm, s.max_grad_norm
+        start, floor, fall = s.encoder_grad_norm
+        earlier_updates = self.replay.valid.stop // (s.rollout * self.replay.envs) - 1
+        return max(floor, start - fall * s.epochs * earlier_updates), s.max_grad_norm
+
     @torch.no_grad()
     def act(self, observation: Observation) -> Tensor:
-        mean, value = self.heads(self.representation.encode(observation).state)
+        memory = self.rollout["memory"]
+        if not self._time:
+            memory[0] = memory[-1]
+        code = self.representation.encode(observation._replace(memory=memory[self._time]))
+        mean, value = self.heads(code.state)
         action: Tensor = mean + self.heads.log_std.exp() * torch.randn_like(mean)
+        memory[self._time + 1] = self.representation.remember(code, action.clamp(-1, 1))
         self.rollout["log_probability"][self._time] = self.heads.log_probability(mean, action)
         self.rollout["value"][self._time] = value
         return action
 
     def policy(self) -> Policy:
-        return lambda observation: self.heads.mean(self.representation.encode(observation).state)
+        memory = None
+
+        def choose(observation: Observation) -> Tensor:
+            nonlocal memory
+            code = self.representation.encode(observation._replace(memory=memory))
+            action: Tensor = self.heads.mean(code.state)
+            memory = self.representation.remember(code, action.clamp(-1, 1))
+            return action
+
+        return choose
 
     @torch.no_grad()
     def value(self, observation: Observation) -> Tensor:
@@ -94,8 +136,10 @@ class PPO(Agent):
         return value
 
     def observe(self, step: Step) -> None:
+        memory = self.rollout["memory"][self._time + 1]
         if step.ended or self._time == self.settings.rollout - 1:  # otherwise the next `act` finds this value
-            self.rollout["final_value"][self._time] = self.value(step.after)
+            self.rollout["final_value"][self._time] = self.value(step.after._replace(memory=memory))
+        memory *= ~step.done[:, None]
         super().observe(step)
 
     def update(self, progress: float) -> Iterator[Metrics]:
@@ -109,10 +153,17 @@ class PPO(Agent):
         factor = min(1.0, (1 - progress) / s.decay_fraction) if s.decay_fraction else 1.0
         for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
             group["lr"] = rate * factor
+        memory = self.rollout["memory"][:-1].flatten(0, 1)
+        for _ in range(s.extra_steps):
+            batch = self.replay.transitions(self.replay.sample(s.minibatch))
+            loss, terms = self.representation.losses(as_applied(batch))
+            self._descend("extra", loss, s.extra_grad_norm)
+            yield terms
         for _ in range(s.epochs):
             divergence = []
             for rows in torch.randperm(samples, device=device).view(-1, s.minibatch):
-                batch = self.replay.transitions(numbers[rows])._replace(reward=reward[rows])
+                batch = self.replay.transitions(numbers[rows])
+                batch = batch._replace(observation=batch.observation._replace(memory=memory[rows]), reward=reward[rows])
                 metrics = self._step(batch, old[rows], advantage[rows], target[rows])
                 divergence.append(metrics["policy/kl"])
                 yield metrics
@@ -128,8 +179,7 @@ class PPO(Agent):
         log_ratio = self.heads.log_probability(mean, batch.action) - old
         policy_loss = clipped_loss(log_ratio, (advantage - advantage.mean()) / (advantage.std() + 1e-8), s.clip)
         value_loss, entropy = F.mse_loss(value, target), self.heads.entropy()
-        # A dynamics model should see the action that the simulator got.
-        auxiliary, terms = self.representation.auxiliary(batch._replace(action=batch.action.clamp(-1, 1)), code)
+        auxiliary, terms = self.representation.losses(as_applied(batch), code)
         return policy_loss + s.value_weight * value_loss - s.entropy_weight * entropy + auxiliary, terms | {
             "loss/policy": policy_loss,
             "loss/value": value_loss,
@@ -143,7 +193,7 @@ class PPO(Agent):
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
-        self.rollout = {name: values.to(self.replay.device) for name, values in state["rollout"].items()}
+        self.rollout |= {name: values.to(self.replay.device) for name, values in state["rollout"].items()}
 
     def _targets(self, numbers: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The rollout's normalised rewards, advantages and value targets."""
@@ -158,7 +208,7 @@ class PPO(Agent):
         loss, metrics = self.losses(batch, old, advantage, target)
         self.optimizer.zero_grad()
         torch.autograd.backward(loss)
-        for group in self.optimizer.param_groups:
-            nn.utils.clip_grad_norm_(group["params"], self.settings.max_grad_norm)
+        for group, limit in zip(self.optimizer.param_groups, self.gradient_limits, strict=True):
+            nn.utils.clip_grad_norm_(group["params"], limit)
         self.optimizer.step()
         return metrics

@@ -6,11 +6,18 @@ from viewrl.agents.agent import Agent
 from viewrl.data.batch import Spaces
 from viewrl.spec.settings import Settings
 
-LEARNERS = {"ppo": "viewrl.agents.ppo:PPO", "sac": "viewrl.agents.sac:SAC"}
+LEARNERS = {"ppo": "viewrl.agents.ppo:PPO", "sac": "viewrl.agents.sac:SAC", "rainbow": "viewrl.agents.rainbow:Rainbow"}
 REPRESENTATIONS = {
     "plain": "viewrl.agents.representation:Representation",
     "mfsc": "viewrl.agents.mfsc:MFSC",
+    "keypoint3d": "viewrl.agents.keypoint3d:Keypoint3D",
+    "lookcloser": "viewrl.agents.lookcloser:LookCloser",
+    "f2c": "viewrl.agents.f2c:F2C",
     "vcd": "viewrl.agents.vcd:VCD",
+    "spr": "viewrl.agents.spr:SPR",
+    "playvirtual": "viewrl.agents.playvirtual:PlayVirtual",
+    "curl": "viewrl.agents.curl:CURL",
+    "autoencoder": "viewrl.agents.autoencoder:Autoencoder",
 }
 
 

@@ -29,8 +29,10 @@ class Actor(nn.Module):
     def __init__(self, settings: Settings, feature_dim: int, action_dim: int) -> None:
         super().__init__()
         s = self.settings = settings.sac
-        self.projection = projection(settings.encoder, feature_dim)
-        self.net = initialize(mlp(settings.encoder.dim, s.hidden, s.hidden, 2 * action_dim), "orthogonal")
+        pixels = settings.env.observation == "pixels"
+        self.projection = projection(settings.encoder, feature_dim) if pixels else nn.Identity()
+        width = settings.encoder.dim if pixels else feature_dim
+        self.net = initialize(mlp(width, s.hidden, s.hidden, 2 * action_dim), "orthogonal")
 
     def forward(self, code: Code) -> tuple[Tensor, Tensor]:
         """The mean and log std before the tanh."""
@@ -71,7 +73,11 @@ class SAC(Agent):
         self.target_critic = frozen_copy(self.critic)
         self.log_temperature = nn.Parameter(torch.tensor(math.log(s.temperature)))
         self.to(self.replay.device)
-        self._adam("critic", trainable(representation, self.critic), lr=s.lr)
+        encoder, others = trainable(representation.encoder), representation.own_parameters()
+        if s.auxiliary_rate:
+            groups = [(encoder, s.auxiliary_encoder_rate), (others, s.auxiliary_rate)]
+            self._adam("auxiliary", [{"params": group, "lr": s.lr * rate} for group, rate in groups if group])
+        self._adam("critic", encoder + ([] if s.auxiliary_rate else others) + trainable(self.critic), lr=s.lr)
         temperature = {"params": [self.log_temperature], "lr": s.temperature_lr, "betas": (s.temperature_beta1, 0.999)}
         self._adam("actor", [{"params": trainable(self.actor)}, temperature], lr=s.lr)
 
@@ -98,9 +104,15 @@ class SAC(Agent):
         if self._warming_up:
             return
         s, steps = self.settings, self.replay.valid.stop
-        for count in range(steps - self.replay.envs, steps):
-            loss, metrics, code = self.critic_losses(self.replay.sample(s.batch, s.n_step))
+        burst = s.first_updates if steps - self.replay.envs < s.random_steps else 0
+        for count in range(steps - self.replay.envs - burst, steps):
+            loss, metrics, code = self.critic_losses(numbers := self.replay.sample(s.batch, s.n_step))
             self._descend("critic", loss)
+            if s.auxiliary_rate:
+                numbers = self.replay.sample(s.auxiliary_batch) if s.auxiliary_batch else numbers
+                loss, terms = self.representation.losses(self.replay.transitions(numbers))
+                self._descend("auxiliary", loss, s.auxiliary_grad_norm)
+                metrics |= terms
             if count % s.actor_period == 0:
                 loss, terms = self.actor_losses(code)
                 self._descend("actor", loss)
@@ -108,26 +120,29 @@ class SAC(Agent):
             if count % s.target_period == 0:
                 move_towards(self.target_critic, self.critic, s.critic_tau)
                 self.representation.move_targets(s.encoder_tau)
+            self.representation.stepped(progress)
             yield metrics
 
     def critic_losses(self, numbers: Tensor) -> tuple[Tensor, Metrics, Code]:
-        """The critic's and the auxiliary losses on these stored transitions, and their encoding."""
-        s, batch = self.settings, self.replay.transitions(numbers)
+        """The critic's loss on these stored transitions, with an auxiliary loss that has no step of its own.
+
+        With several views (DrQ), the target is their mean and the loss their sum. The code is the first view's.
+        """
+        s, count = self.settings, len(numbers)
+        batch = self.replay.transitions(numbers := numbers.repeat(s.views))
         reward, discount, last = self.replay.n_step(numbers, s.n_step, s.discount)
         with torch.no_grad():
             later = self.representation.encode_target(after := batch.next if s.n_step == 1 else self.replay.after(last))
-            action, log_probability = self.actor.sample(self.representation.encoder(later.images, after.extra))
+            action, log_probability = self.actor.sample(self.representation.encoder(later.images, after))
             soft_value = self.target_critic(later.state, action).amin(-1) - self.log_temperature.exp() * log_probability
-            target = s.reward_scale * reward + discount * soft_value
+            target = (s.reward_scale * reward + discount * soft_value).view(s.views, count, 1).mean(0)
         code = self.representation.encode(batch.observation, augment=True)
-        critic_loss = (self.critic(code.state, batch.action) - target[:, None]).square().mean(0).sum()
-        auxiliary, terms = self.representation.auxiliary(batch, code, later if s.n_step == 1 else None)
-        metrics = {
-            "loss/critic": critic_loss,
-            "value/target": target.mean(),
-            "latent/spread": latent_spread(code.latent),
-        }
-        return critic_loss + auxiliary, terms | metrics, code
+        loss = (self.critic(code.state, batch.action).view(s.views, count, 2) - target).square().mean(1).sum()
+        metrics = {"loss/critic": loss, "value/target": target.mean(), "latent/spread": latent_spread(code.latent)}
+        if not s.auxiliary_rate:
+            auxiliary, terms = self.representation.losses(batch, code, later if s.n_step == 1 else None)
+            loss, metrics = loss + auxiliary, terms | metrics
+        return loss, metrics, code.first(count)
 
     def actor_losses(self, code: Code) -> tuple[Tensor, Metrics]:
         """The actor's and the temperature's losses; the entropy aimed at is minus the number of actuators."""
@@ -141,9 +156,3 @@ class SAC(Agent):
             "policy/entropy": entropy,
             "policy/temperature": temperature,
         }
-
-    def _descend(self, name: str, loss: Tensor) -> None:
-        optimizer = self.optimizers[name]
-        optimizer.zero_grad()
-        torch.autograd.backward(loss, inputs=[p for group in optimizer.param_groups for p in group["params"]])
-        optimizer.step()

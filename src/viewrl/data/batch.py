@@ -1,5 +1,6 @@
 """The tensors that pass between the loop, the replay and the agents."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,10 +8,23 @@ from torch import Tensor
 
 
 class Observation(NamedTuple):
-    """`pixels` is uint8 [batch, stack, views, channels, height, width], oldest frame first."""
+    """`pixels` is uint8 [batch, stack, views, channels, height, width], oldest frame first.
+
+    `memory` is what a recurrent encoder kept of the steps before; None stands for an episode's start.
+    """
 
     pixels: Tensor
     extra: Tensor
+    memory: Tensor | None = None
+
+    @property
+    def missing(self) -> Tensor:
+        """[batch, views]: a view is missing if its newest frame is all black."""
+        return self.pixels[:, -1].flatten(2).amax(-1) == 0
+
+    def first(self, count: int) -> "Observation":
+        """The first samples."""
+        return Observation(self.pixels[:count], self.extra[:count], None if self.memory is None else self.memory[:count])
 
 
 class Step(NamedTuple):
@@ -29,13 +43,33 @@ class Step(NamedTuple):
     ended: list[int]
 
 
+class Window(NamedTuple):
+    """Consecutive steps from some observations on. `after` holds steps x batch observations, step by step.
+
+    Where an episode or the stored data ends early, `inside` is false and the other fields are fillers.
+    """
+
+    actions: Tensor  # [steps, batch, action]
+    after: Observation
+    inside: Tensor  # [steps, batch]
+
+
 class Transitions(NamedTuple):
-    """A training batch. `next` always belongs to the episode of `observation`."""
+    """A training batch. `next` always belongs to the episode of `observation`.
+
+    `window(steps)` reads further ahead, and `window(steps, count)` does so for the first samples only.
+    """
 
     observation: Observation
     action: Tensor
     reward: Tensor
     next: Observation
+    window: Callable[..., Window]
+    weight: Tensor | None = None  # prioritised replay's correction
+
+    def mean(self, losses: Tensor) -> Tensor:
+        """The weighted mean of one loss per sample."""
+        return (losses if self.weight is None else losses * self.weight).mean()
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """From stored frames to network input, augmentation included, in batches on the device."""
 
 from collections.abc import Callable
-from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -23,42 +22,54 @@ class Preprocess(nn.Module):
 
     background: Tensor | None
 
-    def __init__(self, settings: Settings, background: Tensor) -> None:
+    def __init__(self, settings: Settings, background: Tensor, *, auxiliary: bool = False) -> None:
+        """With `auxiliary`, training views get the further augmentation that is set for auxiliary losses."""
         super().__init__()
-        self.settings, self.size, self.blind = settings.pixels, settings.input_size, settings.blind
-        self.register_buffer("background", background.to(torch.int16) if self.settings.background else None)
+        s = self.settings = settings.pixels
+        self.size, self.shift = settings.input_size, s.shift + auxiliary * s.view_shift
+        self.intensity = s.intensity + auxiliary * s.view_intensity
+        self.slack = settings.env.size - self.size
+        self.blind = settings.blind
+        self.register_buffer("background", background.to(torch.int16) if s.background else None)
 
     def forward(self, pixels: Tensor, *, augment: bool) -> Tensor:
-        """With `augment`, each view of each sample gets a random offset that all its frames share."""
-        return per_sample(partial(self._process, augment=augment), pixels, blind=self.blind)
+        """With `augment`, each view of each sample gets a random offset and brightness that all its frames share."""
 
-    def _process(self, pixels: Tensor, *, augment: bool) -> Tensor:
+        def process(pixels: Tensor) -> Tensor:
+            images = self.at(pixels, self.offsets(pixels) if augment else None)
+            return jitter(images, self.intensity) if augment else images
+
+        return per_sample(process, pixels, blind=self.blind)
+
+    def offsets(self, pixels: Tensor) -> Tensor | None:
+        """Random [2, batch, views] rows and columns of the crops' top left corners. A shift can make them negative."""
+        if not (span := self.slack + 2 * self.shift):
+            return None
+        return torch.randint(span + 1, (2, len(pixels), pixels.shape[2]), device=pixels.device) - self.shift
+
+    def at(self, pixels: Tensor, offsets: Tensor | None) -> Tensor:
+        """Crop there, or in the middle, and scale."""
         s = self.settings
         batch, stack, views = pixels.shape[:3]
         if self.background is not None:
             pixels = pixels - self.background
         images = pixels.transpose(1, 2).flatten(2, 3).flatten(0, 1)
-        images = random_crop(images, self.size, s.shift) if augment else center_crop(images, self.size)
+        if offsets is None:
+            middle = slice(self.slack // 2, self.slack // 2 + self.size)
+            images = images[..., middle, middle]
+        else:
+            images = crop(images, self.size, offsets.flatten(1), self.shift)
         frames = torch.unflatten(images.float().sub_(s.center).div_(s.divisor), 1, (stack, -1))
         if s.differences:
             frames = torch.cat([frames.diff(dim=1), frames[:, -1:]], dim=1)
         return torch.unflatten(frames.flatten(1, 2), 0, (batch, views))
 
 
-def center_crop(images: Tensor, size: int) -> Tensor:
-    """The middle of [N, C, H, W] images."""
-    start = (images.shape[-1] - size) // 2
-    return images[..., start : start + size, start : start + size]
-
-
-def random_crop(images: Tensor, size: int, pad: int = 0) -> Tensor:
-    """A window from each of [N, C, H, W] images, after repeating their edges `pad` times. Any offset can occur."""
+def crop(images: Tensor, size: int, offsets: Tensor, pad: int = 0) -> Tensor:
+    """A window from each of [N, C, H, W] images at [2, N] offsets. The edges repeat for `pad` pixels."""
     if pad:
         images = F.pad(images, (pad,) * 4, mode="replicate")
-    if images.shape[-1] == size:
-        return images
-    rows, columns = torch.randint(images.shape[-1] - size + 1, (2, len(images)), device=images.device)
-    count, channels, side, _ = images.shape
+    (count, channels, side, _), (rows, columns) = images.shape, offsets + pad
     starts = (torch.arange(count, device=images.device) * channels * side + rows) * side + columns
     # Every possible window as a view, by where it starts in memory: selecting these copies whole rows at a time.
     last = ((count - 1) * channels * side + side - size) * side + side - size
@@ -66,9 +77,16 @@ def random_crop(images: Tensor, size: int, pad: int = 0) -> Tensor:
     return windows.index_select(0, starts)
 
 
-def cube_mask(images: Tensor, patch: int, ratio: float) -> Tensor:
+def jitter(images: Tensor, std: float) -> Tensor:
+    """Multiply each view of [batch, views, C, H, W] images by 1 + std x a normal draw, clipped at 2."""
+    if not std:
+        return images
+    return images * (1 + std * torch.randn(*images.shape[:2], 1, 1, 1, device=images.device).clamp(-2, 2))
+
+
+def cube_mask(images: Tensor, patch: int, ratio: float, *, shared: bool = False) -> Tensor:
     """Zero a share of the patches of [batch, views, C, H, W] images: the same ones in all views of a sample."""
     side = images.shape[-1] // patch
-    order = torch.rand(len(images), side * side, device=images.device).argsort(dim=1)
+    order = torch.rand(1 if shared else len(images), side * side, device=images.device).argsort(dim=1)
     visible = (order >= int(ratio * side * side)).view(-1, 1, 1, side, side)
     return images * visible.repeat_interleave(patch, dim=3).repeat_interleave(patch, dim=4)

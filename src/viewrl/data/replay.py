@@ -1,11 +1,12 @@
 """Transitions whose frames are each stored once, as uint8. PPO's rollouts and SAC's replay are both this."""
 
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from viewrl.data.batch import Observation, Spaces, Step, Transitions
+from viewrl.data.batch import Observation, Spaces, Step, Transitions, Window
 from viewrl.data.ring import Ring
 
 
@@ -60,12 +61,27 @@ class Replay:
 
     def sample(self, count: int, n_step: int = 1) -> Tensor:
         """Numbers drawn uniformly from the transitions that have `n_step - 1` stored after them."""
-        return torch.randint(self.valid.start, self.valid.stop - (n_step - 1) * self.envs, (count,), device=self.device)
+        complete = self.complete(n_step)
+        return torch.randint(complete.start, complete.stop, (count,), device=self.device)
+
+    def complete(self, n_step: int) -> range:
+        """The numbers from which an n-step return can be read."""
+        return range(self.valid.start, self.valid.stop - (n_step - 1) * self.envs)
 
     def transitions(self, numbers: Tensor) -> Transitions:
         """Read one-step transitions."""
         observation = self._observation(self.windows[numbers][:, :-1])
-        return Transitions(observation, self.actions[numbers], self.rewards[numbers], self.after(numbers))
+        window = partial(self.window, numbers)
+        return Transitions(observation, self.actions[numbers], self.rewards[numbers], self.after(numbers), window)
+
+    def window(self, numbers: Tensor, steps: int, count: int | None = None) -> Window:
+        """The `steps` transitions from each of the first `count` numbers on."""
+        ahead = numbers[:count] + self.envs * torch.arange(steps, device=self.device)[:, None]
+        stored = ahead < self.valid.stop
+        done = self.done[torch.where(stored, ahead, ahead[0])]
+        inside = stored & (done.cumsum(0) == done)
+        ahead = torch.where(inside, ahead, ahead[0])
+        return Window(self.actions[ahead], self.after(ahead.flatten()), inside)
 
     def after(self, numbers: Tensor) -> Observation:
         """The observations that these transitions led to."""

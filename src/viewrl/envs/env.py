@@ -1,15 +1,17 @@
-"""The protocol that every simulator runs under: action repeat, time limit, frame stack and blindness."""
+"""The protocol that every simulator runs under: action repeat, time limit, frame stack and what is seen."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from viewrl.envs.faults import Fault
 from viewrl.envs.simulator import Pixels, Simulator, Vector
 from viewrl.envs.watchdog import watched
 from viewrl.spec.settings import Settings
 
 _GREY = 128
+_CHOICES = np.array([[-1], [0], [1]], np.float32)  # how a discrete learner moves a probe's one actuator
 
 
 class View(NamedTuple):
@@ -29,6 +31,7 @@ class Episode:
     total_reward: float = 0.0
     success: bool | None = None  # at any simulator step, also inside an action repeat
     final_success: bool | None = None
+    life_lost: bool = False  # in the last agent step, where training treats that as terminal
     terminated: bool = False
     done: bool = False
 
@@ -39,40 +42,49 @@ class Episode:
 
 
 class Env:
-    """One simulator under the protocol. Call `reset` first."""
+    """One simulator under the protocol. Call `reset` first. Rewards are clipped and lives count in training only."""
 
     episode: Episode
     view: View
 
-    def __init__(self, simulator: Simulator, settings: Settings) -> None:
-        self.simulator, self.settings, self.blind = simulator, settings.env, settings.blind
+    def __init__(self, simulator: Simulator, settings: Settings, *, training: bool = True) -> None:
+        self.simulator, self.settings, self.blind, self.training = simulator, settings.env, settings.blind, training
+        self.drop_view = settings.env.drop_view if training else settings.evaluation.drop_view
+        self.fault: Fault | None = None
+        self._choices = _CHOICES if settings.discrete and not simulator.discrete else None
+        self.action_dim = simulator.action_dim if self._choices is None else len(self._choices)
 
     @watched()
     def reset(self, seed: int, number: int | None = None) -> None:
         """Start an episode; its first frame fills the stack."""
         self.simulator.reset(seed, number)
-        self.episode = Episode(seed)
-        self.view = View(np.stack([self._frame()] * self.settings.frame_stack), self.simulator.extra())
+        self.episode, self.first_frame = Episode(seed), self.frame()
+        self.view = View(np.stack([self._damaged(self.first_frame)] * self.settings.frame_stack), self._extra())
 
     @watched()
     def step(self, action: Vector, *, render: bool = True) -> float:
         """Repeat the action, clipped to [-1, 1], and return the sum of the rewards."""
         episode, reward = self.episode, 0.0
-        action = np.clip(action, -1, 1)
-        episode.actions.append(action)
+        episode.actions.append(action := np.clip(action, -1, 1))
+        episode.life_lost = False
         for _ in range(self.settings.action_repeat):
-            outcome = self.simulator.step(action)
+            outcome = self.simulator.step(action if self._choices is None else action @ self._choices)
             reward += outcome.reward
             episode.steps += 1
             episode.success, episode.final_success = episode.success or outcome.success, outcome.success
+            episode.life_lost |= outcome.life_lost and self.training and self.settings.life_terminal
             episode.terminated = outcome.terminated
             episode.done = outcome.terminated or episode.steps >= self.settings.episode_steps
             if episode.done:
                 break
         episode.total_reward += reward
         if render:
-            self.view = View(np.concatenate([self.view.pixels[1:], self._frame()[None]]), self.simulator.extra())
-        return reward
+            self.view = View(np.concatenate([self.view.pixels[1:], self._damaged(self.frame())[None]]), self._extra())
+        return float(np.sign(reward)) if self.training and self.settings.clip_rewards else reward
+
+    def restart_stack(self) -> None:
+        """After a lost life, the newest frame fills the stack."""
+        self.view = self.view._replace(pixels=np.stack([self.view.pixels[-1]] * self.settings.frame_stack))
 
     def state(self) -> dict[str, Any]:
         """The episode's seed and actions. Unlike a snapshot, they cannot miss a part of the simulator."""
@@ -84,9 +96,30 @@ class Env:
         actions = np.array(state["actions"], np.float32)
         for index, action in enumerate(actions):
             self.step(action, render=index >= len(actions) - self.settings.frame_stack)
+            if self.episode.life_lost:
+                self.restart_stack()
 
-    def _frame(self) -> Pixels:
+    def frame(self) -> Pixels:
+        """[views, channels, height, width], from cameras that all work."""
         size, channels = self.settings.size, 3 if self.settings.color == "rgb" else 1
+        if self.settings.observation == "state":
+            return np.zeros((0, channels, size, size), np.uint8)
         if self.blind:
             return np.full((self.simulator.views, channels, size, size), _GREY, np.uint8)
-        return self.simulator.render().transpose(0, 3, 1, 2)[:, :channels]
+        images = self.simulator.render().transpose(0, 3, 1, 2)
+        if self.settings.color == "grey" and images.shape[1] > 1:
+            images = images.mean(1, keepdims=True).round().astype(np.uint8)
+        return images[:, :channels]
+
+    def _damaged(self, frame: Pixels) -> Pixels:
+        if self.blind or not (len(frame) and (self.fault or self.drop_view)):
+            return frame
+        rng = np.random.default_rng([self.episode.seed, self.episode.steps, 2])
+        if rng.random() < self.drop_view:
+            frame = Fault("missing", int(rng.integers(len(frame)))).apply(frame, frame, rng)
+        return self.fault.apply(frame, self.first_frame, rng) if self.fault else frame
+
+    def _extra(self) -> Vector:
+        if self.settings.observation == "state":
+            return self.simulator.true_state()
+        return self.simulator.extra() if self.settings.extra else np.zeros(0, np.float32)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from viewrl.envs.box_close import BoxCloseReward
 from viewrl.envs.gl import import_with_gl
 from viewrl.envs.renderer import Renderer
 from viewrl.envs.simulator import Outcome, Pixels, Simulator, Vector
@@ -41,9 +42,14 @@ class MetaWorld(Simulator):
         self.env.reset()
         # A reset moves objects in the model and leaves them drawn where they were.
         import_with_gl("mujoco").mj_forward(self.env.model, self.env.data)
+        self._reward = None
+        if (self.name, self.settings.reward_version) == ("box-close-v3", "v1"):
+            self._reward = BoxCloseReward(self.env._get_pos_objects().copy(), self.env._target_pos, self.env.tcp_center)
 
     def step(self, action: Vector) -> Outcome:
         _, reward, _, _, info = self.env.step(action)
+        if self._reward:
+            reward = self._reward(self.env._get_pos_objects(), self.env.tcp_center, float(action[3]))
         return Outcome(float(reward), success=bool(info["success"]))
 
     def render(self) -> Pixels:

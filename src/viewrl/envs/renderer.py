@@ -67,9 +67,7 @@ class Renderer:
         mujoco.mjv_updateScene(model, data, self._option, None, view, mujoco.mjtCatBit.mjCAT_ALL, self._scene)
 
     def _place(self, model: Any, camera: Camera) -> None:
-        rotation = np.empty(9)
-        mujoco.mju_quat2Mat(rotation, np.array(camera.quaternion) / np.linalg.norm(camera.quaternion))
-        _, up, back = rotation.reshape(3, 3).T
+        _, up, back = np.array(camera.rotation).T
         near, far = model.vis.map.znear * model.stat.extent, model.vis.map.zfar * model.stat.extent
         top = near * np.tan(np.radians(camera.fov) / 2)
         for eye in self._scene.camera:

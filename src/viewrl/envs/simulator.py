@@ -13,7 +13,7 @@ from viewrl.spec.settings import EnvSettings
 Pixels = NDArray[np.uint8]
 Vector = NDArray[np.float32]
 
-SUITES = {"metaworld": "viewrl.envs.metaworld", "dmc": "viewrl.envs.dmc", "probe": "viewrl.envs.probe"}
+SUITES = {name: f"viewrl.envs.{name}" for name in ("atari", "dmc", "metaworld", "probe", "pybullet")}
 
 
 class Outcome(NamedTuple):
@@ -22,6 +22,7 @@ class Outcome(NamedTuple):
     reward: float
     terminated: bool = False
     success: bool | None = None
+    life_lost: bool = False
 
 
 class Simulator(ABC):
@@ -33,6 +34,7 @@ class Simulator(ABC):
 
     action_dim: int
     views: int
+    discrete = False  # if so, `action_dim` counts the choices, and an action is a one-hot vector
 
     @abstractmethod
     def reset(self, seed: int, number: int | None = None) -> None:
@@ -44,11 +46,11 @@ class Simulator(ABC):
 
     @abstractmethod
     def render(self) -> Pixels:
-        """Upright RGB images, as [views, height, width, 3]."""
+        """Upright images, as [views, height, width, 3]; one channel will do for `color: grey`."""
 
     @abstractmethod
     def true_state(self) -> Vector:
-        """What the images show, for linear probes. Agents never see it."""
+        """What the images show, for linear probes and for agents with `env.observation: state`."""
 
     def extra(self) -> Vector:
         """What the agent is told besides the images."""
@@ -66,6 +68,6 @@ def make_simulator(task: str, settings: EnvSettings) -> Simulator:
         simulator: Simulator = importlib.import_module(SUITES[suite]).make(name, settings)
     except ModuleNotFoundError as error:
         raise UserError(
-            f"{task} needs the package '{error.name}'. In the checkout, run: pip install '.[{suite}]'"
+            f"{task} needs the package '{error.name}'. Run: pip install 'viewrl[{suite}]'"
         ) from None
     return simulator

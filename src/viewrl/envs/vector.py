@@ -25,9 +25,9 @@ def episode_seed(run_seed: int, purpose: Purpose, number: int) -> int:
     return entropy & ~1 | purpose
 
 
-def make_envs(run: RunSpec, count: int) -> list[Env]:
+def make_envs(run: RunSpec, count: int, *, training: bool = True) -> list[Env]:
     """Environments of the run's task, each with a simulator of its own."""
-    return [Env(make_simulator(run.task, run.settings.env), run.settings) for _ in range(count)]
+    return [Env(make_simulator(run.task, run.settings.env), run.settings, training=training) for _ in range(count)]
 
 
 def stack_views(envs: Sequence[Env]) -> View:
@@ -36,7 +36,10 @@ def stack_views(envs: Sequence[Env]) -> View:
 
 
 class Stepped(NamedTuple):
-    """One real transition per environment. `after` is where it led, also if the episode ended there."""
+    """One real transition per environment. `after` is where it led, also if the episode ended there.
+
+    A lost life may count as `terminated` and `done`; `ended` has whole episodes only.
+    """
 
     reward: Vector
     terminated: NDArray[np.bool_]
@@ -64,14 +67,16 @@ class VectorEnv:
         episodes = [env.episode for env in self.envs]
         stepped = Stepped(
             reward=np.array(rewards, np.float32),
-            terminated=np.array([episode.terminated for episode in episodes]),
-            done=np.array([episode.done for episode in episodes]),
+            terminated=np.array([episode.terminated or episode.life_lost for episode in episodes]),
+            done=np.array([episode.done or episode.life_lost for episode in episodes]),
             after=self.view,
             ended=[episode for episode in episodes if episode.done],
         )
         for env in self.envs:
             if env.episode.done:
                 self._reset(env)
+            elif env.episode.life_lost:
+                env.restart_stack()
         return stepped
 
     def state(self) -> dict[str, Any]:

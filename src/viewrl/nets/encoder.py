@@ -1,10 +1,11 @@
-"""The convolutional encoder."""
+"""The convolutional encoder, and the decoder that mirrors it."""
 
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
+from viewrl.data.batch import Observation
 from viewrl.data.pixels import per_sample
 from viewrl.nets.layers import initialize
 from viewrl.spec.settings import EncoderSettings, Settings
@@ -18,6 +19,18 @@ class Code:
     features: Tensor  # what the last stage started from; SAC's actor projects these by itself
     latent: Tensor  # the learned state
     state: Tensor  # what the learner's heads read: the latent, with any non-image input
+
+    def first(self, count: int) -> "Code":
+        """The first samples."""
+        if count == len(self.state):
+            return self
+        return type(self)(**{name: value[:count] for name, value in vars(self).items()})
+
+
+def min_max(features: Tensor) -> Tensor:
+    """Scale each sample to [0, 1]."""
+    low, high = features.amin(-1, keepdim=True), features.amax(-1, keepdim=True)
+    return (features - low) / (high - low).clamp(min=1e-5)
 
 
 def projection(settings: EncoderSettings, width: int) -> nn.Sequential:
@@ -36,22 +49,45 @@ class Convolutions(nn.Module):
         super().__init__()
         s = settings.encoder
         layers: list[nn.Module] = []
-        for out, kernel, stride in zip(s.channels, s.kernels, s.strides, strict=True):
-            layers += [nn.Conv2d(channels, out, kernel, stride), nn.ReLU(inplace=True)]
+        for out, kernel, stride, padding in s.layers:
+            layers += [nn.Conv2d(channels, out, kernel, stride, padding), nn.ReLU(inplace=True)]
             channels = out
         self.net = initialize(nn.Sequential(*(layers if s.last_relu else layers[:-1])), s.init)
         self.width = channels * settings.feature_size**2
 
-    def forward(self, images: Tensor) -> Tensor:
-        """Channels go last in memory, where convolutions are faster, and stay last in the features."""
+    def maps(self, images: Tensor) -> Tensor:
+        """[N, channels, side, side], with the channels last in memory, where convolutions are faster."""
         maps: Tensor = self.net(images.contiguous(memory_format=torch.channels_last))
-        return maps.permute(0, 2, 3, 1).flatten(1)
+        return maps
+
+    def forward(self, images: Tensor) -> Tensor:
+        """The channels stay last in the features."""
+        return self.maps(images).permute(0, 2, 3, 1).flatten(1)
+
+
+def deconvolutions(settings: Settings, channels: int) -> nn.Sequential:
+    """From a map like the encoder's last back to images of the size of its input. No activation at the end."""
+    s, sizes = settings.encoder, settings.map_sizes
+    layers: list[nn.Module] = []
+    for index, (width, kernel, stride, padding) in reversed(list(enumerate(s.layers))):
+        lost = (sizes[index] + 2 * padding - kernel) % stride
+        out = s.channels[index - 1] if index else channels
+        layers += [nn.ConvTranspose2d(width, out, kernel, stride, padding, lost), nn.ReLU(inplace=True)]
+    return nn.Sequential(*layers[:-1])
+
+
+def decoder(settings: Settings, dim: int, channels: int) -> nn.Sequential:
+    """From [N, dim] vectors to images."""
+    shape = (settings.encoder.channels[-1], settings.feature_size, settings.feature_size)
+    widen = nn.Linear(dim, shape[0] * shape[1] * shape[2])
+    return nn.Sequential(widen, nn.ReLU(), nn.Unflatten(1, shape), *deconvolutions(settings, channels))
 
 
 class Encoder(nn.Module):
-    """Maps images [batch, views, channels, H, W] and extra inputs to a `Code` with these widths."""
+    """Maps images [batch, views, channels, H, W], and the observation that they came from, to a `Code`."""
 
     feature_dim: int
+    latent_dim: int
     state_dim: int
 
     def __init__(self, settings: Settings) -> None:
@@ -60,18 +96,35 @@ class Encoder(nn.Module):
 
 
 class StackedEncoder(Encoder):
-    """One CNN over all views stacked on channels. Extra inputs join before the linear layer."""
+    """One CNN over all views stacked on channels. Extra inputs join before the linear layer, or after the map."""
 
     def __init__(self, settings: Settings, views: int, channels: int, extra_dim: int) -> None:
         super().__init__(settings)
+        s = self.settings = settings.encoder
         self.convolutions = Convolutions(settings, views * channels)
-        self.feature_dim, self.state_dim = self.convolutions.width + extra_dim, settings.encoder.dim
-        self.projection = projection(settings.encoder, self.feature_dim)
+        self.feature_dim = self.convolutions.width + extra_dim
+        self.latent_dim, self.state_dim = (self.convolutions.width, self.feature_dim) if s.spatial else (s.dim, s.dim)
+        self.projection = None if s.spatial else projection(s, self.feature_dim)
 
-    def forward(self, images: Tensor, extra: Tensor) -> Code:
+    def forward(self, images: Tensor, observation: Observation) -> Code:
         """Encode."""
-        features = per_sample(self.convolutions, images.flatten(1, 2), blind=self.blind)
-        if extra.shape[-1]:
-            features = torch.cat([features, extra], dim=-1)
+        maps = per_sample(self.convolutions, images.flatten(1, 2), blind=self.blind)
+        if self.settings.output == "min-max":
+            maps = min_max(maps)
+        features = torch.cat([maps, observation.extra], dim=-1) if observation.extra.shape[-1] else maps
+        if self.projection is None:
+            return Code(images, features, maps, features)
         latent = self.projection(features)
         return Code(images, features, latent, latent)
+
+
+class StateEncoder(Encoder):
+    """For an agent that reads the true state, which comes as the extra input."""
+
+    def __init__(self, settings: Settings, extra_dim: int) -> None:
+        super().__init__(settings)
+        self.feature_dim = self.latent_dim = self.state_dim = extra_dim
+
+    def forward(self, images: Tensor, observation: Observation) -> Code:
+        """The identity."""
+        return Code(images, observation.extra, observation.extra, observation.extra)

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 M = TypeVar("M", bound=nn.Module)
 
@@ -18,25 +18,10 @@ def mlp(*widths: int) -> nn.Sequential:
     return nn.Sequential(*layers[:-1])
 
 
-class LatentDynamics(nn.Module):
-    """A deterministic step from a latent state and an action to the next latent state."""
-
-    def __init__(self, dim: int, action_dim: int, hidden: int) -> None:
-        super().__init__()
-        self.net = nn.Sequential(
-            nn.Linear(dim + action_dim, hidden), nn.LayerNorm(hidden), nn.ReLU(inplace=True), nn.Linear(hidden, dim)
-        )
-
-    def forward(self, latent: Tensor, action: Tensor) -> Tensor:
-        """Predict."""
-        prediction: Tensor = self.net(torch.cat([latent, action], dim=-1))
-        return prediction
-
-
 def initialize(module: M, scheme: str, linear_gain: float = 1.0) -> M:
-    """Redraw all linear and convolutional weights, and zero their biases."""
+    """Redraw all linear and convolutional weights, and zero their biases. `torch` keeps torch's own draw."""
     for layer in module.modules():
-        if not isinstance(layer, nn.Linear | nn.Conv2d):
+        if not isinstance(layer, nn.Linear | nn.Conv2d | nn.ConvTranspose2d) or scheme == "torch":
             continue
         if scheme == "xavier":
             nn.init.xavier_normal_(layer.weight)
@@ -61,7 +46,8 @@ def frozen_copy(module: M) -> M:
 @torch.no_grad()
 def move_towards(target: nn.Module, online: nn.Module, tau: float) -> None:
     """target <- (1 - tau) target + tau online."""
-    torch._foreach_lerp_(list(target.parameters()), list(online.parameters()), tau)
+    if parameters := list(target.parameters()):
+        torch._foreach_lerp_(parameters, list(online.parameters()), tau)
 
 
 def trainable(*modules: nn.Module) -> list[nn.Parameter]:

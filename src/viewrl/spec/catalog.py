@@ -37,6 +37,21 @@ class Score(Model):
 
     metric: Literal["return", "success", "final_success"] = "return"
     divisor: Positive = 1.0
+    references: dict[str, Annotated[list[float], Field(min_length=2, max_length=2)]] = {}  # a task's 0 and 1
+
+    def bounds(self, task: str) -> tuple[float, float] | None:
+        """The values of the metric that count as 0 and as 1, if the task has any."""
+        if not self.references:
+            return 0.0, self.divisor
+        pair = self.references.get(task.partition("/")[2])
+        return (pair[0], pair[1]) if pair else None
+
+    @property
+    def name(self) -> str:
+        """For tables."""
+        if self.references:
+            return "human-normalised score"
+        return self.metric + (f" / {self.divisor:g}" if self.divisor != 1 else "")
 
 
 class SuiteFile(ScaledBlock):
@@ -49,12 +64,14 @@ class SuiteFile(ScaledBlock):
 
 
 class AlgorithmFile(Model):
-    """`config/algorithms/NAME.yaml`."""
+    """`config/algorithms/NAME.yaml`. With `base`, each of its layers lies just above that algorithm's."""
 
     description: str
     label: str
+    base: str | None = None
     learners: Annotated[list[Learner], Field(min_length=1)]
     settings: dict[str, Any] = {}
+    on_learner: dict[Learner, dict[str, Any]] = {}
     suites: dict[str, ScaledBlock] = {}
 
 
@@ -66,17 +83,20 @@ class Catalog:
         self.suites: dict[str, SuiteFile] = {}
         self.algorithms: dict[str, AlgorithmFile] = {}
         self._layers: dict[tuple[str, ...], Layer] = {}  # by owner ("" for the suite), suite, scale and task
-        self._bases: dict[str, Layer] = {}
+        self._bases: dict[tuple[str, str], Layer] = {}  # by algorithm and learner ("" for any)
         for path in sorted((root / "suites").glob("*.yaml")):
             suite = self.suites[path.stem] = validate(SuiteFile, read_yaml(path), str(path))
             self._add_layers("", path.stem, suite, str(path), "")
         for path in sorted((root / "algorithms").glob("*.yaml")):
             algorithm = self.algorithms[path.stem] = validate(AlgorithmFile, read_yaml(path), str(path))
-            self._bases[path.stem] = Layer.of(algorithm.settings, str(path), "settings.")
+            self._bases[path.stem, ""] = Layer.of(algorithm.settings, str(path), "settings.")
+            for learner, settings in algorithm.on_learner.items():
+                self._bases[path.stem, learner] = Layer.of(settings, str(path), f"on_learner.{learner}.")
             for name, block in algorithm.suites.items():
                 if name not in self.suites:
                     raise UserError(f"{path}: suites.{name}: unknown suite. {suggest(name, self.suites)}")
                 self._add_layers(path.stem, name, block, str(path), f"suites.{name}.")
+        self._lineages = {name: self._lineage(name) for name in self.algorithms}
 
     @property
     def tasks(self) -> list[str]:
@@ -91,8 +111,11 @@ class Catalog:
             raise UserError(f"{where}: unknown algorithm '{algorithm}'. {suggest(algorithm, self.algorithms)}")
         self.check_task(task, where)
         suite, _, name = task.partition("/")
-        layers = [self._bases[algorithm], *self._suite_layers(algorithm, suite, name, scale), *overrides]
-        return merge([self._learner(algorithm, suite, layers, where), *layers], suite)
+        lineage = self._lineages[algorithm]
+        above = [*self._suite_layers(lineage, suite, name, scale), *overrides]
+        chosen = self._learner(algorithm, suite, [*(self._bases[owner, ""] for owner in lineage), *above], where)
+        keys = [(owner, learner) for owner in lineage for learner in ("", chosen.values["learner"])]
+        return merge([chosen, *(self._bases[key] for key in keys if key in self._bases), *above], suite)
 
     def check_task(self, task: str, where: str) -> None:
         """Refuse a task that no suite has."""
@@ -102,10 +125,22 @@ class Catalog:
             hint = hint if hint.endswith("?") else "`viewrl list` shows all tasks."
             raise UserError(f"{where}: unknown task '{task}'. {hint}")
 
-    def _suite_layers(self, algorithm: str, suite: str, task: str, scale: Scale) -> Iterator[Layer]:
+    def _lineage(self, name: str) -> list[str]:
+        """An algorithm's bases, the furthest first, and then itself."""
+        names = [name]
+        while base := self.algorithms[names[0]].base:
+            where = f"{self._bases[names[0], ''].source}: base"
+            if base not in self.algorithms:
+                raise UserError(f"{where}: unknown algorithm '{base}'. {suggest(base, self.algorithms)}")
+            if base in names:
+                raise UserError(f"{where}: '{base}' is in the end its own base. Break the circle.")
+            names.insert(0, base)
+        return names
+
+    def _suite_layers(self, lineage: list[str], suite: str, task: str, scale: Scale) -> Iterator[Layer]:
         for size in ["", *_SCALE_LAYERS[scale]]:
             for name in ("", task):
-                for owner in ("", algorithm):
+                for owner in ("", *lineage):
                     if layer := self._layers.get((owner, suite, size, name)):
                         yield layer
 
@@ -116,11 +151,13 @@ class Catalog:
         if chosen := last_setter(layers, "learner"):
             if chosen[0].values["learner"] not in allowed:
                 raise chosen[0].error("learner", f"{needs}. Choose that, or another algorithm.")
+            default = chosen[0].values["learner"]
         elif default not in allowed:
             others = ", ".join(name for name, other in self.algorithms.items() if default in other.learners)
+            possible = "rainbow" not in (default, allowed[0])
             raise UserError(
                 f"{where}: {algorithm} cannot run on {suite}: {needs}, and {suite} is set up for {default}. "
-                f"Use one of {others}, or set learner={allowed[0]} and tune its settings yourself."
+                f"Use one of {others}" + f", or set learner={allowed[0]} and tune its settings yourself" * possible + "."
             )
         return Layer({"learner": default}, where)
 

@@ -9,14 +9,14 @@ Conflict = tuple[str, str]  # the keys involved, separated by spaces, and what t
 
 def conflicts(s: Settings, suite: str) -> Iterator[Conflict]:
     """Yield each impossible combination."""
-    yield from _protocol(s, suite)
+    yield from _protocol(s)
+    yield from _suite(s, suite)
     yield from _images(s)
-    yield from _ppo(s) if s.learner == "ppo" else _sac(s)
-    if s.representation == "mfsc":
-        yield from _mfsc(s)
+    yield from _ppo(s) if s.learner == "ppo" else _off_policy(s)
+    yield from _representation(s)
 
 
-def _protocol(s: Settings, suite: str) -> Iterator[Conflict]:
+def _protocol(s: Settings) -> Iterator[Conflict]:
     env = s.env
     if env.episode_steps % env.action_repeat:
         yield (
@@ -32,15 +32,29 @@ def _protocol(s: Settings, suite: str) -> Iterator[Conflict]:
                 f"{key} ({steps}) must be a multiple of env.parallel x env.action_repeat ({stride}) "
                 f"to be met exactly. Try {key}: {steps + -steps % stride}.",
             )
-    if suite == "metaworld":
-        if not env.cameras:
-            yield "env.cameras", "Meta-World needs a camera. List at least one."
-        if not all(any(camera.quaternion) for camera in env.cameras):
-            yield "env.cameras", "a quaternion of zeros is no rotation. [1, 0, 0, 0] looks straight down."
-        if env.episode_steps > 500:
-            yield "env.episode_steps", "Meta-World ends an episode after 500 steps. Use 500 or fewer."
-    elif env.cameras or env.reward_version != "v2":
-        yield "env.cameras env.reward_version", f"only Meta-World has this setting, not {suite}. Remove it."
+    if env.observation == "state" and (s.representation != "plain" or s.blind):
+        yield (
+            "env.observation representation blind",
+            "an agent that reads the true state has no image to learn from, or to hide. Use sac-state or ppo.",
+        )
+
+
+def _suite(s: Settings, suite: str) -> Iterator[Conflict]:
+    env = s.env
+    if suite in ("metaworld", "pybullet") and not env.cameras:
+        yield "env.cameras", f"{suite} needs a camera. List at least one."
+    if suite in ("dmc", "atari") and env.cameras:
+        yield "env.cameras", f"{suite} has one view of its own. Remove the cameras."
+    if not all(any(camera.quaternion) for camera in env.cameras):
+        yield "env.cameras", "a quaternion of zeros is no rotation. [1, 0, 0, 0] looks straight down."
+    if suite == "metaworld" and env.episode_steps > 500:
+        yield "env.episode_steps", "Meta-World ends an episode after 500 steps. Use 500 or fewer."
+    if suite != "metaworld" and env.reward_version != "v2":
+        yield "env.reward_version", f"only Meta-World has this setting, not {suite}. Remove it."
+    if suite == "atari" and not s.discrete:
+        yield "learner", "Atari's actions are choices, which only the rainbow learner makes."
+    if suite in ("metaworld", "pybullet", "dmc") and s.discrete:
+        yield "learner", f"the actions of {suite} are continuous. Use the ppo or the sac learner."
 
 
 def _images(s: Settings) -> Iterator[Conflict]:
@@ -63,6 +77,10 @@ def _images(s: Settings) -> Iterator[Conflict]:
         )
     if not len(encoder.channels) == len(encoder.kernels) == len(encoder.strides):
         yield layers, "encoder.channels, kernels and strides differ in length. Give each one entry per convolution."
+    if len(encoder.padding) not in (0, len(encoder.channels)):
+        yield f"encoder.padding {layers}", "encoder.padding needs one entry per convolution, or none."
+    if encoder.spatial and s.learner == "sac":
+        yield "encoder.output learner", "SAC's actor needs a linear layer. Choose layer-norm or layer-norm-tanh."
     if s.feature_size < 1:
         yield (
             f"{layers} pixels.crop env.size",
@@ -84,32 +102,57 @@ def _ppo(s: Settings) -> Iterator[Conflict]:
         )
 
 
-def _sac(s: Settings) -> Iterator[Conflict]:
-    sac, env = s.sac, s.env
-    if sac.log_std_min >= sac.log_std_max:
+def _off_policy(s: Settings) -> Iterator[Conflict]:
+    name, env = s.learner, s.env
+    own = s.sac if name == "sac" else s.rainbow
+    if name == "sac" and s.sac.log_std_min >= s.sac.log_std_max:
         yield "sac.log_std_min sac.log_std_max", "sac.log_std_min must lie below sac.log_std_max."
-    if sac.random_steps < (needed := sac.n_step * env.parallel):
+    if own.random_steps < (needed := own.n_step * env.parallel):
         yield (
-            "sac.random_steps sac.n_step env.parallel",
-            f"the first update needs a whole n-step return. Raise sac.random_steps to {needed}.",
+            f"{name}.random_steps {name}.n_step env.parallel",
+            f"the first update needs a whole n-step return. Raise {name}.random_steps to {needed}.",
         )
-    if sac.capacity < (needed := 2 * env.parallel * (sac.n_step + env.frame_stack)):
+    if own.capacity < (needed := 2 * env.parallel * (own.n_step + env.frame_stack)):
         yield (
-            "sac.capacity sac.n_step env.parallel env.frame_stack",
-            f"the replay cannot hold one sample. Raise sac.capacity to at least {needed}.",
+            f"{name}.capacity {name}.n_step env.parallel env.frame_stack",
+            f"the replay cannot hold one sample. Raise {name}.capacity to at least {needed}.",
         )
-    if s.steps < (needed := sac.random_steps * env.action_repeat):
+    if s.steps < (needed := own.random_steps * env.action_repeat):
         yield (
-            "steps sac.random_steps env.action_repeat",
-            f"the run would end before its first update, at step {needed}. Raise steps or lower sac.random_steps.",
+            f"steps {name}.random_steps env.action_repeat",
+            f"the run would end before its first update, at step {needed}. Raise steps or lower {name}.random_steps.",
         )
 
 
-def _mfsc(s: Settings) -> Iterator[Conflict]:
-    if s.input_size % s.mfsc.patch:
+def _representation(s: Settings) -> Iterator[Conflict]:
+    name = s.representation
+    if name == "plain" and (s.ppo.extra_steps if s.learner == "ppo" else s.learner == "sac" and s.sac.auxiliary_rate):
+        yield "ppo.extra_steps sac.auxiliary_rate representation", "there is no auxiliary loss to step on. Remove it."
+    if name in ("mfsc", "keypoint3d", "lookcloser", "f2c") and s.encoder.spatial:
+        yield "encoder.output", f"{name} ends in a linear layer. Choose layer-norm or relu."
+    if name == "mfsc" and s.input_size % s.mfsc.patch:
         yield (
             "mfsc.patch pixels.crop env.size",
             f"patches of {s.mfsc.patch} px do not tile a {s.input_size} px image. Choose a size that divides it.",
         )
-    if s.encoder.dim % s.mfsc.heads:
+    if name == "mfsc" and s.encoder.dim % s.mfsc.heads:
         yield "mfsc.heads encoder.dim", f"mfsc.heads ({s.mfsc.heads}) must divide encoder.dim ({s.encoder.dim})."
+    if name == "keypoint3d" and not s.env.cameras:
+        yield "env.cameras", "Keypoint3D must know its cameras, and this task lists none. Try probe/aim."
+    if name == "keypoint3d" and s.pixels.differences:
+        yield "pixels.differences", "Keypoint3D encodes each frame by itself. Set pixels.differences to false."
+    if name == "lookcloser" and s.feature_size <= 2 * s.lookcloser.head_layers:
+        yield (
+            "lookcloser.head_layers encoder.strides pixels.crop env.size",
+            f"the head leaves nothing of a {s.feature_size} px map. Lower lookcloser.head_layers.",
+        )
+    if name == "f2c" and s.learner != "ppo":
+        yield "learner representation", "F2C is recurrent, which only the ppo learner allows."
+    if name in ("vcd", "spr", "playvirtual"):
+        section = "vcd" if name == "vcd" else "spr"
+        if getattr(s, section).projector == "q-head" and not (s.discrete and s.rainbow.hidden):
+            yield f"{section}.projector rainbow.hidden", "q-head needs the rainbow learner with hidden layers. Use mlp."
+    if name in ("vcd", "spr", "playvirtual", "curl") and s.learner == "ppo":
+        yield "learner representation", f"{name} needs target networks, which the sac and rainbow learners keep."
+    if name == "playvirtual" and s.playvirtual.sequences is None and not s.discrete:
+        yield "playvirtual.sequences", "continuous actions need a number of sequences, such as 10."

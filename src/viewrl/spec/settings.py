@@ -4,24 +4,38 @@ A run's id hashes the settings that differ from the defaults here, so **a defaul
 a new option's default is the behaviour from before it existed. The papers' values are in `config/`.
 """
 
-from typing import Annotated, Literal
+import math
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
+from viewrl.spec.learner_settings import PPOSettings, RainbowSettings, SACSettings
+from viewrl.spec.method_settings import (
+    AutoencoderSettings, CURLSettings, F2CSettings, Keypoint3DSettings, LookCloserSettings, MFSCSettings,
+    PlayVirtualSettings, PredictionSettings, VCDSettings)
 from viewrl.spec.schema import Count, Fraction, Model, Natural, Positive, Weight
 
-Learner = Literal["ppo", "sac"]
-Representation = Literal["plain", "mfsc", "vcd"]
+Learner = Literal["ppo", "sac", "rainbow"]
+Representation = Literal["plain", "mfsc", "keypoint3d", "lookcloser", "f2c", "vcd", "spr", "playvirtual", "curl", "autoencoder"]
 Sizes = Annotated[list[Count], Field(min_length=1)]
-Discount = Annotated[float, Field(ge=0, lt=1)]
 
 
 class Camera(Model):
-    """A camera fixed in the world."""
+    """A camera that looks along its own -z, with y up. On Ant its place is relative to the ground under the torso."""
 
     position: Annotated[list[float], Field(min_length=3, max_length=3)]
     quaternion: Annotated[list[float], Field(min_length=4, max_length=4)]
     fov: Annotated[float, Field(gt=0, lt=180)]
+
+    @property
+    def rotation(self) -> list[list[float]]:
+        """The matrix whose columns are the camera's right, up and back, from the quaternion (w, x, y, z)."""
+        w, x, y, z = (part / math.hypot(*self.quaternion) for part in self.quaternion)
+        return [
+            [1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)],
+            [2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)],
+            [2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)],
+        ]
 
 
 class EnvSettings(Model):
@@ -33,18 +47,25 @@ class EnvSettings(Model):
     action_repeat: Count = Field(1, description="simulator steps per agent step")
     frame_stack: Count = Field(1, description="frames per observation")
     size: Count = Field(84, description="side of the rendered image, in pixels")
-    color: Literal["rgb", "red"] = Field("rgb", description="the channels kept")
+    color: Literal["rgb", "red", "grey"] = Field("rgb", description="the channels kept")
     rendering: Literal["stock", "fast"] = Field("stock", description="`fast` drops shadows, reflections and detail")
-    cameras: list[Camera] = Field([], description="Meta-World's views, each `{position, quaternion, fov}`")
+    cameras: list[Camera] = Field([], description="the views, each `{position, quaternion, fov}`")
     reward_version: Literal["v1", "v2"] = Field("v2", description="Meta-World's reward function")
+    observation: Literal["pixels", "state"] = Field("pixels", description="`state` replaces images by the true state")
+    extra: bool = Field(True, description="give the agent the gripper command, or Ant's position")
+    drop_view: Fraction = Field(0.0, description="chance that one view is missing from a training frame")
+    clip_rewards: bool = Field(False, description="in training, keep only the sign of an agent step's reward")
+    life_terminal: bool = Field(False, description="in training, a lost life is terminal, and the game goes on")
 
 
 class EvaluationSettings(Model):
     """When the policy is scored, without exploration, on its own environments and seeds."""
 
     every: Count = Field(10_000, description="simulator steps between evaluations")
-    episodes: Count = Field(10, description="episodes per evaluation")
+    episodes: Natural = Field(10, description="episodes per evaluation; with 0 there is only the last")
     final_episodes: Count = Field(10, description="episodes of the last evaluation, which gives the score")
+    parallel: Count | None = Field(None, description="episodes played together, if not `env.parallel`")
+    drop_view: Fraction = Field(0.0, description="chance that one view is missing from a frame")
 
 
 class PixelSettings(Model):
@@ -52,6 +73,9 @@ class PixelSettings(Model):
 
     crop: Count | None = Field(None, description="side of the crop: random in training, centred when acting")
     shift: Natural = Field(0, description="largest random shift in training, in pixels")
+    intensity: Weight = Field(0.0, description="std of a random factor on each training image")
+    view_shift: Natural = Field(0, description="a further shift, for an auxiliary loss's views only")
+    view_intensity: Weight = Field(0.0, description="a further intensity jitter, likewise")
     center: Weight = Field(0.0, description="level subtracted from every pixel")
     divisor: Positive = Field(255.0, description="what the result is divided by")
     background: bool = Field(False, description="subtract one fixed reset frame from each view")
@@ -59,82 +83,29 @@ class PixelSettings(Model):
 
 
 class EncoderSettings(Model):
-    """Unpadded convolutions, then one linear layer."""
+    """Convolutions, then one linear layer."""
 
     channels: Sizes = Field([32, 32, 32, 32], description="output channels per convolution")
     kernels: Sizes = Field([3, 3, 3, 3], description="kernel side per convolution")
     strides: Sizes = Field([2, 1, 1, 1], description="stride per convolution")
+    padding: list[Natural] = Field([], description="zeros around each convolution's input, if any")
     last_relu: bool = Field(True, description="ReLU after the last convolution")
     dim: Count = Field(50, description="width of the latent state")
-    output: Literal["layer-norm", "layer-norm-tanh", "relu"] = Field("layer-norm", description="after the linear layer")
-    init: Literal["orthogonal", "delta-orthogonal", "xavier"] = Field("orthogonal", description="initialisation")
+    output: Literal["layer-norm", "layer-norm-tanh", "relu", "flat", "min-max"] = Field(
+        "layer-norm", description="after the linear layer; the last two have none, and keep the feature map"
+    )
+    init: Literal["orthogonal", "delta-orthogonal", "xavier", "torch"] = Field("orthogonal", description="initialisation")
 
+    @property
+    def spatial(self) -> bool:
+        """Whether the latent state is the last feature map."""
+        return self.output in ("flat", "min-max")
 
-class PPOSettings(Model):
-    """Proximal policy optimisation, with linear heads on the representation."""
-
-    rollout: Count = Field(400, description="agent steps per environment between updates")
-    minibatch: Count = Field(64, description="samples per gradient step")
-    epochs: Count = Field(8, description="passes over a rollout")
-    discount: Discount = Field(0.99, description="per agent step")
-    gae_lambda: Fraction = Field(0.95, description="of generalised advantage estimation")
-    clip: Positive = Field(0.2, description="range of the probability ratio")
-    log_std: float = Field(0.0, description="initial log std of the policy")
-    value_weight: Weight = Field(0.5, description="weight of the value loss")
-    entropy_weight: Weight = Field(0.0, description="weight of the entropy bonus")
-    target_kl: Positive | None = Field(None, description="stop after an epoch whose KL exceeds 1.5 times this")
-    max_grad_norm: Positive = Field(0.5, description="for the heads and for the representation, each")
-    lr: Positive = Field(2e-4, description="Adam's rate")
-    head_lr: Positive | None = Field(None, description="rate of the heads and log std, if not `lr`")
-    decay_fraction: Fraction = Field(0.0, description="last part of the run, over which the rates fall to zero")
-    reward_center: bool = Field(False, description="subtract the running mean reward")
-    reward_scale: Literal["none", "reward", "return"] = Field("none", description="whose running std divides rewards")
-
-
-class SACSettings(Model):
-    """Soft actor-critic."""
-
-    capacity: Count = Field(100_000, description="frames in the replay")
-    random_steps: Count = Field(1000, description="agent steps of uniform actions before the first update")
-    batch: Count = Field(512, description="samples per update")
-    discount: Discount = Field(0.99, description="per agent step")
-    n_step: Count = Field(1, description="rewards summed before bootstrapping")
-    reward_scale: Positive = Field(1.0, description="factor on the rewards that the critic learns")
-    hidden: Count = Field(1024, description="width of the actor's and critics' two hidden layers")
-    lr: Positive = Field(1e-3, description="Adam's rate for all networks")
-    temperature: Positive = Field(0.1, description="initial entropy weight")
-    temperature_lr: Positive = Field(1e-4, description="Adam's rate for the temperature")
-    temperature_beta1: Discount = Field(0.5, description="Adam's first beta for the temperature")
-    log_std_min: float = Field(-10.0, description="lower end of the policy's log std")
-    log_std_max: float = Field(2.0, description="upper end of the policy's log std")
-    actor_period: Count = Field(2, description="updates per actor and temperature step")
-    target_period: Count = Field(2, description="updates per move of the target networks")
-    critic_tau: Fraction = Field(0.01, description="moving-average step of the target Q heads")
-    encoder_tau: Fraction = Field(0.05, description="that of the target encoder, and of VCD's other targets")
-
-
-class MFSCSettings(Model):
-    """Multi-view fusion state for control."""
-
-    depth: Count = Field(2, description="attention blocks")
-    heads: Count = Field(1, description="attention heads")
-    hidden: Count = Field(256, description="width of the blocks' MLPs and of the predictor")
-    ensemble: Count = Field(5, description="dynamics models")
-    dynamics_hidden: Count = Field(512, description="width of each dynamics model")
-    mask_ratio: Fraction = Field(0.8, description="share of the patches that are hidden")
-    patch: Count = Field(12, description="side of a patch, in pixels")
-    fusion_weight: Weight = Field(1.0, description="weight of the bisimulation loss")
-    reconstruction_weight: Weight = Field(1.0, description="weight of masked latent reconstruction")
-    dynamics_weight: Weight = Field(1.0, description="weight of the dynamics loss")
-
-
-class VCDSettings(Model):
-    """View-consistent dynamics."""
-
-    dynamics_hidden: Count = Field(512, description="width of the dynamics model")
-    projector_hidden: Count = Field(100, description="width of the projector and of the predictors")
-    prediction_weight: Weight = Field(1.0, description="weight of the prediction loss")
-    consistency_weight: Weight = Field(0.5, description="lambda, the weight of the view-consistency loss")
+    @property
+    def layers(self) -> list[tuple[int, int, int, int]]:
+        """Each convolution's output channels, kernel, stride and padding."""
+        padding = self.padding or [0] * len(self.channels)
+        return list(zip(self.channels, self.kernels, self.strides, padding, strict=False))
 
 
 class Settings(Model):
@@ -151,8 +122,16 @@ class Settings(Model):
     encoder: EncoderSettings = EncoderSettings()
     ppo: PPOSettings = PPOSettings()
     sac: SACSettings = SACSettings()
+    rainbow: RainbowSettings = RainbowSettings()
     mfsc: MFSCSettings = MFSCSettings()
+    keypoint3d: Keypoint3DSettings = Keypoint3DSettings()
+    lookcloser: LookCloserSettings = LookCloserSettings()
+    f2c: F2CSettings = F2CSettings()
     vcd: VCDSettings = VCDSettings()
+    spr: PredictionSettings = PredictionSettings()
+    playvirtual: PlayVirtualSettings = PlayVirtualSettings()
+    curl: CURLSettings = CURLSettings()
+    autoencoder: AutoencoderSettings = AutoencoderSettings()
 
     @property
     def input_size(self) -> int:
@@ -160,12 +139,17 @@ class Settings(Model):
         return self.pixels.crop or self.env.size
 
     @property
+    def map_sizes(self) -> list[int]:
+        """Side of the encoder's input, and of each convolution's output."""
+        sizes = [self.input_size]
+        for _, kernel, stride, padding in self.encoder.layers:
+            sizes.append((sizes[-1] + 2 * padding - kernel) // stride + 1)
+        return sizes
+
+    @property
     def feature_size(self) -> int:
         """Side of the last convolution's output; below 1 if the image is too small for the encoder."""
-        size = self.input_size
-        for kernel, stride in zip(self.encoder.kernels, self.encoder.strides, strict=False):
-            size = (size - kernel) // stride + 1
-        return size
+        return self.map_sizes[-1] if min(self.map_sizes) > 0 else 0
 
     @property
     def discount(self) -> float:
@@ -173,14 +157,32 @@ class Settings(Model):
         return float(getattr(self, self.learner).discount)
 
     @property
+    def discrete(self) -> bool:
+        """Whether actions are choices. They travel as one-hot vectors, so that every network takes both kinds."""
+        return self.learner == "rainbow"
+
+    @property
+    def sees(self) -> bool:
+        """Whether training renders."""
+        return self.env.observation == "pixels" and not self.blind
+
+    @property
+    def evaluation_envs(self) -> int:
+        """Episodes that an evaluation plays together."""
+        return min(self.evaluation.parallel or self.env.parallel, self.evaluation.final_episodes)
+
+    @property
     def stored_frames(self) -> int:
-        """Frames that the chosen learner keeps."""
+        """Frames that the chosen learner keeps. Any step may end an episode, and then takes two."""
         env = self.env
-        if self.learner == "ppo":  # two a step, since any step may end an episode
-            return 2 * env.parallel * (self.ppo.rollout + env.frame_stack)
-        return min(self.sac.capacity, 2 * (self.steps // env.action_repeat + env.parallel))
+        whole_run = 2 * (self.steps // env.action_repeat + env.parallel)
+        if self.learner == "ppo":
+            rollout = 2 * env.parallel * (self.ppo.rollout + env.frame_stack)
+            return max(rollout, min(self.ppo.extra_buffer, whole_run)) if self.ppo.extra_steps else rollout
+        return min(int(getattr(self, self.learner).capacity), whole_run)
 
     @property
     def unused_sections(self) -> set[str]:
         """The sections of the learners and representations that were not chosen."""
-        return {"ppo", "sac", "mfsc", "vcd"} - {self.learner, self.representation}
+        used = {"plain", self.learner, self.representation, *["spr"] * (self.representation == "playvirtual")}
+        return {*get_args(Learner), *get_args(Representation)} - used

@@ -17,7 +17,7 @@ class DivergedError(Exception):
 def spaces_of(env: Env, device: torch.device) -> Spaces:
     """Resets `env`. The background is the same frame in every run of a task."""
     env.reset(seed=0, number=0)
-    return Spaces(torch.tensor(env.view.pixels[-1], device=device), len(env.view.extra), env.simulator.action_dim)
+    return Spaces(torch.tensor(env.first_frame.copy(), device=device), len(env.view.extra), env.action_dim)
 
 
 def to_observation(view: View, device: torch.device) -> Observation:

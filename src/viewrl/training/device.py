@@ -6,6 +6,7 @@ import uuid
 import torch
 
 from viewrl.envs.egl_devices import render_on
+from viewrl.envs.simulator import Pixels
 from viewrl.spec.errors import UserError
 
 _SOFTWARE = re.compile("llvmpipe|softpipe|swrast|software", re.IGNORECASE)
@@ -35,4 +36,13 @@ def check_renderer(name: str | None) -> None:
         raise UserError(
             f"device: a GPU was asked for, but frames are drawn in software, by {name}. NVIDIA's EGL library "
             "(libEGL_nvidia.so.0) is missing on this node. Run `viewrl doctor`, or choose the device auto to accept it."
+        )
+
+
+def check_frames(renderer: str, frame: Pixels) -> None:
+    """A headless renderer can fail without an error."""
+    if blank := [number for number, view in enumerate(frame, 1) if view.min() == view.max()]:
+        raise UserError(
+            f"{renderer} draws a blank frame for camera {blank[0]}. Check that env.cameras points at the scene, "
+            "or try MUJOCO_GL=osmesa, with libosmesa6 installed."
         )

@@ -24,7 +24,7 @@ class Loop:
     def __init__(self, run: RunSpec, device: torch.device) -> None:
         self.run, self.device, s = run, device, run.settings
         torch.manual_seed(run.seed)
-        self.evaluation_envs = make_envs(run, min(s.env.parallel, s.evaluation.final_episodes))
+        self.evaluation_envs = make_envs(run, s.evaluation_envs, training=False)
         self.agent = make_agent(s, spaces_of(self.evaluation_envs[0], device))
         self.envs = VectorEnv(make_envs(run, s.env.parallel), run.seed)
         self.observation = to_observation(self.envs.view, device)
@@ -47,7 +47,7 @@ class Loop:
     def step(self) -> None:
         """One action in every environment, then whatever updates, evaluation and logging are due."""
         s, before = self.run.settings, self.env_steps
-        if not self.evaluations:
+        if s.evaluation.episodes and not self.evaluations:
             self._evaluate()
         with self._timed("simulating"):
             action = self.agent.act(self.observation)
@@ -61,7 +61,7 @@ class Loop:
         with self._timed("updating"):
             for metrics in self.agent.update(before / s.steps):
                 self.log.add(metrics)
-        evaluating = self.finished or self.env_steps % s.evaluation.every == 0
+        evaluating = self.finished or (s.evaluation.episodes and self.env_steps % s.evaluation.every == 0)
         if evaluating or self.env_steps * LOG_POINTS // s.steps > before * LOG_POINTS // s.steps:
             self.log.flush(self.env_steps, self.agent_steps)
         if evaluating:

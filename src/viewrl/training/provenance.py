@@ -17,7 +17,7 @@ from viewrl.envs.simulator import SUITES
 from viewrl.spec.run import RunSpec
 
 SOURCE = Path(__file__).parents[2]
-_PACKAGES = ("viewrl", "torch", "numpy", "mujoco", "metaworld", "dm-control", "pybullet")
+_PACKAGES = ("viewrl", "torch", "numpy", "mujoco", "metaworld", "dm-control", "pybullet", "ale-py")
 _NOT_SCIENCE = ("viewrl.spec.", "viewrl.envs.gl", "viewrl.envs.watchdog")  # the settings are in the id
 
 

@@ -18,7 +18,7 @@ from viewrl.spec.progress import Progress
 from viewrl.spec.run import FORMAT_VERSION, RunSpec
 from viewrl.training.bridge import DivergedError
 from viewrl.training.checkpoint import Checkpoints
-from viewrl.training.device import check_renderer, choose_device
+from viewrl.training.device import check_frames, check_renderer, choose_device
 from viewrl.training.loop import Loop
 from viewrl.training.process import prepare_process
 from viewrl.training.provenance import fingerprint, peak_memory_mb, provenance
@@ -69,7 +69,9 @@ class _Attempt:
     def _open(self) -> None:
         prepare_process(self.options.threads)
         self.loop = Loop(self.run, choose_device(self.options.device))
-        self.renderer = None if self.run.settings.blind else self.loop.envs.envs[0].simulator.renderer()
+        self.renderer = self.loop.envs.envs[0].simulator.renderer() if self.run.settings.sees else None
+        if self.renderer:
+            check_frames(self.renderer, self.loop.evaluation_envs[0].first_frame)
         if self.options.device.startswith("cuda"):
             check_renderer(self.renderer)
         if not (state := self.checkpoints.load(self.loop.state())):
@@ -121,8 +123,8 @@ class _Attempt:
         done, budget = self.loop.env_steps, self.run.settings.steps
         self.progress = Progress(env_steps=done, seconds_left=sum(self.loop.seconds.values()) * (budget - done) / done)
         self.progress.write(self.folder)
-        score = fmean(self.loop.evaluations[-1]["return"])
-        _log.info("%s: %s, last evaluation %.4g", self.run.name, self.progress.describe(budget), score)
+        score = "".join(f", last evaluation {fmean(last['return']):.4g}" for last in self.loop.evaluations[-1:])
+        _log.info("%s: %s%s", self.run.name, self.progress.describe(budget), score)
 
     def _end(self, failure: str | None) -> None:
         loop = self.loop

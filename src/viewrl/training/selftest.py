@@ -4,21 +4,18 @@ import sys
 
 from viewrl.envs.simulator import make_simulator
 from viewrl.spec.catalog import Catalog
-from viewrl.spec.errors import UserError, reported
+from viewrl.spec.errors import reported
+from viewrl.training.device import check_frames, check_renderer, choose_device
 
 
 def describe_rendering(suite: str, device: str) -> str:
     """The renderer's name, if it works."""
     catalog = Catalog()
     task, learner = f"{suite}/{catalog.suites[suite].names[0]}", catalog.suites[suite].learner or "ppo"
-    if device != "cpu":
-        from viewrl.training.device import check_renderer, choose_device
-
-        choose_device(device)
-    simulator = make_simulator(task, catalog.resolve(learner, task, "laptop").env)
+    choose_device(device)
+    simulator = make_simulator(task, catalog.resolve({"rainbow": "der"}.get(learner, learner), task, "laptop").env)
     simulator.reset(0)
-    if (frames := simulator.render()).min() == frames.max():
-        raise UserError(f"{simulator.renderer()} draws blank frames. Try MUJOCO_GL=osmesa, with libosmesa6 installed.")
+    check_frames(simulator.renderer(), simulator.render())
     if device != "cpu":
         check_renderer(simulator.renderer())
     return simulator.renderer()

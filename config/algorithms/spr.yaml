@@ -1,0 +1,40 @@
+# Sources: [SPR] the release of Data-Efficient Reinforcement Learning with Self-Predictive Representations;
+# [PV] the release of PlayVirtual, which has SPR for dm_control.
+description: SAC or Rainbow that predicts its own latent states several steps ahead
+label: SPR
+learners: [sac, rainbow]
+
+settings:
+  revision: 1
+  representation: spr
+
+on_learner:
+  sac:
+    encoder.output: layer-norm  # PV
+    pixels.view_intensity: 0.05  # PV
+    spr: {steps: 6, dynamics_hidden: 512, projector: mlp, projector_hidden: 100}  # PV
+    sac: {auxiliary_rate: 0.5, auxiliary_encoder_rate: 1, auxiliary_grad_norm: 10}  # PV: two Adams at half the rate
+  rainbow:
+    encoder.output: min-max  # SPR
+    pixels.intensity: 0.05  # SPR
+    spr: {steps: 5, projector: q-head}  # SPR: 5 times the mean over steps is their sum
+    rainbow.hidden: 256  # SPR
+
+suites:
+  dmc:
+    settings:
+      env.size: 100  # PV
+      pixels.crop: 84  # PV
+      encoder.channels: [64, 64, 64, 64]  # PV
+      sac.auxiliary_batch: 128  # PV
+    scales:
+      laptop:
+        settings: {pixels.shift: 2, sac.auxiliary_batch: 16, spr.dynamics_hidden: 256}
+  atari:
+    settings:
+      pixels.shift: 4  # SPR
+    scales:
+      laptop:
+        settings: {pixels.shift: 1, rainbow.hidden: 128, spr.steps: 3}
+  probe:
+    settings: {steps: 2400, pixels.shift: 1, rainbow.hidden: 64}

@@ -1,0 +1,42 @@
+"""Proportional prioritised sampling from a replay."""
+
+import torch
+from torch import Tensor, nn
+
+from viewrl.data.replay import Replay
+
+
+class Priorities(nn.Module):
+    """One priority per transition. A running sum replaces the usual tree: it needs no loop and no host."""
+
+    values: Tensor
+    largest: Tensor
+
+    def __init__(self, replay: Replay, exponent: float) -> None:
+        super().__init__()
+        self.replay, self.exponent = replay, exponent
+        self.register_buffer("values", torch.zeros(replay.actions.capacity, device=replay.device))
+        self.register_buffer("largest", torch.ones((), device=replay.device))
+
+    def admit(self) -> None:
+        """Give the newest step's transitions the largest priority so far."""
+        stop = self.replay.valid.stop
+        self.values[torch.arange(stop - self.replay.envs, stop, device=self.values.device) % len(self.values)] = (
+            self.largest
+        )
+
+    def sample(self, count: int, n_step: int, importance: float) -> tuple[Tensor, Tensor]:
+        """Numbers, one from each equal slice of the total priority, and weights of which the largest is 1."""
+        complete, device = self.replay.complete(n_step), self.values.device
+        values = self.values.roll(-complete.start)[: len(complete)]
+        total = values.double().cumsum(0)
+        points = (torch.arange(count, device=device) + torch.rand(count, dtype=torch.float64, device=device)) / count
+        chosen = torch.searchsorted(total, points * total[-1]).clamp(max=len(complete) - 1)
+        weights = values[chosen] ** -importance
+        return complete.start + chosen, weights / weights.max()
+
+    def update(self, numbers: Tensor, errors: Tensor) -> None:
+        """A transition that was drawn twice keeps the larger error."""
+        values = errors.detach().clamp(min=1e-6) ** self.exponent
+        self.values.scatter_reduce_(0, numbers % len(self.values), values, "amax", include_self=False)
+        self.largest.copy_(torch.maximum(self.largest, values.max()))

@@ -1,0 +1,50 @@
+"""Deterministic steps from a latent state and an action to the next latent state."""
+
+import torch
+from torch import Tensor, nn
+
+from viewrl.nets.encoder import min_max
+from viewrl.spec.settings import Settings
+
+
+class LatentDynamics(nn.Module):
+    """For a latent vector."""
+
+    def __init__(self, dim: int, action_dim: int, hidden: int) -> None:
+        super().__init__()
+        self.net = nn.Sequential(
+            nn.Linear(dim + action_dim, hidden), nn.LayerNorm(hidden), nn.ReLU(inplace=True), nn.Linear(hidden, dim)
+        )
+
+    def forward(self, latent: Tensor, action: Tensor) -> Tensor:
+        """Predict."""
+        prediction: Tensor = self.net(torch.cat([latent, action], dim=-1))
+        return prediction
+
+
+class MapDynamics(nn.Module):
+    """SPR's, for a flattened feature map. The action joins as constant planes."""
+
+    def __init__(self, channels: int, side: int, action_dim: int) -> None:
+        super().__init__()
+        self.side = side
+        self.net = nn.Sequential(
+            nn.Conv2d(channels + action_dim, channels, 3, padding=1),
+            nn.ReLU(inplace=True),
+            nn.BatchNorm2d(channels, track_running_stats=False),  # it only ever sees training batches
+            nn.Conv2d(channels, channels, 3, padding=1),
+            nn.ReLU(inplace=True),
+        )
+
+    def forward(self, latent: Tensor, action: Tensor) -> Tensor:
+        """Predict."""
+        maps = latent.view(len(latent), self.side, self.side, -1)
+        planes = action[:, None, None].expand(-1, self.side, self.side, -1)
+        return min_max(self.net(torch.cat([maps, planes], dim=-1).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1))
+
+
+def make_dynamics(settings: Settings, action_dim: int, hidden: int) -> nn.Module:
+    """The kind that fits the encoder's latent state."""
+    if settings.encoder.spatial:
+        return MapDynamics(settings.encoder.channels[-1], settings.feature_size, action_dim)
+    return LatentDynamics(settings.encoder.dim, action_dim, hidden)
