@@ -11,11 +11,11 @@ include: "workflow/rules/analysis.smk"
 
 
 rule all:
-    """Train what is missing, then make every table and figure."""
+    """Train what is missing, then make every table and figure, and the report."""
     default_target: True
     input:
         lambda wildcards: plan.training(),
-        plan.outputs(),
+        products.report,
     log:
         plan.summary,
     localrule: True

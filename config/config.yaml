@@ -7,6 +7,7 @@ settings: {}  # for every run, on top of the experiments' own
 device: auto  # auto, cpu or cuda
 checkpoint_seconds: null  # a minute, or ten at paper scale
 allow_code_change: false  # resume checkpoints that other training code wrote
+tensorboard: false  # also write each run's metrics to its tensorboard/ folder
 runs_per_gpu: 1
 max_runtime: null  # minutes a job may take: no limit locally, a day on a cluster
 

@@ -1,6 +1,7 @@
 # Source: [CURL] the releases of CURL: Contrastive Unsupervised Representations for Reinforcement Learning.
 description: SAC or DER with a contrastive loss between two views
 label: CURL
+color: "#009E73"
 base: der  # on Rainbow
 learners: [sac, rainbow]
 

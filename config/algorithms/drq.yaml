@@ -1,6 +1,7 @@
 # Sources: [DrQ] the release of Image Augmentation Is All You Need; [Dopamine] the Atari-100k lab's DrQ.
 description: SAC or DQN on randomly shifted images
 label: DrQ
+color: "#E69F00"
 learners: [sac, rainbow]
 
 settings:

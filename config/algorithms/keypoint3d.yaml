@@ -1,6 +1,7 @@
 # Source: [code] the release of Unsupervised Learning of Visual 3D Keypoints for Control.
 description: PPO on 3D keypoints that are learned from the cameras' geometry, without labels
 label: Keypoint3D
+color: "#009E73"
 learners: [ppo]
 
 settings:

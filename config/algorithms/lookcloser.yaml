@@ -2,6 +2,7 @@
 # Robotic Manipulation; [ours] no three-view PPO version is public, so the rest is the other baselines'.
 description: PPO on views fused by attention between every pair
 label: LookCloser
+color: "#CC79A7"
 learners: [ppo]
 
 settings:

@@ -1,6 +1,7 @@
 # Source: [paper] Learning Fused State Representations for Control from Multi-View Observations.
 description: MFSC with a learned token for a missing view, tested with one view missing
 label: MFSC (missing view)
+color: "#332288"
 base: mfsc
 learners: [ppo]
 

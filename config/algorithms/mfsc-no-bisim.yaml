@@ -1,6 +1,7 @@
 # Source: [paper] Learning Fused State Representations for Control from Multi-View Observations.
 description: MFSC without the bisimulation loss
 label: MFSC w/o bis
+color: "#117733"
 base: mfsc
 learners: [ppo]
 

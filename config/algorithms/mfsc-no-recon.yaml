@@ -1,6 +1,7 @@
 # Source: [paper] Learning Fused State Representations for Control from Multi-View Observations.
 description: MFSC without masked latent reconstruction
 label: MFSC w/o res
+color: "#56B4E9"
 base: mfsc
 learners: [ppo]
 

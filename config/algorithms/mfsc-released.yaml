@@ -1,6 +1,7 @@
 # Source: [code] the MFSC authors' release, where it differs from their paper.
 description: MFSC as its authors' code runs it
 label: MFSC (released)
+color: "#882255"
 base: mfsc
 learners: [ppo]
 

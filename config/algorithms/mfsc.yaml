@@ -2,6 +2,7 @@
 # [code] its authors' release, for what the paper leaves out.
 description: PPO on views fused by attention, with a bisimulation loss and masked latent reconstruction
 label: MFSC
+color: "#D55E00"
 learners: [ppo]
 
 settings:

@@ -2,6 +2,7 @@
 # Learning Really Improve Data Efficiency?
 description: Overtrained Rainbow, with eight updates a step
 label: OTR
+color: "#332288"
 learners: [rainbow]
 
 settings:

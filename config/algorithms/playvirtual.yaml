@@ -2,6 +2,7 @@
 # Learning.
 description: SPR with a cycle loss on imagined action sequences
 label: PlayVirtual
+color: "#CC79A7"
 base: spr
 learners: [sac, rainbow]
 

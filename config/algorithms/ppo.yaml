@@ -1,6 +1,7 @@
 # Source: [code] the plain baseline of Keypoint3D, whose set-up the MFSC paper adopts.
 description: PPO on a plain CNN that sees all views stacked
 label: PPO
+color: "#777777"
 learners: [ppo]
 
 settings:

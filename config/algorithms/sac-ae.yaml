@@ -1,6 +1,7 @@
 # Source: [SAC-AE] the release of Improving Sample Efficiency in Model-Free Reinforcement Learning from Images.
 description: SAC with a regularised autoencoder
 label: SAC-AE
+color: "#999933"
 base: sac
 learners: [sac]
 

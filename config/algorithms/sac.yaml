@@ -1,6 +1,7 @@
 # Source: [SAC-AE] the pixel baseline in that method's release. The learner's settings are the suite's.
 description: SAC from pixels, with neither augmentation nor an auxiliary loss
 label: SAC
+color: "#777777"
 learners: [sac]
 
 settings:

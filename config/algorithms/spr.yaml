@@ -2,6 +2,7 @@
 # [PV] the release of PlayVirtual, which has SPR for dm_control.
 description: SAC or Rainbow that predicts its own latent states several steps ahead
 label: SPR
+color: "#56B4E9"
 learners: [sac, rainbow]
 
 settings:

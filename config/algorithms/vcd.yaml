@@ -3,6 +3,7 @@
 # they are those of PlayVirtual's auxiliary networks.
 description: SAC or Rainbow with a latent dynamics model that two views of a state must agree on
 label: VCD
+color: "#D55E00"
 learners: [sac, rainbow]
 
 settings:

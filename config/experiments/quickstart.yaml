@@ -5,4 +5,7 @@ algorithms:
   - {name: vcd, tasks: [dmc/cartpole-swingup]}
   - {name: sac, tasks: [dmc/cartpole-swingup]}
 seeds: [0, 1]
+scales:
+  laptop:
+    suites: {dmc: {steps: 125_000}}
 outputs: [curves, intervals]

@@ -43,7 +43,7 @@ def protocol(**env):
 @pytest.mark.parametrize("repeat", [2, 4, 8])
 @pytest.mark.parametrize("algorithm", ["ppo", "sac"])
 def test_the_budget_counts_simulator_steps_exactly(algorithm, repeat, monkeypatch):
-    monkeypatch.setattr("viewrl.envs.vector.make_simulator", lambda task, settings: Counter())
+    monkeypatch.setattr("viewrl.envs.vector.make_simulator", lambda *_: Counter())
     changes = ["steps=1000", "env.parallel=5", f"env.action_repeat={repeat}", "env.episode_steps=24"]
     small = ["ppo.rollout=10", "ppo.minibatch=50", "sac.random_steps=120", "sac.batch=2", "evaluation.every=400"]
     loop = trained(spec(algorithm, "probe/reach", *changes, *small, scale="smoke"))

@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 
-from viewrl.spec.catalog import CONFIG, Catalog
+from viewrl.spec.catalog import Catalog
+from viewrl.spec.places import CONFIG
 from viewrl.spec.errors import UserError
 from viewrl.spec.layers import Layer
 from viewrl.spec.run import SCALES, RunSpec

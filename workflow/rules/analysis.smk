@@ -1,62 +1,87 @@
-rule tables:
-    """Every planned run's score, and the learning curves of those that are done."""
+rule inspect:
+    """Write what needs a trained model into one run's derived/ folder."""
     input:
-        lambda wildcards: plan.training(wildcards.experiment),
-        lambda wildcards: plan.results(wildcards.experiment),
-        plan.code("tables", "csv_io"),
+        lambda wildcards: plan.training([wildcards.run]),
     output:
-        plan.table("scores"),
-        plan.table("curves"),
+        touch(plan.markers / "{run}.inspected{leg}"),
+    log:
+        plan.logs / "inspect" / "{run}.{leg}.log",
+    threads: 1
+    resources:
+        mem_mb=lambda wildcards: products.inspect_memory_mb(wildcards.run),
+        runtime=lambda wildcards: products.inspect_minutes(wildcards.run),
+    params:
+        inspect=lambda wildcards: products.inspect_command(wildcards.run),
+    shell:
+        "{params.inspect} 2>&1 | tee {log:q}"
+
+
+rule tables:
+    """Every planned run's score, the learning curves, the aggregates and the verdicts on the claims."""
+    input:
+        lambda wildcards: products.records(wildcards.experiment),
+        products.code(
+            "tables", "csv_io", "evidence", "aggregates", "verdicts", "effects"
+        ),
+    output:
+        TABLES,
     log:
         plan.logs / "tables" / "{experiment}.log",
     threads: 1
     resources:
         mem_mb=2000,
-        runtime=plan.analysis_minutes,
+        runtime=products.minutes,
     params:
         analysis=analysis_command,
         stage="tables",
-        runs=lambda wildcards: plan.digest(wildcards.experiment),
+        content=lambda wildcards: products.digest(wildcards.experiment),
     shell:
         "{params.analysis} {params.stage} {wildcards.experiment:q} 2>&1 | tee {log:q}"
 
 
-use rule tables as aggregates with:
+use rule tables as figure with:
     input:
-        plan.table("scores"),
-        plan.code("aggregates"),
+        TABLES,
+        lambda wildcards: products.output_inputs(wildcards.experiment, wildcards.kind),
     output:
-        plan.table("aggregates"),
+        products.patterns("figure"),
     log:
-        plan.logs / "aggregates" / "{experiment}.log",
+        plan.logs / "figures" / "{experiment}-{kind}.log",
+    wildcard_constraints:
+        kind=products.kind_pattern("figure"),
     params:
         analysis=analysis_command,
-        stage="aggregates",
+        stage=lambda wildcards: wildcards.kind,
 
 
-use rule tables as curves with:
+use rule tables as table with:
     input:
-        plan.table("scores"),
-        plan.table("curves"),
-        plan.code("curves", "style"),
+        TABLES,
+        lambda wildcards: products.output_inputs(wildcards.experiment, wildcards.kind),
     output:
-        plan.figure("curves"),
+        products.patterns("table"),
     log:
-        plan.logs / "curves" / "{experiment}.log",
+        plan.logs / "tables" / "{experiment}" / "{kind}.log",
+    wildcard_constraints:
+        kind=products.kind_pattern("table"),
     params:
         analysis=analysis_command,
-        stage="curves",
+        stage=lambda wildcards: wildcards.kind,
 
 
-use rule tables as intervals with:
+rule report:
+    """One page with everything."""
     input:
-        plan.table("scores"),
-        plan.table("aggregates"),
-        plan.code("intervals", "style"),
+        lambda wildcards: products.report_inputs(),
     output:
-        plan.figure("intervals"),
+        products.report,
     log:
-        plan.logs / "intervals" / "{experiment}.log",
+        plan.logs / "report.log",
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=products.minutes,
     params:
         analysis=analysis_command,
-        stage="intervals",
+    shell:
+        "{params.analysis} report 2>&1 | tee {log:q}"

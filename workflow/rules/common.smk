@@ -1,23 +1,27 @@
 import sys
 from pathlib import Path
 
-# This checkout's code and configuration, even if the environment was built for another.
+# A checkout's own code, even if the environment was built for another.
 sys.path.insert(0, str(Path(workflow.basedir, "src")))
 try:
     from viewrl.spec.errors import reported
     from viewrl.workflow.plan import Plan
+    from viewrl.workflow.products import Products
 except ModuleNotFoundError as error:
     sys.exit(f"viewrl: {error}. Run: make env && source .venv/bin/activate")
 
 with reported():
     plan = Plan.of(workflow)
+products = Products(plan)
+TABLES = [products.table(kind) for kind in ("scores", "curves", "aggregates", "claims")]
 
 
 container: plan.container.image
 
 
 wildcard_constraints:
-    experiment=plan.experiment_pattern(),
+    experiment=products.experiment_pattern(),
+    run="[0-9a-f]{12}",
     leg="[0-9]{1,9}",
 
 
@@ -36,7 +40,7 @@ onerror:
 
 
 def analysis_command(wildcards):
-    return plan.analysis_command()
+    return products.command()
 
 
 def last_leg(wildcards):

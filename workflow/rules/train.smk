@@ -5,6 +5,7 @@ checkpoint train:
     log:
         plan.logs / "train" / "{job}.leg{leg}.log",
     threads: lambda wildcards: plan.threads(wildcards.job)
+    priority: lambda wildcards: plan.priority(wildcards.job)
     resources:
         mem_mb=lambda wildcards, attempt: plan.memory_mb(wildcards.job, attempt),
         runtime=lambda wildcards: plan.minutes(wildcards.job),

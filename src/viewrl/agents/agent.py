@@ -24,7 +24,7 @@ class Agent(nn.Module, ABC):
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
         super().__init__()
         self.representation = representation
-        self.replay = Replay(settings.stored_frames, settings.env.parallel, settings.env.frame_stack, spaces)
+        self.replay = Replay(spaces.capacity or settings.stored_frames, settings.env.parallel, settings.env.frame_stack, spaces)
         self.optimizers: dict[str, torch.optim.Optimizer] = {}
 
     @abstractmethod

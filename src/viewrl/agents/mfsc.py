@@ -116,7 +116,7 @@ class MFSC(Representation):
     def __init__(self, settings: Settings, spaces: Spaces) -> None:
         super().__init__(settings, spaces)
         s, dim = settings.mfsc, settings.encoder.dim
-        self.settings, self.discount = s, settings.discount
+        self.settings, self.discount, self.huber = s, settings.discount, s.fusion_loss == "huber"
         self.predictor = mlp(dim, s.hidden, dim) if s.reconstruction_weight else None
         models = s.ensemble if s.fusion_weight or s.dynamics_weight else 0
         self.dynamics = nn.ModuleList(LatentDynamics(dim, spaces.action_dim, s.dynamics_hidden) for _ in range(models))
@@ -132,7 +132,7 @@ class MFSC(Representation):
         if self.dynamics:
             predictions = self.predict(code.latent, batch.action)
             chosen = predictions.index_select(0, torch.randint(s.ensemble, (1,), device=predictions.device))[0]  # C.1
-            terms["fusion"] = fusion_loss(code.latent, chosen, batch.reward, self.discount, s.fusion_loss == "huber")
+            terms["fusion"] = fusion_loss(code.latent, chosen, batch.reward, self.discount, self.huber)
         if self.predictor:
             masked = per_sample(lambda images: self._masked(images, batch), code.images, blind=self.encoder.blind)
             terms["reconstruction"] = reconstruction_loss(self.predictor(masked), code.tokens)

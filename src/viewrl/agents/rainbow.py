@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -117,6 +118,14 @@ class Rainbow(Agent):
         auxiliary, terms = self.representation.losses(batch, code, later if s.n_step == 1 else None)
         metrics = {"loss/q": batch.mean(each), "value/target": aim.mean(), "latent/spread": latent_spread(code.latent)}
         return metrics["loss/q"] + auxiliary, terms | metrics, errors
+
+    def training_state(self) -> dict[str, Any]:
+        return super().training_state() | {"priorities": dict(self.priorities.named_buffers()) if self.priorities else {}}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        for name, buffer in self.priorities.named_buffers() if self.priorities else ():
+            buffer.copy_(state["priorities"][name])
 
     @torch.no_grad()
     def _values(self, observation: Observation, *, noisy: bool) -> Tensor:

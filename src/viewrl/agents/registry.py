@@ -3,7 +3,9 @@
 from pkgutil import resolve_name
 
 from viewrl.agents.agent import Agent
+from viewrl.agents.representation import Representation
 from viewrl.data.batch import Spaces
+from viewrl.spec.plugin_code import load_plugin
 from viewrl.spec.settings import Settings
 
 LEARNERS = {"ppo": "viewrl.agents.ppo:PPO", "sac": "viewrl.agents.sac:SAC", "rainbow": "viewrl.agents.rainbow:Rainbow"}
@@ -23,6 +25,11 @@ REPRESENTATIONS = {
 
 def make_agent(settings: Settings, spaces: Spaces) -> Agent:
     """The agent lives on the device of `spaces.background`. Weights are drawn on the CPU, so alike on every device."""
-    representation = resolve_name(REPRESENTATIONS[settings.representation])(settings, spaces)
-    agent: Agent = resolve_name(LEARNERS[settings.learner])(settings, spaces, representation)
+    own = settings.plugin
+    if own.representation:
+        representation = load_plugin(own.representation, Representation)
+    else:
+        representation = resolve_name(REPRESENTATIONS[settings.representation])
+    learner = load_plugin(own.agent, Agent) if own.agent else resolve_name(LEARNERS[settings.learner])
+    agent: Agent = learner(settings, spaces, representation(settings, spaces))
     return agent

@@ -10,6 +10,7 @@ from viewrl.data.batch import Observation, Spaces, Transitions
 from viewrl.data.pixels import Preprocess
 from viewrl.nets.encoder import Code, Encoder, StackedEncoder, StateEncoder
 from viewrl.nets.layers import frozen_copy, move_towards
+from viewrl.spec.plugin_code import load_plugin
 from viewrl.spec.settings import Settings
 
 Metrics = dict[str, Tensor]
@@ -34,6 +35,9 @@ class Representation(nn.Module):
 
     def build_encoder(self, settings: Settings, spaces: Spaces, views: int, channels: int) -> Encoder:
         """`channels` counts one view's, over all stacked frames."""
+        if settings.plugin.encoder:
+            own: Encoder = load_plugin(settings.plugin.encoder, Encoder)(settings, views, channels, spaces.extra_dim)
+            return own
         if settings.env.observation == "state":
             return StateEncoder(settings, spaces.extra_dim)
         return StackedEncoder(settings, views, channels, spaces.extra_dim)

@@ -5,42 +5,58 @@ Each stage imports only what it uses, since rliable and seaborn take seconds to 
 
 import json
 import sys
+from pkgutil import resolve_name
 
-from viewrl.analysis.csv_io import read_table, write_table
+from viewrl.analysis.csv_io import write_table
+from viewrl.analysis.evidence import Evidence
 from viewrl.spec.errors import reported
-from viewrl.spec.outputs import figure_paths, table_path
+from viewrl.spec.outputs import KINDS, SCALE_NOTES, output_paths, table_path
 from viewrl.spec.study import Study
 
 
 def run_stage(study: Study, stage: str, name: str = "") -> None:
-    """`tables`, `aggregates`, a kind of figure, or `summary`."""
-    root, scale = study.root, study.config.scale
+    """`tables` or a kind of output, for one experiment; `report` or `summary`, for all."""
     if stage == "summary":
         from viewrl.analysis.summary import summarize
 
         print("\n\n".join(summarize(study, experiment) for experiment in study.experiments.values()))
-        return
-    if stage == "tables":
-        from viewrl.analysis.tables import tidy
+        print(f"Report: {study.root / 'report.html'}")
+    elif stage == "report":
+        from viewrl.analysis.report import write_report
 
-        for kind, frame in zip(("scores", "curves"), tidy(study.experiments[name], study.folders), strict=True):
-            write_table(frame, table_path(root, name, kind))
-        return
-    scores = read_table(table_path(root, name, "scores"))
-    if stage == "aggregates":
-        from viewrl.analysis.aggregates import aggregate
+        write_report(study)
+    elif stage == "tables":
+        _write_tables(study, name)
+    else:
+        _write_output(study, stage, name)
 
-        definitions = {suite: file.score for suite, file in study.catalog.suites.items()}
-        write_table(aggregate(scores, definitions, 200 if scale == "smoke" else 10_000), table_path(root, name, stage))
-        return
-    from viewrl.analysis.curves import plot_curves
-    from viewrl.analysis.intervals import plot_intervals
-    from viewrl.analysis.style import save
 
-    plot, source = {"curves": (plot_curves, "curves"), "intervals": (plot_intervals, "aggregates")}[stage]
-    save(plot(scores, read_table(table_path(root, name, source)), scale), figure_paths(root, name, stage))
+def _write_tables(study: Study, name: str) -> None:
+    from viewrl.analysis.aggregates import aggregate
+    from viewrl.analysis.tables import tidy
+    from viewrl.analysis.verdicts import judge
+
+    for kind, frame in zip(("scores", "curves"), tidy(study.experiments[name], study.folders, study.catalog), strict=True):
+        write_table(frame, table_path(study.root, name, kind))
+    evidence = Evidence.read(study, name)
+    write_table(aggregate(evidence), table_path(study.root, name, "aggregates"))
+    write_table(judge(evidence), table_path(study.root, name, "claims"))
+
+
+def _write_output(study: Study, stage: str, name: str) -> None:
+    kind = next(kind for output, kind in KINDS.items() if output == stage)
+    made = resolve_name(f"viewrl.analysis.{kind.maker}")(Evidence.read(study, name))
+    paths = output_paths(study.root, name, stage, kind.form)
+    if kind.form == "figure":
+        from viewrl.analysis.style import save
+
+        save(made, paths)
+    else:
+        from viewrl.analysis.formats import write_formats
+
+        write_formats(made, paths, f"{name}. {kind.caption} {SCALE_NOTES[study.config.scale]}")
 
 
 if __name__ == "__main__":
     with reported():
-        run_stage(Study({"--config": json.loads(sys.argv[1])}), *sys.argv[2:])
+        run_stage(Study({"--config": json.loads(sys.argv[1])}, only="".join(sys.argv[3:])), *sys.argv[2:])

@@ -1,47 +1,55 @@
 """Interval plots of the aggregates."""
 
+from collections.abc import Mapping
+
 import pandas as pd
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from viewrl.analysis.style import METRIC_NAMES, new_figure, palette
-from viewrl.spec.run import Scale
-
-_TITLES = {"median": "Median", "iqm": "IQM", "mean": "Mean", "optimality_gap": "Optimality gap"}
+from viewrl.analysis.evidence import Evidence
+from viewrl.analysis.style import BOOTSTRAP_NOTE, METRIC_NAMES, STATISTIC_NAMES, Drawing, new_figure, short
 
 
-def plot_intervals(scores: pd.DataFrame, aggregates: pd.DataFrame, scale: Scale) -> Figure:
-    """A row of panels per suite; suites are never pooled."""
-    suites = list(aggregates.groupby("suite", sort=False))
-    heights = [0.9 + 0.28 * rows["label"].nunique() for _, rows in suites]
-    caption = "Last evaluation, with 95% stratified bootstrap intervals. With few runs they are too narrow."
-    figure, colors = new_figure(8.5, sum(heights), scale, caption), palette(scores["label"])
-    parts = figure.subfigures(len(suites), squeeze=False, height_ratios=heights)[:, 0]
-    for part, (suite, rows) in zip(parts, suites, strict=True):
-        metric, panels = rows["metric"].iloc[0], part.subplots(1, len(_TITLES), sharey=True)
-        part.supxlabel(f"{suite}: {METRIC_NAMES.get(metric, metric).lower()}", fontsize="medium")
-        for axes, (statistic, title) in zip(panels, _TITLES.items(), strict=True):
-            arms = rows[rows["statistic"] == statistic]
-            axes.use_sticky_edges = False
-            for place, arm in enumerate(arms.to_dict("records")):
-                if pd.notna(arm["low"]):
-                    axes.barh(place, arm["high"] - arm["low"], 0.6, left=arm["low"], color=colors[arm["label"]])
-                axes.vlines(arm["value"], place - 0.3, place + 0.3, color="black")
+def intervals(evidence: Evidence) -> Drawing:
+    """A row of panels per benchmark; suites are never pooled."""
+    groups = list(evidence.aggregates.groupby("benchmark", sort=False))
+    heights = [0.9 + 0.3 * rows["label"].nunique() for _, rows in groups]
+    figure = new_figure(8.5, max(1, sum(heights)), evidence.experiment.scale, BOOTSTRAP_NOTE)
+    parts = figure.subfigures(len(groups), squeeze=False, height_ratios=heights)[:, 0] if groups else []
+    for part, (benchmark, rows) in zip(parts, groups, strict=True):
+        metric, panels = rows["metric"].iloc[0], part.subplots(1, len(STATISTIC_NAMES), sharey=True)
+        part.supxlabel(f"{benchmark}: {METRIC_NAMES.get(metric, metric).lower()}", fontsize="medium")
+        for axes, (statistic, title) in zip(panels, STATISTIC_NAMES.items(), strict=True):
+            interval_bars(axes, rows[rows["statistic"] == statistic], evidence.colors)
             axes.set_title(title)
-            axes.set_yticks(range(len(arms)), _names(arms))
-            axes.set_ylim(len(arms) - 0.5, -0.5)
-            axes.xaxis.set_major_locator(MaxNLocator(3))
-            axes.grid(visible=False, axis="y")
-    return figure
+    return Drawing(figure, evidence.aggregates)
 
 
-def _names(arms: pd.DataFrame) -> list[str]:
+def interval_bars(axes: Axes, arms: pd.DataFrame, colors: Mapping[str, str]) -> None:
+    """A bar over each row's interval, with a line at its value. A published value has no interval, and a diamond."""
+    axes.use_sticky_edges = False
+    for place, arm in enumerate(arms.to_dict("records")):
+        if pd.notna(arm["low"]):
+            axes.barh(place, arm["high"] - arm["low"], 0.6, left=arm["low"], color=colors[arm["label"]], alpha=0.8)
+        if arm["label"] in colors:
+            axes.vlines(arm["value"], place - 0.3, place + 0.3, color="black")
+        else:
+            axes.plot(arm["value"], place, "D", color="black", markerfacecolor="white", markersize=4)
+    axes.set_yticks(range(len(arms)), arm_names(arms))
+    axes.set_ylim(len(arms) - 0.5, -0.5)
+    axes.xaxis.set_major_locator(MaxNLocator(3))
+    axes.grid(visible=False, axis="y")
+
+
+def arm_names(arms: pd.DataFrame) -> list[str]:
     """Each arm's label, with whatever sets it apart from a like-for-like comparison."""
     names = []
     for arm in arms.to_dict("records"):
-        notes = [f"n={arm['runs']}"]
-        notes += [arm["left_out"]] if pd.notna(arm["left_out"]) and arm["left_out"] else []
-        notes += [f"{arm['tasks']} tasks"] if arms["tasks"].nunique() > 1 else []
+        if pd.isna(arm["runs"]):
+            names.append(short(arm["label"]))
+            continue
+        notes = [f"n={arm['runs']:.0f}", arm["left_out"]]
+        notes += [f"{arm['tasks']:.0f} tasks"] if arms["tasks"].nunique() > 1 else []
         notes += [f"{arm['env_steps']} steps"] if arms["env_steps"].nunique() > 1 else []
-        names.append(f"{arm['label']} ({', '.join(notes)})")
+        names.append(short(f"{arm['label']} ({', '.join(filter(None, notes))})"))
     return names

@@ -5,7 +5,7 @@ import pandas as pd
 from viewrl.analysis.csv_io import read_table
 from viewrl.analysis.tables import METRICS, shortfall
 from viewrl.spec.experiment import Experiment
-from viewrl.spec.outputs import figure_paths, table_path
+from viewrl.spec.outputs import KINDS, output_paths, table_path
 from viewrl.spec.study import Study
 from viewrl.spec.text import table
 
@@ -31,8 +31,12 @@ def summarize(study: Study, experiment: Experiment) -> str:
         ]
         lines += [f"  and {len(lacking) - _MOST_NAMED} more, in the scores"] if len(lacking) > _MOST_NAMED else []
     lines.append(f"Scores: {path}")
-    names = {"curves": "Learning curves", "intervals": "Interval plots"}
-    lines += [f"{names[kind]}: {figure_paths(study.root, experiment.name, kind)[0]}" for kind in experiment.outputs]
+    for name in experiment.file.outputs:
+        paths = output_paths(study.root, experiment.name, name, KINDS[name].form)
+        lines += [f"{KINDS[name].title}: {first}" for first in paths[:1]]
+    verdicts = read_table(table_path(study.root, experiment.name, "claims")).drop_duplicates("number")["verdict"]
+    if len(verdicts):
+        lines.append("Claims: " + ", ".join(f"{count} {verdict}" for verdict, count in verdicts.value_counts().items()))
     return "\n".join(lines)
 
 

@@ -5,10 +5,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from viewrl.cli import doctor, listing, plan, status, train
+from viewrl.cli import doctor, init, inspect, listing, plan, stats, status, train
 from viewrl.spec.errors import reported
 
-_COMMANDS = {"train": train, "plan": plan, "status": status, "list": listing, "doctor": doctor}
+_COMMANDS = {"train": train, "plan": plan, "status": status, "inspect": inspect, "stats": stats, "list": listing, "doctor": doctor, "init": init}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -52,11 +52,11 @@ def _try(*command: str, seconds: float = 120) -> tuple[bool, str]:
 
 
 def _rendering() -> Iterator[Finding]:
-    for suite in Catalog().suites:
+    for suite in (name for name, file in Catalog().suites.items() if file.names):
         works, said = _try(
             sys.executable, "-Pm", "viewrl.training.selftest", suite, "cuda" if visible_gpus() else "cpu"
         )
-        yield Finding("ok" if works else "FAILED", f"render {suite}", said)
+        yield Finding("ok" if works else "absent" if "pip install" in said else "FAILED", f"render {suite}", said)
 
 
 def _cuda() -> Iterator[Finding]:

@@ -28,6 +28,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--hang-seconds", type=float, metavar="S", help="fail if one simulator call takes longer; default: 120")
     add("--stop-after", type=float, metavar="S", help="save and stop after this many seconds")
     add("--allow-code-change", action="store_true", help="resume a checkpoint that other code wrote")
+    add("--tensorboard", action="store_true", help="also write the metrics to tensorboard/ in the run's folder")
     add("--wait", action="store_true", help="wait for another process that is training this run")
 
 

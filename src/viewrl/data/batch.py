@@ -79,3 +79,4 @@ class Spaces:
     background: Tensor
     extra_dim: int
     action_dim: int
+    capacity: int | None = None  # of the replay, if not the settings'

@@ -15,8 +15,8 @@ class Priorities(nn.Module):
     def __init__(self, replay: Replay, exponent: float) -> None:
         super().__init__()
         self.replay, self.exponent = replay, exponent
-        self.register_buffer("values", torch.zeros(replay.actions.capacity, device=replay.device))
-        self.register_buffer("largest", torch.ones((), device=replay.device))
+        self.register_buffer("values", torch.zeros(replay.actions.capacity, device=replay.device), persistent=False)
+        self.register_buffer("largest", torch.ones((), device=replay.device), persistent=False)
 
     def admit(self) -> None:
         """Give the newest step's transitions the largest priority so far."""

@@ -49,6 +49,11 @@ class RewardNormalizer(nn.Module):
             self.running_return.copy_(returns[time] * ~done[time])
         self.rewards.add(reward)
         self.returns.add(returns)
+        return self.normalize(reward)
+
+    def normalize(self, reward: Tensor) -> Tensor:
+        """By the statistics so far."""
+        s = self.settings
         if s.reward_center:
             reward = reward - self.rewards.mean
         if s.reward_scale != "none":

@@ -8,6 +8,7 @@ import numpy as np
 from viewrl.envs.faults import Fault
 from viewrl.envs.simulator import Pixels, Simulator, Vector
 from viewrl.envs.watchdog import watched
+from viewrl.spec.errors import UserError
 from viewrl.spec.settings import Settings
 
 _GREY = 128
@@ -51,6 +52,9 @@ class Env:
         self.simulator, self.settings, self.blind, self.training = simulator, settings.env, settings.blind, training
         self.drop_view = settings.env.drop_view if training else settings.evaluation.drop_view
         self.fault: Fault | None = None
+        if simulator.discrete > settings.discrete or (settings.discrete > simulator.discrete and simulator.action_dim > 1):
+            learners = "the rainbow learner (der, drq, spr, vcd)" if simulator.discrete else "the ppo or the sac learner"
+            raise UserError(f"learner: this environment's actions need {learners}, not {settings.learner}.")
         self._choices = _CHOICES if settings.discrete and not simulator.discrete else None
         self.action_dim = simulator.action_dim if self._choices is None else len(self._choices)
 
@@ -74,7 +78,7 @@ class Env:
             episode.success, episode.final_success = episode.success or outcome.success, outcome.success
             episode.life_lost |= outcome.life_lost and self.training and self.settings.life_terminal
             episode.terminated = outcome.terminated
-            episode.done = outcome.terminated or episode.steps >= self.settings.episode_steps
+            episode.done = outcome.terminated or outcome.truncated or episode.steps >= self.settings.episode_steps
             if episode.done:
                 break
         episode.total_reward += reward

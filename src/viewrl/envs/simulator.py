@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viewrl.spec.errors import UserError
+from viewrl.spec.plugins import PluginSettings
 from viewrl.spec.settings import EnvSettings
 
 Pixels = NDArray[np.uint8]
 Vector = NDArray[np.float32]
 
-SUITES = {name: f"viewrl.envs.{name}" for name in ("atari", "dmc", "metaworld", "probe", "pybullet")}
+SUITES = {name: f"viewrl.envs.{name}" for name in ("atari", "dmc", "gym", "metaworld", "probe", "pybullet")}
 
 
 class Outcome(NamedTuple):
@@ -23,10 +24,11 @@ class Outcome(NamedTuple):
     terminated: bool = False
     success: bool | None = None
     life_lost: bool = False
+    truncated: bool = False  # by a time limit of the simulator's own
 
 
 class Simulator(ABC):
-    """One task, with actions in [-1, 1] and no time limit of its own.
+    """One task, with actions in [-1, 1].
 
     An episode must depend on the arguments of `reset` and on the actions alone, never on earlier
     episodes or a global generator: a checkpoint restores it by playing those actions again.
@@ -61,11 +63,12 @@ class Simulator(ABC):
         return "numpy"
 
 
-def make_simulator(task: str, settings: EnvSettings) -> Simulator:
+def make_simulator(task: str, settings: EnvSettings, plugin: PluginSettings | None = None) -> Simulator:
     """Import the task's suite, and only that one."""
     suite, _, name = task.partition("/")
     try:
-        simulator: Simulator = importlib.import_module(SUITES[suite]).make(name, settings)
+        make = importlib.import_module(SUITES[suite]).make
+        simulator: Simulator = make(name, settings, plugin) if suite == "gym" else make(name, settings)
     except ModuleNotFoundError as error:
         raise UserError(
             f"{task} needs the package '{error.name}'. Run: pip install 'viewrl[{suite}]'"

@@ -1,5 +1,6 @@
 """The algorithms and suites in `config/`, and how they resolve into a run's settings."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,15 +9,17 @@ from pydantic import Field
 
 from viewrl.spec.errors import UserError, suggest
 from viewrl.spec.layers import Layer, last_setter, merge
+from viewrl.spec.places import CONFIG
 from viewrl.spec.run import Scale
 from viewrl.spec.schema import Model, Positive, validate
 from viewrl.spec.settings import Learner, Settings
 from viewrl.spec.yaml_io import read_yaml
 
-CONFIG = Path(__file__).parents[3] / "config"
-
 # `smoke` only shortens `laptop`, so that the tests run the networks that really learn.
 _SCALE_LAYERS: dict[Scale, list[Scale]] = {"paper": ["paper"], "laptop": ["laptop"], "smoke": ["laptop", "smoke"]}
+
+
+Color = Annotated[str, Field(pattern="^#[0-9A-Fa-f]{6}$")]
 
 
 class Block(Model):
@@ -61,6 +64,7 @@ class SuiteFile(ScaledBlock):
     learner: Learner | None = None
     score: Score = Score()
     names: list[str]
+    open: bool = False  # any other name is a task too
 
 
 class AlgorithmFile(Model):
@@ -68,6 +72,7 @@ class AlgorithmFile(Model):
 
     description: str
     label: str
+    color: Color | None = None  # in every figure
     base: str | None = None
     learners: Annotated[list[Learner], Field(min_length=1)]
     settings: dict[str, Any] = {}
@@ -120,6 +125,8 @@ class Catalog:
     def check_task(self, task: str, where: str) -> None:
         """Refuse a task that no suite has."""
         suite, _, name = task.partition("/")
+        if suite in self.suites and self.suites[suite].open and re.fullmatch(r"[A-Za-z0-9][\w.-]{0,80}", name):
+            return
         if suite not in self.suites or name not in self.suites[suite].names:
             hint = suggest(task, self.tasks)
             hint = hint if hint.endswith("?") else "`viewrl list` shows all tasks."
@@ -168,6 +175,6 @@ class Catalog:
             at = f"{prefix}scales.{scale}." if scale else prefix
             self._layers[owner, suite, scale, ""] = Layer.of(part.settings, source, f"{at}settings.")
             for task, settings in part.tasks.items():
-                if task not in names:
+                if task not in names and not self.suites[suite].open:
                     raise UserError(f"{source}: {at}tasks.{task}: unknown task. {suggest(task, names)}")
                 self._layers[owner, suite, scale, task] = Layer.of(settings, source, f"{at}tasks.{task}.")

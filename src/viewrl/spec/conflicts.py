@@ -43,8 +43,10 @@ def _suite(s: Settings, suite: str) -> Iterator[Conflict]:
     env = s.env
     if suite in ("metaworld", "pybullet") and not env.cameras:
         yield "env.cameras", f"{suite} needs a camera. List at least one."
-    if suite in ("dmc", "atari") and env.cameras:
-        yield "env.cameras", f"{suite} has one view of its own. Remove the cameras."
+    if s.plugin.environment and suite != "gym":
+        yield "plugin.environment", f"only gym/ tasks take an environment, not {suite}. Name the task gym/ANYTHING."
+    if suite in ("dmc", "atari", "gym") and env.cameras:
+        yield "env.cameras", f"{suite} has its own view. Remove the cameras."
     if not all(any(camera.quaternion) for camera in env.cameras):
         yield "env.cameras", "a quaternion of zeros is no rotation. [1, 0, 0, 0] looks straight down."
     if suite == "metaworld" and env.episode_steps > 500:
@@ -126,7 +128,11 @@ def _off_policy(s: Settings) -> Iterator[Conflict]:
 
 def _representation(s: Settings) -> Iterator[Conflict]:
     name = s.representation
-    if name == "plain" and (s.ppo.extra_steps if s.learner == "ppo" else s.learner == "sac" and s.sac.auxiliary_rate):
+    if s.plugin.representation and name != "plain":
+        yield "plugin.representation representation", f"it would replace {name}. Start from ppo, sac, rad, drq or der."
+    if s.plugin.encoder and name in ("mfsc", "keypoint3d", "lookcloser", "f2c"):
+        yield "plugin.encoder representation", f"{name} has an encoder of its own. Start from another algorithm."
+    if name == "plain" and not s.plugin.representation and (s.ppo.extra_steps if s.learner == "ppo" else s.learner == "sac" and s.sac.auxiliary_rate):
         yield "ppo.extra_steps sac.auxiliary_rate representation", "there is no auxiliary loss to step on. Remove it."
     if name in ("mfsc", "keypoint3d", "lookcloser", "f2c") and s.encoder.spatial:
         yield "encoder.output", f"{name} ends in a linear layer. Choose layer-norm or relu."

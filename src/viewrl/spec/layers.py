@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 from viewrl.spec.conflicts import conflicts
 from viewrl.spec.errors import UserError
+from viewrl.spec.plugins import KINDS, read_plugin
 from viewrl.spec.schema import validate
 from viewrl.spec.settings import Settings
 from viewrl.spec.yaml_io import parse_yaml
@@ -41,6 +43,9 @@ class Layer:
         for key, value in pairs:
             if key in values:
                 raise UserError(f"{source}: {prefix}{key}: duplicate key. Keep one of the two.")
+            if key in (f"plugin.{kind}" for kind in KINDS) and isinstance(value, str):
+                folder = Path(source).parent if Path(source).is_file() else Path.cwd()
+                value = read_plugin(value, folder, f"{source}: {prefix}{key}").model_dump()  # noqa: PLW2901
             validate(Settings, _nest({key: value}), source, prefix)
             values[key] = value
         return cls(values, source, prefix)

@@ -12,4 +12,5 @@ class Options(Model):
     hang_seconds: Positive = 120.0
     deadline: float | None = None  # save and stop by this time, in seconds since the epoch
     allow_code_change: bool = False
+    tensorboard: bool = False
     wait: bool = False  # for another process that holds the folder, instead of refusing

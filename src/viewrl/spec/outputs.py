@@ -1,8 +1,51 @@
-"""The names of an experiment's tables and figures."""
+"""What an experiment can draw, and the names of the files."""
 
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-FORMATS = ("png", "pdf")
+from viewrl.spec.inspection import Inspection
+from viewrl.spec.run import Scale
+
+Output = Literal[
+    "curves", "returns", "successes", "intervals", "benchmarks", "efficiency", "improvement", "panels", "gradcam",
+    "statistics", "task-scores", "hyperparameters", "robustness", "videos",
+]  # fmt: skip
+
+
+class Kind(NamedTuple):
+    """`maker` is a module of `viewrl.analysis` and a function in it."""
+
+    title: str
+    caption: str
+    form: Literal["figure", "table"] | None = None
+    maker: str = ""
+    inspection: Inspection | None = None
+
+
+_CURVES = "Mean over seeds at each evaluation, with its 95% bootstrap interval."
+_BOOTSTRAP = "95% stratified bootstrap intervals, which are too narrow with few seeds."
+KINDS: dict[Output, Kind] = {
+    "curves": Kind("Learning curves", _CURVES, "figure", "curves:curves"),
+    "returns": Kind("Return", _CURVES, "figure", "curves:returns"),
+    "successes": Kind("Success", f"Success at any step of an episode. {_CURVES}", "figure", "curves:successes"),
+    "intervals": Kind("Interval plots", f"Aggregate scores, with {_BOOTSTRAP}", "figure", "intervals:intervals"),
+    "benchmarks": Kind("Benchmarks", f"Aggregates and performance profiles, with {_BOOTSTRAP}", "figure", "benchmarks:benchmarks"),
+    "efficiency": Kind("Sample efficiency", f"IQM over tasks and seeds, with {_BOOTSTRAP}", "figure", "comparisons:efficiency"),
+    "improvement": Kind("Probability of improvement", f"That a run of the first arm beats one of another, with {_BOOTSTRAP}", "figure", "comparisons:improvement"),
+    "panels": Kind("Ablations", f"Aggregate scores, with {_BOOTSTRAP}", "figure", "panels:panels"),
+    "gradcam": Kind("Grad-CAM", "Each view, its Grad-CAM of the bisimulation loss, and the pixels of largest gradient over all views.", "figure", "gradcam:gradcam", "gradcam"),
+    "statistics": Kind("Statistics", f"Aggregate scores, with {_BOOTSTRAP}", "table", "score_tables:statistics"),
+    "task-scores": Kind("Scores per task", "Mean ± standard deviation over seeds, with their number.", "table", "score_tables:task_scores"),
+    "hyperparameters": Kind("Hyperparameters", "The first arm's resolved settings.", "table", "hyperparameters:hyperparameters"),
+    "robustness": Kind("Robustness", "Mean score with one camera missing, noisy or frozen.", "table", "robustness:robustness", "robustness"),
+    "videos": Kind("Policies", "One evaluation episode, with the views side by side.", inspection="video"),
+}
+SCALE_NOTES: dict[Scale, str] = {
+    "smoke": "Smoke scale: a test of the pipeline, not a result.",
+    "laptop": "Laptop scale: smaller images, networks and budgets than the papers'.",
+    "paper": "Paper scale.",
+}
+SUFFIXES = {"figure": ("png", "pdf", "csv"), "table": ("csv", "md", "tex")}
 
 
 def table_path(root: Path, experiment: str, kind: str) -> Path:
@@ -10,6 +53,6 @@ def table_path(root: Path, experiment: str, kind: str) -> Path:
     return root / "tables" / f"{experiment}-{kind}.csv"
 
 
-def figure_paths(root: Path, experiment: str, kind: str) -> list[Path]:
-    """One path per format."""
-    return [root / "figures" / f"{experiment}-{kind}.{suffix}" for suffix in FORMATS]
+def output_paths(root: Path, experiment: str, kind: str, form: str | None) -> list[Path]:
+    """A figure with the numbers behind it, or a table in three formats."""
+    return [root / f"{form}s" / f"{experiment}-{kind}.{suffix}" for suffix in SUFFIXES.get(form or "", ())]

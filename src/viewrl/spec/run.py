@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field
 
 from viewrl.spec.errors import UserError
+from viewrl.spec.plugins import KINDS
 from viewrl.spec.schema import Model, validate
 from viewrl.spec.settings import Settings
 
@@ -41,6 +42,8 @@ class RunSpec(Model):
     def id(self) -> str:
         """A hash of what changes the result, the same on every machine."""
         settings = self.settings.model_dump(exclude_defaults=True, exclude=self.settings.unused_sections)
+        for kind in settings.get("plugin", {}).keys() & KINDS:
+            settings["plugin"][kind] = [settings["plugin"][kind][key] for key in ("name", "digest")]
         science = json.dumps({"task": self.task, "seed": self.seed, "settings": settings}, sort_keys=True)
         return hashlib.sha256(science.encode()).hexdigest()[:12]
 

@@ -5,7 +5,7 @@ a new option's default is the behaviour from before it existed. The papers' valu
 """
 
 import math
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
@@ -13,6 +13,7 @@ from viewrl.spec.learner_settings import PPOSettings, RainbowSettings, SACSettin
 from viewrl.spec.method_settings import (
     AutoencoderSettings, CURLSettings, F2CSettings, Keypoint3DSettings, LookCloserSettings, MFSCSettings,
     PlayVirtualSettings, PredictionSettings, VCDSettings)
+from viewrl.spec.plugins import PluginSettings
 from viewrl.spec.schema import Count, Fraction, Model, Natural, Positive, Weight
 
 Learner = Literal["ppo", "sac", "rainbow"]
@@ -132,6 +133,15 @@ class Settings(Model):
     playvirtual: PlayVirtualSettings = PlayVirtualSettings()
     curl: CURLSettings = CURLSettings()
     autoencoder: AutoencoderSettings = AutoencoderSettings()
+    plugin: PluginSettings = PluginSettings()
+
+    def flat(self) -> dict[str, Any]:
+        """By dotted key, without the sections that were not chosen."""
+        values: dict[str, Any] = {}
+        for name, value in self:
+            if name not in self.unused_sections:
+                values |= {f"{name}.{k}": v for k, v in value} if isinstance(value, Model) else {name: value}
+        return values
 
     @property
     def input_size(self) -> int:

@@ -8,11 +8,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from viewrl.spec.catalog import CONFIG, Catalog
+from viewrl.spec.catalog import Catalog
 from viewrl.spec.errors import UserError, suggest
-from viewrl.spec.experiment import Experiment, load_experiment
+from viewrl.spec.experiment import MOST_RUNS, Experiment, load_experiment
 from viewrl.spec.folder import RunFolder, run_folders
 from viewrl.spec.layers import Layer, refuse_unused
+from viewrl.spec.places import CONFIG
 from viewrl.spec.run import RunSpec, Scale
 from viewrl.spec.schema import Count, Model, Positive, validate
 from viewrl.spec.yaml_io import read_yaml
@@ -38,6 +39,7 @@ class StudyConfig(Model):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     checkpoint_seconds: Positive | None = None
     allow_code_change: bool = False
+    tensorboard: bool = False
     runs_per_gpu: Count = 1
     max_runtime: Count | None = None
     image: str | None = None
@@ -47,9 +49,12 @@ class StudyConfig(Model):
 
 
 class Study:
-    """Checks everything on construction. `sources` maps a name for error messages to some config keys."""
+    """Checks everything on construction. `sources` maps a name for error messages to some config keys.
 
-    def __init__(self, sources: Mapping[str, Any], catalog: Catalog | None = None) -> None:
+    `only` keeps one of the experiments, for a job that needs no other.
+    """
+
+    def __init__(self, sources: Mapping[str, Any], catalog: Catalog | None = None, only: str = "") -> None:
         values: dict[str, Any] = {}
         self._origins: dict[str, str] = {}
         overrides: list[Layer] = []
@@ -64,14 +69,16 @@ class Study:
         self.results = self._results()
         self.root = self.results / self.config.scale
         self.files = self._experiment_files()
-        self.experiments: dict[str, Experiment] = {
-            name: load_experiment(path, self.catalog, self.config.scale, overrides) for name, path in self.files.items()
-        }
+        self.files = {only: self.files[only]} if only else self.files
+        self.experiments: dict[str, Experiment] = {}
         self.runs: dict[str, RunSpec] = {}
-        for experiment in self.experiments.values():
-            for member in experiment.members:
+        for name, path in self.files.items():
+            self.experiments[name] = load_experiment(path, self.catalog, self.config.scale, overrides)
+            for member in self.experiments[name].members:
                 self.runs.setdefault(member.run.id, member.run)
-        for layer in overrides:
+            if len(self.runs) > MOST_RUNS:
+                raise UserError(f"{self.where('experiments')}: a study may have {MOST_RUNS:,} runs. Split it up.")
+        for layer in [] if only else overrides:
             refuse_unused(layer, [run.settings for run in self.runs.values()])
 
     @cached_property

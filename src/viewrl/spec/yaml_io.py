@@ -12,6 +12,10 @@ import yaml
 
 from viewrl.spec.errors import UserError
 
+MOST_BYTES = 1_000_000
+MOST_DEPTH = 50
+MOST_VALUES = 200_000  # with every alias written out
+
 _TAG = "tag:yaml.org,2002:"
 _DIGITS = r"[0-9]+(?:_[0-9]+)*"
 _SCALARS = {
@@ -24,6 +28,25 @@ _SCALARS = {
 
 
 class _Loader(yaml.SafeLoader):
+    depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.depth += 1
+        if self.depth > MOST_DEPTH:
+            raise ValueError(f"it is nested more than {MOST_DEPTH} levels deep")
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        waiting, count = [node], 0
+        while waiting:
+            if isinstance(value := waiting.pop().value, list):
+                waiting += [part for item in value for part in (item if isinstance(item, tuple) else [item])]
+            if (count := count + 1) + len(waiting) > MOST_VALUES:
+                raise ValueError(f"with its aliases written out it has more than {MOST_VALUES:,} values")
+        return super().construct_document(node)  # type: ignore[no-untyped-call]
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         lines: dict[str, int] = {}
         for key, _ in node.value:
@@ -60,6 +83,9 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
 def read_yaml(path: Path) -> Any:
     """Parse a file in UTF-8 or, with a byte order mark, UTF-16."""
     try:
-        return parse_yaml(path.read_bytes(), str(path))
+        with path.open("rb") as file:
+            if len(content := file.read(MOST_BYTES + 1)) > MOST_BYTES:
+                raise UserError(f"{path}: a YAML file may have {MOST_BYTES:,} bytes at most. Is it the right file?")
+        return parse_yaml(content, str(path))
     except OSError as error:
         raise UserError(f"{path}: cannot be read: {error.strerror}.") from None

@@ -4,7 +4,7 @@ import errno
 import logging
 import math
 import time
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from statistics import fmean
 
 import safetensors.torch
@@ -22,6 +22,7 @@ from viewrl.training.device import check_frames, check_renderer, choose_device
 from viewrl.training.loop import Loop
 from viewrl.training.process import prepare_process
 from viewrl.training.provenance import fingerprint, peak_memory_mb, provenance
+from viewrl.training.tensorboard import TensorBoard
 
 _REPORT_SECONDS = 30
 _log = logging.getLogger(__name__)
@@ -50,13 +51,16 @@ class _Attempt:
         self.checkpoints = Checkpoints(folder.checkpoint)
         self.fingerprints = [fingerprint(run)]
         self.earlier_cpu_seconds = 0.0
+        self.board: TensorBoard | None = None
         self.progress = (Progress.read(folder) or Progress()).model_copy(update={"error": None})
 
     def carry_out(self) -> None:
         try:
             self.progress.write(self.folder)
-            with watchdog(self.options.hang_seconds):
+            with watchdog(self.options.hang_seconds), ExitStack() as stack:
                 self._open()
+                if self.options.tensorboard:
+                    self.board = stack.enter_context(closing(TensorBoard(self.folder.path / "tensorboard")))
                 self._train()
         except DivergedError as error:
             self._end(f"diverged at step {self.loop.env_steps}: {error}")
@@ -98,6 +102,8 @@ class _Attempt:
         while not self.loop.finished:
             start = time.time()
             self.loop.step()
+            if self.board:
+                self.board.add(self.loop.log.rows)
             now = time.time()
             longest_step = max(longest_step, now - start)
             stopping = now + longest_step >= (self.options.deadline or math.inf) and not self.loop.finished

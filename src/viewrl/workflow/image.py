@@ -12,10 +12,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from viewrl.spec.catalog import CONFIG
 from viewrl.spec.errors import UserError
+from viewrl.spec.places import STUDY
 
-ROOT = CONFIG.parent
 _PIP_VARIABLES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_CERT")
 
 
@@ -30,7 +29,7 @@ class Recipe:
 
     variant: str
     base: str | None = None
-    root: Path = ROOT
+    root: Path = STUDY
 
     def instructions(self) -> list[tuple[str, str]]:
         """Each instruction of the Dockerfile and its text, with the arguments filled in."""

@@ -1,4 +1,4 @@
-"""A study as Snakemake sees it: jobs, their markers, their resources and their commands.
+"""A study's training as Snakemake sees it: jobs, their markers, their resources and their commands.
 
 Snakemake deletes a job's declared outputs when it fails or is forced, so it owns none of a run's files.
 A training job declares only a marker, and is asked for only while one of its runs has not ended.
@@ -20,14 +20,13 @@ from typing import Any, Self
 from viewrl.spec.cost import estimate
 from viewrl.spec.errors import UserError
 from viewrl.spec.folder import write_json
-from viewrl.spec.outputs import figure_paths, table_path
+from viewrl.spec.places import IN_CHECKOUT, PACKAGE
 from viewrl.spec.run import RunSpec
 from viewrl.spec.study import Study
 from viewrl.spec.yaml_io import parse_yaml, read_yaml
 from viewrl.workflow.container import PYTHON, Container
 from viewrl.workflow.gpus import visible_gpus
 
-SOURCE = Path(__file__).parents[2]
 _CLUSTER_MINUTES = 24 * 60
 _TEXT_KEYS = ("results", "experiments", "image", "base_image")
 
@@ -45,7 +44,6 @@ class Plan:
         self.container = Container(study, cuda=self.has_gpus)
         self.markers, self.logs = study.root / ".markers", study.root / "logs"
         self.summary = self.logs / "summary.log"
-        self.analysis_minutes = min(30, self.max_runtime or 30)
 
     @classmethod
     def of(cls, workflow: Any) -> Self:
@@ -63,7 +61,7 @@ class Plan:
         plan.trains = lambda: workflow.is_main_process and set(workflow.dag_settings.targets) != {"figures"}
         if plan.contained:
             settings = workflow.deployment_settings
-            settings.apptainer_args = plan.container.arguments(settings.apptainer_args, SOURCE)
+            settings.apptainer_args = plan.container.arguments(settings.apptainer_args)
         return plan
 
     def start(self) -> None:
@@ -71,7 +69,7 @@ class Plan:
         self.logs.mkdir(parents=True, exist_ok=True)
         self.summary.unlink(missing_ok=True)
         if self.contained:
-            self.container.ensure_image()
+            self.container.prepare()
         for job in set(self._jobs.values()):
             for run in self._runs(job):
                 if not (folder := self.study.folders[run.id]).spec.exists():
@@ -109,9 +107,9 @@ class Plan:
             return None
         return next(leg for leg in count(1) if not (self.markers / f"{job}.leg{leg}").exists())
 
-    def training(self, experiment: str | None = None) -> list[str]:
-        """The markers to wait for, for one experiment or for all."""
-        ids = self._ids(experiment) if experiment else self.study.runs
+    def training(self, ids: Iterable[str] | None = None) -> list[str]:
+        """The markers to wait for, for some runs or for all."""
+        ids = self.study.runs if ids is None else ids
         return list(dict.fromkeys(self._markers[self._jobs[run]] for run in ids if run in self._jobs))
 
     @cached_property
@@ -119,6 +117,10 @@ class Plan:
         """Each name is new, so a marker left by an earlier command cannot stand in for training."""
         kind = "from" if self.max_runtime else "leg"
         return {job: str(self.markers / f"{job}.{kind}{self.next_leg(job) or 1}") for job in set(self._jobs.values())}
+
+    def priority(self, job: str) -> int:
+        """The longest jobs start first, so that no core idles at the end."""
+        return round(60 * sum(map(self._hours, self._runs(job))))
 
     def threads(self, job: str) -> int:
         """A core per run."""
@@ -140,60 +142,16 @@ class Plan:
             "minutes": minutes if self.max_runtime else None,
             "runs_per_gpu": None if self.on_cluster else self.config.runs_per_gpu,
             "options": {"device": self.device, "wait": True}
-            | self.config.model_dump(include={"checkpoint_seconds", "allow_code_change"}),
+            | self.config.model_dump(include={"checkpoint_seconds", "allow_code_change", "tensorboard"}),
         }
-        return self._python("viewrl.workflow.job", request)
+        return self.python("viewrl.workflow.job", request)
 
-    # Analysis
-
-    def _ids(self, experiment: str) -> Iterable[str]:
-        return (member.run.id for member in self.study.experiments[experiment].members)
-
-    def results(self, experiment: str) -> list[str]:
-        """The `result.json` of each run that has ended."""
-        return [str(folder.result) for run in self._ids(experiment) if (folder := self.study.folders[run]).ended]
-
-    def digest(self, experiment: str) -> str:
-        """Changes when the experiment's runs, their labels or their scoring do."""
-        members = [(member.label, member.run.id) for member in self.study.experiments[experiment].members]
-        scoring = [suite.score for suite in self.study.catalog.suites.values()]
-        return hashlib.sha256(repr([members, scoring]).encode()).hexdigest()[:12]
-
-    def table(self, kind: str) -> str:
-        """A pattern with the wildcard `experiment`."""
-        return str(table_path(self.study.root, "{experiment}", kind))
-
-    def figure(self, kind: str) -> list[str]:
-        """Patterns with the wildcard `experiment`."""
-        return [str(path) for path in figure_paths(self.study.root, "{experiment}", kind)]
-
-    def outputs(self) -> list[str]:
-        """Every table and figure of the study."""
-        return [
-            pattern.format(experiment=name)
-            for name, experiment in self.study.experiments.items()
-            for pattern in (self.table("aggregates"), *(p for kind in experiment.outputs for p in self.figure(kind)))
-        ]
-
-    def experiment_pattern(self) -> str:
-        """Matches this study's experiments only."""
-        return "|".join(map(re.escape, self.study.experiments))
-
-    def code(self, *modules: str) -> list[str]:
-        """Analysis modules as inputs, so that editing one draws its outputs again."""
-        return [str(SOURCE / "viewrl" / "analysis" / f"{module}.py") for module in modules]
-
-    def analysis_command(self) -> str:
-        """To be followed by a stage and an experiment."""
-        config = self.config.model_dump(include={"scale", "experiments", "results"})
-        return self._python("viewrl.analysis", config | {"settings": self.study.settings})
-
-    def _python(self, module: str, argument: Mapping[str, Any]) -> str:
-        """The code always comes from the checkout. In a container, the packages come from the image alone."""
+    def python(self, module: str, argument: Mapping[str, Any]) -> str:
+        """A shell command. The code is always the host's; in a container, the packages are the image's alone."""
         if self.contained:
-            python = ["env", "-u", "PYTHONHOME", f"PYTHONPATH={SOURCE}", PYTHON, "-s"]
+            python = ["env", "-u", "PYTHONHOME", f"PYTHONPATH={self.container.code}", PYTHON, "-s"]
         else:
-            paths = os.pathsep.join(filter(None, [str(SOURCE), os.environ.get("PYTHONPATH")]))
+            paths = os.pathsep.join(filter(None, [str(PACKAGE.parent) * IN_CHECKOUT, os.environ.get("PYTHONPATH")]))
             python = ["env", f"PYTHONPATH={paths}", sys.executable]
         return shlex.join([*python, "-Pm", module, json.dumps(argument)])
 

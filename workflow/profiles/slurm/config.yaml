@@ -4,10 +4,11 @@ default-resources:
   slurm_partition: cpu  # FILL IN: where tables and figures are made
   # slurm_account: my-lab  # FILL IN, if the cluster wants an account
 set-resources:
-  train:
+  train: &gpu
     slurm_partition: gpu  # FILL IN: where runs train
     gpu: 1
     # gpu_model: a100  # FILL IN, if the partition has several types
+  inspect: *gpu  # videos and robustness render too
 
 executor: slurm
 jobs: 200  # queued or running at once

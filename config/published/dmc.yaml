@@ -1,0 +1,40 @@
+# Published mean returns. Sources disagree, most of all on Dreamer at 100,000 steps, so each row names its own.
+# CURL's table has the same pixel SAC means at both budgets; doubt the earlier row.
+sources:
+  playvirtual: the tables in the release of PlayVirtual (Yu et al., 2021), which mostly quote the original papers
+  rliable: the notebook of Deep Reinforcement Learning at the Edge of the Statistical Precipice (Agarwal et al., 2021)
+  curl: Table 1 of CURL (Srinivas et al., 2020)
+tasks: [finger-spin, cartpole-swingup, reacher-easy, cheetah-run, walker-walk, ball_in_cup-catch]
+rows:
+  - {algorithm: CURL, steps: 100_000, source: playvirtual, scores: [767, 582, 538, 299, 403, 769]}
+  - {algorithm: CURL, steps: 500_000, source: playvirtual, scores: [926, 841, 929, 518, 902, 959]}
+  - {algorithm: DrQ, steps: 100_000, source: playvirtual, scores: [901, 759, 601, 344, 612, 913]}
+  - {algorithm: DrQ, steps: 500_000, source: playvirtual, scores: [938, 868, 942, 660, 921, 963]}
+  - {algorithm: DrQ, steps: 100_000, source: rliable, scores: [901.4, 759.4, 600.4, 361.0, 633.6, 913.8]}
+  - {algorithm: DrQ, steps: 500_000, source: rliable, scores: [938.8, 868.8, 945.4, 679.9, 924.1, 963.9]}
+  - {algorithm: Dreamer, steps: 100_000, source: playvirtual, scores: [341, 326, 314, 235, 277, 246]}
+  - {algorithm: Dreamer, steps: 500_000, source: playvirtual, scores: [796, 762, 793, 570, 897, 879]}
+  - {algorithm: Dreamer, steps: 100_000, source: rliable, scores: [405.9, 786.6, 373.1, 422.6, 533.1, 797.7]}
+  - {algorithm: Dreamer, steps: 500_000, source: rliable, scores: [793.3, 875.4, 866.7, 789.9, 956.2, 955.3]}
+  - {algorithm: PI-SAC, steps: 100_000, source: rliable, scores: [957.4, 815.9, 757.8, 459.9, 513.9, 933.4]}
+  - {algorithm: PI-SAC, steps: 500_000, source: rliable, scores: [967.6, 862.1, 949.5, 801.0, 934.2, 968.2]}
+  - {algorithm: PlaNet, steps: 100_000, source: playvirtual, scores: [136, 297, 20, 138, 224, 0]}
+  - {algorithm: PlaNet, steps: 500_000, source: playvirtual, scores: [561, 475, 210, 305, 351, 460]}
+  - {algorithm: PlayVirtual, steps: 100_000, source: playvirtual, scores: [915, 816, 785, 474, 460, 926]}
+  - {algorithm: PlayVirtual, steps: 500_000, source: playvirtual, scores: [963, 865, 942, 719, 928, 967]}
+  - {algorithm: RAD, steps: 100_000, source: rliable, scores: [729.9, 632.9, 385.3, 419.1, 391.2, 488.0]}
+  - {algorithm: RAD, steps: 500_000, source: rliable, scores: [902.1, 842.6, 796.9, 548.3, 771.9, 963.2]}
+  - {algorithm: SAC, steps: 100_000, source: curl, scores: [179, 419, 145, 197, 42, 312]}
+  - {algorithm: SAC, steps: 500_000, source: curl, scores: [179, 419, 145, 197, 42, 312]}
+  - {algorithm: SAC (state), steps: 100_000, source: curl, scores: [811, 835, 746, 616, 891, 746]}
+  - {algorithm: SAC (state), steps: 500_000, source: curl, scores: [923, 848, 923, 795, 948, 974]}
+  - {algorithm: SAC-AE, steps: 100_000, source: playvirtual, scores: [740, 311, 274, 267, 394, 391]}
+  - {algorithm: SAC-AE, steps: 500_000, source: playvirtual, scores: [884, 735, 627, 550, 847, 794]}
+  - {algorithm: SAC-AE, steps: 100_000, source: rliable, scores: [747.0, 276.6, 225.1, 240.6, 395.9, 338.4]}
+  - {algorithm: SAC-AE, steps: 500_000, source: rliable, scores: [914.3, 730.9, 601.4, 544.3, 858.1, 810.9]}
+  - {algorithm: SLAC, steps: 100_000, source: playvirtual, scores: [693, null, null, 319, 361, 512]}
+  - {algorithm: SLAC, steps: 500_000, source: playvirtual, scores: [673, null, null, 640, 842, 852]}
+  - {algorithm: SLAC, steps: 100_000, source: rliable, scores: [951.2, 327.5, 342.5, 413.5, 529.0, 917.6]}
+  - {algorithm: SLAC, steps: 500_000, source: rliable, scores: [983.3, 792.7, 794.8, 707.0, 951.6, 966.8]}
+  - {algorithm: SPR, steps: 100_000, source: playvirtual, scores: [868, 799, 638, 467, 398, 861]}
+  - {algorithm: SPR, steps: 500_000, source: playvirtual, scores: [924, 870, 925, 716, 916, 963]}

@@ -1,0 +1,25 @@
+# Sources: [ours] no paper covers these tasks. The settings are a start for small images on a CPU.
+description: Any Gymnasium environment that renders RGB arrays, by its id or from a file of your own
+names: []
+open: true
+
+settings:
+  steps: 20_000  # ours
+  env: {revision: 1, size: 42, frame_stack: 2}  # ours
+  evaluation: {every: 4000, episodes: 5}  # ours
+  pixels.crop: null  # ours
+  encoder: {channels: [16, 32, 32], kernels: [4, 3, 3], strides: [2, 2, 2], dim: 64, init: orthogonal}  # ours
+  ppo: {rollout: 200, minibatch: 50, lr: 5e-4, reward_scale: return}  # ours
+  sac: {random_steps: 500, batch: 64, hidden: 256}  # ours
+  rainbow: {random_steps: 500, n_step: 3, lr: 5e-4}  # ours
+  mfsc.patch: 6  # ours
+
+scales:
+  smoke:
+    settings:
+      steps: 60
+      env.episode_steps: 20
+      evaluation: {every: 30, episodes: 1, final_episodes: 2}
+      ppo: {rollout: 20, minibatch: 10, epochs: 1}
+      sac: {random_steps: 40, batch: 8}
+      rainbow: {random_steps: 40, batch: 8}

@@ -1,0 +1,62 @@
+"""A finished table as CSV, Markdown and LaTeX."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from viewrl.analysis.csv_io import write_table
+from viewrl.spec.folder import atomically
+
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **{character: f"{{{character}}}" for character in "[]*"},  # which would belong to the line break before them
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\textquotedbl{}",
+    "±": r"$\pm$",
+    "✓": r"$\surd$",
+    "λ": r"$\lambda$",
+    "τ": r"$\tau$",
+    "ε": r"$\varepsilon$",
+    "\n": " ",
+}
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Empty if there is none."""
+    return "" if pd.isna(value) else f"{value:.{digits}f}"
+
+
+def markdown(rows: Sequence[Sequence[str]], caption: str) -> str:
+    """The first row is the header."""
+
+    def text(cell: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", cell).replace("\n", " ")
+
+    lines = ["| " + " | ".join(map(text, row)) + " |" for row in rows]
+    return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:], "", text(caption), ""])
+
+
+def latex(rows: Sequence[Sequence[str]], caption: str) -> str:
+    """A `table` that needs no package."""
+    escapes = str.maketrans(_LATEX)
+    lines = [" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in rows]
+    body = [rf"\begin{{tabular}}{{{'l' * len(rows[0])}}}", r"\hline", lines[0], r"\hline", *lines[1:], r"\hline"]
+    caption = rf"\caption{{{caption.translate(escapes)}}}"
+    return "\n".join([r"\begin{table}", r"\centering", caption, *body, r"\end{tabular}", r"\end{table}", ""])
+
+
+def write_formats(frame: pd.DataFrame, paths: Sequence[Path], caption: str) -> None:
+    """`frame` holds text; `paths` are those of the three formats."""
+    frame = frame.fillna("").astype(str)
+    write_table(frame, paths[0])
+    rows = [list(map(str, frame.columns)), *frame.to_numpy().tolist()]
+    for path, render in zip(paths[1:], (markdown, latex), strict=True):
+        with atomically(path) as partial:
+            partial.write_text(render(rows, caption), encoding="utf-8")

@@ -1,0 +1,30 @@
+"""Write a finished run's video, robustness scores or Grad-CAM into its derived/ folder."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from viewrl.spec.errors import UserError
+from viewrl.spec.folder import RunFolder
+from viewrl.spec.inspection import INSPECTIONS, applies, derived
+
+
+def configure(parser: ArgumentParser) -> None:
+    """Add the arguments."""
+    parser.add_argument("folder", type=Path, help="the run's")
+    parser.add_argument("--only", nargs="+", choices=INSPECTIONS, help="default: all that apply to the run")
+    parser.add_argument("--device", default="auto", help="auto (default), cpu or cuda[:N]")
+    parser.add_argument("--trust-code", action="store_true", help="run plugin code that is stored in the run")
+
+
+def run(arguments: Namespace) -> int:
+    """Print each file's path."""
+    spec = (folder := RunFolder(arguments.folder)).read_spec()
+    kinds = arguments.only or [kind for kind in INSPECTIONS if applies(kind, spec)]
+    if wrong := [kind for kind in kinds if not applies(kind, spec)]:
+        raise UserError(f"--only: {wrong[0]} does not apply to {spec.name}. Leave it out.")
+
+    from viewrl.inspection.job import inspect
+
+    inspect(folder, kinds, arguments.device, trust_code=arguments.trust_code)
+    print(*(derived(folder, kind) for kind in kinds), sep="\n")
+    return 0

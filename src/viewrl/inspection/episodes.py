@@ -1,0 +1,26 @@
+"""One evaluation episode of a trained agent, step by step."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from viewrl.envs.env import View
+from viewrl.envs.simulator import Vector
+from viewrl.envs.vector import Purpose, episode_seed
+from viewrl.inspection.trained import Trained
+
+
+class Moment(NamedTuple):
+    """What the agent saw, what it did, and what that paid."""
+
+    view: View
+    action: Vector
+    reward: float
+
+
+def play(trained: Trained) -> Iterator[Moment]:
+    """The evaluations' first episode, whatever its score. `trained.env` has taken each step that is yielded."""
+    env, policy = trained.env, trained.policy()
+    env.reset(episode_seed(trained.run.seed, Purpose.EVALUATION, 0), 0)
+    while not env.episode.done:
+        action = policy(view := env.view)
+        yield Moment(view, action.clip(-1, 1), env.step(action))

@@ -1,0 +1,64 @@
+"""Where MFSC's bisimulation loss looks: section 6.6 of its paper."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from viewrl.agents.mfsc import MFSC, fusion_loss
+from viewrl.agents.ppo import PPO
+from viewrl.envs.env import View
+from viewrl.inspection.episodes import play
+from viewrl.inspection.trained import Trained
+from viewrl.training.bridge import to_observation
+
+TOP_SHARE = 0.05
+_SAMPLES = 32  # of one episode, evenly spaced; the loss is over their pairs
+_SHOWN = 2
+
+
+def grad_cam(maps: Tensor, gradients: Tensor, size: int) -> Tensor:
+    """[N, size, size] heat maps from [N, C, h, w] activations, each scaled to [0, 1] by itself."""
+    heat = (gradients.mean((2, 3), keepdim=True) * maps).sum(1, keepdim=True).relu()
+    heat = F.interpolate(heat, size=size, mode="bilinear")[:, 0]
+    heat = heat - heat.amin((1, 2), keepdim=True)
+    return heat / heat.amax((1, 2), keepdim=True).clamp(min=1e-30)
+
+
+def top_pixels(gradients: Tensor) -> Tensor:
+    """[batch, views, H, W]: the pixels of largest gradient, chosen over all of a sample's views together."""
+    sizes = gradients.square().sum(2)
+    return sizes > sizes.flatten(1).quantile(1 - TOP_SHARE, dim=1)[:, None, None, None]
+
+
+def write_gradcam(trained: Trained, path: Path) -> None:
+    """For a moment early in the episode and one in its middle. The loss is averaged over the ensemble."""
+    agent, model, moments = trained.agent, trained.agent.representation, list(play(trained))
+    assert isinstance(model, MFSC)
+    steps = np.unique(np.linspace(0, len(moments) - 1, _SAMPLES).astype(int))
+    views, actions, rewards = zip(*(moments[step] for step in steps), strict=True)
+    device = agent.replay.device
+    observation = to_observation(View(*map(np.stack, zip(*views, strict=True))), device)
+    reward = torch.tensor(rewards, device=device)
+    reward = agent.normalizer.normalize(reward) if isinstance(agent, PPO) else reward
+
+    maps: list[Tensor] = []
+    images = model.preprocess(observation.pixels, augment=False).requires_grad_()
+    with model.get_submodule("encoder.embed.0.net").register_forward_hook(lambda *call: maps.append(call[-1])):
+        latent = model.encoder(images, observation).latent
+    predictions = model.predict(latent, torch.tensor(np.stack(actions), device=device))
+    loss = torch.stack([fusion_loss(latent, p, reward, model.discount, model.huber) for p in predictions]).mean()
+    to_maps, to_images = torch.autograd.grad(loss, [maps[0], images])
+
+    size, start = model.preprocess.size, model.preprocess.slack // 2
+    shown = np.linspace(len(steps) // 10, len(steps) // 2, _SHOWN).astype(int)
+    arrays = {
+        "frames": observation.pixels[:, -1, :, :, start : start + size, start : start + size].movedim(2, -1),
+        "heat": grad_cam(maps[0].detach(), to_maps, size).view(*images.shape[:2], size, size),
+        "top": top_pixels(to_images),
+    }
+    with path.open("wb") as file:
+        kept = {name: values.cpu().numpy()[shown] for name, values in arrays.items()}
+        np.savez_compressed(file, allow_pickle=False, steps=steps[shown] * trained.run.settings.env.action_repeat, **kept)

@@ -1,0 +1,39 @@
+"""One inspect job: `python -m viewrl.inspection.job REQUEST_JSON`."""
+
+import json
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import torch
+
+from viewrl.envs.watchdog import watchdog
+from viewrl.inspection.gradcam import write_gradcam
+from viewrl.inspection.robustness import write_robustness
+from viewrl.inspection.trained import load
+from viewrl.inspection.video import write_video
+from viewrl.spec.errors import reported
+from viewrl.spec.folder import RunFolder, atomically
+from viewrl.spec.inspection import Inspection, derived
+from viewrl.spec.options import Options
+from viewrl.training.process import prepare_process
+
+_WRITERS = {"video": write_video, "robustness": write_robustness, "gradcam": write_gradcam}
+
+
+def inspect(folder: RunFolder, kinds: Iterable[Inspection], device: str, *, trust_code: bool = False) -> None:
+    """Each file appears whole or not at all."""
+    prepare_process(threads=1)
+    trained = load(folder, device, trust_code=trust_code)
+    for kind in kinds:
+        torch.manual_seed(trained.run.seed)
+        (path := derived(folder, kind)).parent.mkdir(exist_ok=True)
+        with watchdog(Options().hang_seconds), atomically(path) as partial:
+            _WRITERS[kind](trained, partial)
+
+
+if __name__ == "__main__":
+    request = json.loads(sys.argv[1])
+    with reported():
+        if (run_folder := RunFolder(Path(request["folder"]))).model.exists():  # a run that diverged has none
+            inspect(run_folder, request["kinds"], request["device"], trust_code=True)  # the study's own code

@@ -1,0 +1,84 @@
+"""A finished run's agent."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from viewrl.agents.agent import Agent
+from viewrl.agents.registry import make_agent
+from viewrl.envs.env import Env, View
+from viewrl.envs.simulator import Vector
+from viewrl.envs.vector import make_envs
+from viewrl.nets.encoder import Encoder
+from viewrl.spec.errors import UserError
+from viewrl.spec.folder import RunFolder
+from viewrl.spec.plugins import KINDS, read_plugin
+from viewrl.spec.run import RunSpec
+from viewrl.training.bridge import spaces_of, to_actions, to_observation
+from viewrl.training.device import choose_device
+
+
+@dataclass(frozen=True)
+class Trained:
+    """`env` is one evaluation environment of the run's task; `policy` and `encode` take its `view`."""
+
+    run: RunSpec
+    agent: Agent
+    env: Env
+
+    @property
+    def encoder(self) -> Encoder:
+        """The torch module, which reads preprocessed images."""
+        return self.agent.representation.encoder
+
+    def policy(self) -> Callable[[View], Vector]:
+        """Actions without exploration. Take a new one for each episode, since it may have a memory."""
+        choose = torch.no_grad()(self.agent.policy())
+        return lambda view: to_actions(choose(to_observation(_batch(view), self.agent.replay.device)))[0]
+
+    @torch.no_grad()
+    def encode(self, view: View) -> Tensor:
+        """The latent state."""
+        return self.agent.representation.encode(to_observation(_batch(view), self.agent.replay.device)).latent[0]
+
+
+def _batch(view: View) -> View:
+    return View(np.array([view.pixels]), np.array([view.extra]))
+
+
+def load(folder: RunFolder, device: str = "cpu", *, trust_code: bool = False) -> Trained:
+    """Leaves torch's generators as they were."""
+    run = folder.read_spec()
+    if not trust_code:
+        _refuse_unknown_code(run, folder)
+    if not folder.model.is_file():
+        raise UserError(f"{folder.model} is missing: the run has not finished, has failed, or was copied without it.")
+    chosen = choose_device(device)
+    (env,) = make_envs(run, 1, training=False)
+    with torch.random.fork_rng([]):
+        agent = make_agent(run.settings, replace(spaces_of(env, chosen), capacity=run.settings.env.parallel))
+    try:
+        agent.load_state_dict(safetensors.torch.load_file(folder.model))
+    except safetensors.SafetensorError as error:
+        raise UserError(f"{folder.model} is damaged ({error}). Copy it again.") from None
+    return Trained(run, agent, env)
+
+
+def _refuse_unknown_code(run: RunSpec, folder: RunFolder) -> None:
+    """A plugin's code is stored in the run. It is the user's own if the file that it came from still has it."""
+    for plugin in filter(None, (getattr(run.settings.plugin, kind) for kind in KINDS)):
+        path = Path(plugin.path)
+        try:
+            same = read_plugin(f"{path}:{plugin.name}", Path.cwd(), "").source == plugin.source
+        except UserError:
+            same = False
+        if not (same and path.is_absolute()):
+            raise UserError(
+                f"{folder.spec} holds Python code that {path} does not have now. Read it, and then pass "
+                "trust_code=True (on the command line, --trust-code) to run it."
+            )
