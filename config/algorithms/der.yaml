@@ -1,7 +1,7 @@
 # Source: [DER] When to Use Parametric Models in Reinforcement Learning?, as Kaixhin/Rainbow implements it.
 description: Data-efficient Rainbow
 label: DER
-color: "#777777"
+color: "#117733"
 learners: [rainbow]
 
 settings:

@@ -12,6 +12,3 @@ suites:
   atari:
     settings:
       rainbow.evaluation_epsilon: 0.001  # Dopamine
-    scales:
-      laptop:
-        settings: {rainbow.evaluation_epsilon: 0.01}

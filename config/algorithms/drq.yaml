@@ -40,6 +40,6 @@ suites:
         encoder_gradient: 1  # Dopamine
     scales:
       laptop:
-        settings: {pixels.shift: 1, rainbow.evaluation_epsilon: 0.05}
+        settings: {pixels.shift: 1}
   probe:
     settings: {steps: 2400, pixels.shift: 1}

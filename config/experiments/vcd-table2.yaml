@@ -36,8 +36,8 @@ claims:
      against: VCD-CNE}
   - {text: VCD-PNE falls below the base, section: "4.4", test: lower, arm: VCD-PNE, against: Base}
   - {text: "VCD changes the mean by +23.1%", section: "Table 2", test: value, arm: VCD,
-     against: Base, relative: true, value: 0.231, margin: 0.15}
+     against: Base, relative: true, value: 0.231, margin: 0.08}
   - {text: "VCD-CNE changes the mean by +12.1%", section: "Table 2", test: value, arm: VCD-CNE,
-     against: Base, relative: true, value: 0.121, margin: 0.15}
+     against: Base, relative: true, value: 0.121, margin: 0.08}
   - {text: "VCD-PNE changes the mean by -16.8%", section: "Table 2", test: value, arm: VCD-PNE,
-     against: Base, relative: true, value: -0.168, margin: 0.15}
+     against: Base, relative: true, value: -0.168, margin: 0.08}

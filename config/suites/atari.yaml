@@ -77,7 +77,7 @@ scales:
   laptop:
     settings:
       steps: 120_000
-      env: {size: 42, frame_stack: 3, episode_steps: 12_000, rendering: fast}
+      env: {size: 42, frame_stack: 3, episode_steps: 10_000, rendering: fast}
       evaluation: {final_episodes: 30, parallel: 10}
       pixels: {differences: true, background: true, divisor: 32}
       encoder: {channels: [16, 32, 32], kernels: [4, 3, 3], strides: [2, 2, 2], padding: [], dim: 128, init: orthogonal}
@@ -90,7 +90,6 @@ scales:
         atoms: 21
         value_limit: 3
         noisy_std: 0.2
-        evaluation_epsilon: 0.01
   smoke:
     settings:
       steps: 240

@@ -58,5 +58,5 @@ def _arms(axes: Axes, panel: Panel, means: pd.DataFrame, runs: pd.DataFrame, evi
         values = runs.loc[runs["label"] == label, "value"]
         axes.scatter(place + np.linspace(-0.25, 0.25, len(values) + 2)[1:-1], values, 12, color, alpha=0.6, linewidths=0)
     axes.errorbar(places, means["value"], _error_bars(means), fmt="D" if panel.style == "runs" else "none", color="black")
-    axes.set_xticks(places, [short(label, 9) for label in means["label"]])
+    axes.set_xticks(places, [short(label, 16) for label in means["label"]], rotation=30, ha="right", rotation_mode="anchor")
     axes.set_xlim(-0.6, len(means) - 0.4)

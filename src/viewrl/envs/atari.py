@@ -3,7 +3,7 @@
 import ale_py
 import numpy as np
 from ale_py import roms
-from numpy.typing import NDArray
+from PIL import Image
 
 from viewrl.envs.simulator import Outcome, Pixels, Simulator, Vector
 from viewrl.spec.settings import EnvSettings
@@ -11,12 +11,13 @@ from viewrl.spec.settings import EnvSettings
 MOST_NO_OPS = 30
 
 
-def resampling(source: int, target: int, *, area: bool) -> NDArray[np.float32]:
-    """The [target, source] weights that resize one axis: bilinear, or by averaging, which loses no small sprite."""
-    ratio = source / target
-    distance = np.abs((np.arange(target)[:, None] + 0.5) * ratio - 0.5 - np.arange(source))
-    weights = np.clip(((ratio + 1) / 2 if area else 1) - distance, 0, 1)
-    return np.asarray(weights / weights.sum(1, keepdims=True), np.float32)
+def resized(screen: Pixels, size: int, *, area: bool) -> Pixels:
+    """By bilinear sampling, as the benchmark's agents do, or by averaging, which loses no small sprite."""
+    image = Image.fromarray(screen)
+    if area:
+        return np.asarray(image.resize((size, size), Image.Resampling.BOX))
+    scaling = (image.width / size, 0, 0, 0, image.height / size, 0)
+    return np.asarray(image.transform((size, size), Image.Transform.AFFINE, scaling, Image.Resampling.BILINEAR))
 
 
 class Atari(Simulator):
@@ -37,8 +38,7 @@ class Atari(Simulator):
         self._switched_on = self.ale.cloneState(include_rng=True)
         self._grab = self.ale.getScreenGrayscale if settings.color == "grey" else self.ale.getScreenRGB
         self._screens = [self._grab(), self._grab()]
-        area = settings.rendering == "fast"
-        self._rows, self._columns = (resampling(n, settings.size, area=area) for n in self._screens[0].shape[:2])
+        self.size, self.fast = settings.size, settings.rendering == "fast"
 
     def reset(self, seed: int, number: int | None = None) -> None:
         self.ale.restoreState(self._switched_on)  # some games keep memory across a reset
@@ -53,8 +53,7 @@ class Atari(Simulator):
         return Outcome(reward, self.ale.game_over(), life_lost=self.ale.lives() < lives)
 
     def render(self) -> Pixels:
-        planes = np.atleast_3d(np.maximum(*self._screens)).transpose(2, 0, 1).astype(np.float32)
-        return np.asarray((self._rows @ planes @ self._columns.T).round().transpose(1, 2, 0)[None], np.uint8)
+        return np.atleast_3d(resized(np.maximum(*self._screens), self.size, area=self.fast))[None]
 
     def true_state(self) -> Vector:
         return np.asarray(self.ale.getRAM() / 255, np.float32)
