@@ -1,10 +1,8 @@
-import shutil
-
 import pytest
 
 from viewrl.training.process import prepare_process
 
-from support import ROOT
+from support import copy_project
 
 prepare_process(threads=1)
 
@@ -24,5 +22,4 @@ def experiment(tmp_path):
 @pytest.fixture
 def checkout(tmp_path):
     """A copy of the project that a test may edit."""
-    ignored = shutil.ignore_patterns(".*", "results", "tests", "docs", "__pycache__")
-    return shutil.copytree(ROOT, tmp_path / "checkout", ignore=ignored)
+    return copy_project(tmp_path / "checkout")

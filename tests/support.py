@@ -2,12 +2,14 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
 from functools import cache
 from pathlib import Path
 
+import pytest
 import torch
 
 from viewrl.agents.registry import make_agent
@@ -16,12 +18,44 @@ from viewrl.spec.catalog import Catalog
 from viewrl.spec.folder import write_json
 from viewrl.spec.layers import Layer
 from viewrl.spec.run import RunSpec
+from viewrl.spec.study import Study
 from viewrl.training.loop import Loop
 
 ROOT = Path(__file__).parents[1]
 CPU = torch.device("cpu")
-ALGORITHMS = ["ppo", "mfsc", "sac", "vcd"]
 catalog = cache(Catalog)
+PAIRS = [(name, learner) for name, file in catalog().algorithms.items() for learner in file.learners]
+HOME = {"ppo": "metaworld/drawer-close", "sac": "dmc/cartpole-swingup", "rainbow": "atari/pong"}
+
+
+def slow(*values):
+    """A case for `make verify`."""
+    return pytest.param(*values, marks=pytest.mark.verify)
+
+
+def copy_project(target):
+    """Without what has been built or run in it."""
+    built = (".git", ".venv", ".tools", ".images", ".snakemake", ".*_cache", "__pycache__", "results")
+    return shutil.copytree(ROOT, target, ignore=shutil.ignore_patterns(*built, "tests", "docs", "reference"))
+
+
+def saves(folder):
+    """How many checkpoints the run in or below a folder has written."""
+    return max((int(path.name.split("-")[1]) for path in folder.rglob("state-*.safetensors")), default=0)
+
+
+class Call(torch.nn.Module):
+    """A function in the place of a network."""
+
+    def __init__(self, function):
+        super().__init__()
+        self.forward = function
+
+
+def constant(layer, *values):
+    layer.weight.data.zero_()
+    layer.bias.data.copy_(torch.tensor(values))
+
 
 
 def spec(algorithm, task="probe/reach", *settings, scale="laptop", seed=0):
@@ -40,6 +74,7 @@ def filled_agent(run, steps, device=CPU, views=2, extra_dim=1, action_dim=2):
     """An agent that has acted on noise for `steps` steps, without a simulator and without an update."""
     torch.manual_seed(0)
     env = run.settings.env
+    views = (len(env.cameras) or views) * (env.observation == "pixels")
     frame = (views, 3 if env.color == "rgb" else 1, env.size, env.size)
 
     def noise():
@@ -116,3 +151,8 @@ def script(path, text):
     path.write_text(text if text.startswith("#!") else f"#!/bin/bash\n{text}\n")
     path.chmod(0o755)
     return {"PATH": f"{path.parent}:{os.environ['PATH']}"}
+
+
+def study_of(path, results, **config):
+    """A study of one experiment file."""
+    return Study({"--config": {"experiments": str(path), "results": str(results), **config}})

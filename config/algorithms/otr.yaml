@@ -25,6 +25,6 @@ suites:
         encoder_gradient: 1  # Dopamine
     scales:
       laptop:
-        settings: {rainbow: {updates: 4, n_step: 3, epsilon_steps: 10_000}}
+        settings: {rainbow: {updates: 4, n_step: 3, epsilon_steps: 5000}}
   probe:
     settings: {steps: 2400, rainbow.target_period: 20}

@@ -23,4 +23,4 @@ suites:
       playvirtual: {sequences: null, weight: 1, ramp_steps: 200_000}  # PV: 50,000 agent steps
     scales:
       laptop:
-        settings: {playvirtual: {sequences: 1, ramp_steps: 60_000}}
+        settings: {playvirtual: {sequences: 1, ramp_steps: 24_000}}

@@ -76,9 +76,9 @@ settings:
 scales:
   laptop:
     settings:
-      steps: 120_000
+      steps: 48_000
       env: {size: 42, frame_stack: 3, episode_steps: 10_000, rendering: fast}
-      evaluation: {final_episodes: 30, parallel: 10}
+      evaluation: {final_episodes: 20, parallel: 10}
       pixels: {differences: true, background: true, divisor: 32}
       encoder: {channels: [16, 32, 32], kernels: [4, 3, 3], strides: [2, 2, 2], padding: [], dim: 128, init: orthogonal}
       rainbow:

@@ -58,7 +58,7 @@ tasks:
         - *along_y
         - *along_x
         - {position: [-3.5355, -3.5355, 0], quaternion: [0.6532815, 0.6532815, -0.2705981, -0.2705981], fov: 28}
-  intercept: {env.frame_stack: 2}
+  intercept: {steps: 1600, evaluation.every: 400, env.frame_stack: 2}
 
 scales:
   smoke:

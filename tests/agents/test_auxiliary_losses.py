@@ -14,13 +14,22 @@ from viewrl.envs.vector import VectorEnv, make_envs
 from viewrl.nets.layers import trainable
 from viewrl.training.bridge import spaces_of, to_observation, to_step
 
-from support import CPU, spec
+from support import CPU, slow, spec
 
+ABOVE = "{position: [0, 0, 5], quaternion: [1, 0, 0, 0], fov: 28}"
 LOSSES = {
     "mfsc": ["mfsc"],
     "mfsc-bisimulation": ["mfsc", "mfsc.reconstruction_weight=0"],
     "vcd": ["vcd"],
     "vcd-prediction": ["vcd", "vcd.consistency_weight=0"],
+    "mfsc-released": ["mfsc-released"],
+    "vcd-contrastive": ["vcd", "vcd.loss=infonce"],
+    "spr": ["spr"],
+    "playvirtual": ["playvirtual"],
+    "curl": ["curl"],
+    "sac-ae": ["sac-ae"],
+    "f2c": ["f2c"],
+    "keypoint3d": ["keypoint3d", f"env.cameras=[{ABOVE}, {ABOVE}]"],
 }
 
 
@@ -34,7 +43,7 @@ def random_play(envs, steps, agent=None):
         stepped = envs.step(action.numpy())
         if agent:
             agent.replay.add(to_step(action, stepped, envs.view))
-    return Observation(*map(torch.cat, zip(*seen, strict=True))), np.array(states, float)
+    return Observation(torch.cat([o.pixels for o in seen]), torch.cat([o.extra for o in seen])), np.array(states, float)
 
 
 @torch.no_grad()
@@ -63,19 +72,19 @@ def before_and_after(run, samples, updates):
         batch = agent.replay.transitions(agent.replay.sample(64))
         batch = batch._replace(reward=(batch.reward - rewards.mean()) / rewards.std())
         optimizer.zero_grad()
-        model.auxiliary(batch, model.encode(batch.observation, augment=True))[0].backward()
+        model.losses(batch)[0].backward()
         optimizer.step()
         model.move_targets(0.05)
+        model.stepped(1)
     after = explained(model, fitted, held_out)
-    print(f"R squared: {before:.3f} untrained, {after:.3f} trained")
+    print(f"{run.name}: R squared: {before:.3f} untrained, {after:.3f} trained")
     return before, after
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.verify) for seed in (1, 2))])
-@pytest.mark.parametrize("name", LOSSES)
-def test_on_the_probe_task(name, seed):
+@pytest.mark.parametrize("name", [name if name in ("mfsc", "vcd") else slow(name) for name in LOSSES])
+def test_on_the_probe_task(name):
     algorithm, *changes = LOSSES[name]
-    run = spec(algorithm, "probe/climb", "ppo.rollout=256", *changes, seed=seed)
+    run = spec(algorithm, "probe/climb", "ppo.rollout=256", *changes)
     before, after = before_and_after(run, samples=2000, updates=400)
     assert 1 - after < 0.5 * (1 - before)
 

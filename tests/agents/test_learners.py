@@ -7,12 +7,7 @@ from torch.distributions import Normal, TanhTransform, TransformedDistribution
 from viewrl.agents.ppo import clipped_loss, generalized_advantages
 from viewrl.agents.sac import squash
 
-from support import filled_agent, reached, spec
-
-
-def constant(layer, *values):
-    layer.weight.data.zero_()
-    layer.bias.data.copy_(torch.tensor(values))
+from support import PAIRS, Call, constant, filled_agent, reached, spec
 
 
 def test_advantages_bootstrap_a_time_limit_and_not_a_termination():
@@ -119,3 +114,68 @@ def test_encoding_a_blind_batch_once_gives_the_same_gradients(algorithm):
         model.auxiliary(batch, model.encode(batch.observation, augment=True))[0].backward()
         gradients.append([parameter.grad for parameter in agent.representation.encoder.parameters()])
     torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-4)
+
+
+def test_drq_averages_two_targets_and_sums_over_two_views():
+    agent = filled_agent(spec("drq", "probe/reach", "sac.temperature=0.1"), 1)
+    agent.replay.rewards.data[0] = 1
+    agent.actor.sample = lambda code: (torch.zeros(2, 2), torch.tensor([-10.0, 0.0]))
+    agent.target_critic = Call(lambda state, action: torch.tensor([[3.0, 5.0], [9.0, 6.0]]))
+    agent.critic = Call(lambda state, action: torch.tensor([[1.0, 2.0], [3.0, 4.0]]))
+    loss, _, code = agent.critic_losses(torch.arange(1))
+    # The soft values are 3 + 1 and 6, so the target is 1 + 0.8 * 5.
+    assert loss.item() == pytest.approx(16 + 9 + 4 + 1)
+    assert len(code.state) == 1
+
+
+@pytest.mark.parametrize("algorithm", [name for name, learner in PAIRS if learner == "sac" and name != "sac-state"])
+def test_the_actors_loss_never_reaches_the_convolutions(algorithm):
+    agent = filled_agent(spec(algorithm, "probe/reach", "learner=sac"), 2)
+    loss, _, code = agent.critic_losses(torch.arange(8))
+    assert "representation.encoder" in reached(agent, loss)
+    assert not any("representation" in name for name in reached(agent, agent.actor_losses(code)[0]))
+
+
+@pytest.mark.parametrize(("algorithm", "learner"), [pair for pair in PAIRS if pair[1] != "ppo"])
+def test_no_target_network_gets_a_gradient(algorithm, learner):
+    agent = filled_agent(spec(algorithm, "probe/reach", f"learner={learner}", f"{learner}.random_steps=24"), 3)
+    next(agent.update(0))
+    targets = [p for name, p in agent.named_parameters() if "target_" in name or "key_encoder" in name]
+    assert targets
+    assert all(p.grad is None and not p.requires_grad for p in targets)
+
+
+@pytest.mark.parametrize(("algorithm", "rates"), [("curl", [2, 1]), ("sac-ae", [1, 1]), ("spr", [1, 0.5])])
+def test_an_auxiliary_loss_with_its_own_adam_stays_out_of_the_critics(algorithm, rates):
+    agent = filled_agent(spec(algorithm, "probe/reach", "sac.lr=1"), 2)
+    assert [group["lr"] for group in agent.optimizers["auxiliary"].param_groups] == rates
+    assert reached(agent, agent.critic_losses(torch.arange(8))[0]) == {"representation.encoder", "critic.heads"}
+
+
+def test_sac_aes_burst_comes_once():
+    run = spec("sac-ae", "probe/reach", "sac.random_steps=16", "sac.first_updates=3", "sac.batch=2")
+    assert [len(list(filled_agent(run, steps).update(0))) for steps in (1, 2, 3)] == [0, 11, 8]
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "changes", "learner_augments", "loss_augments"),
+    [
+        ("sac", [], False, None),
+        ("rad", ["learner=sac"], True, None),
+        ("curl", ["pixels.shift=0"], False, False),
+        ("curl", [], True, True),
+        ("curl", ["pixels.shift=0", "pixels.view_shift=1"], False, True),
+    ],
+)
+def test_augmentation_and_auxiliary_loss_switch_independently(algorithm, changes, learner_augments, loss_augments):
+    agent = filled_agent(spec(algorithm, "probe/reach", "pixels.center=0", "pixels.divisor=1", *changes), 2)
+    model, batch = agent.representation, agent.replay.transitions(torch.arange(8))
+    stored = batch.observation.pixels[:, 0].float()
+    assert torch.equal(agent.critic_losses(torch.arange(8))[2].images, stored) != learner_augments
+    assert bool(model.losses(batch)[1]) == (loss_augments is not None)
+    assert torch.equal(model.view(batch.observation).images, stored) != bool(learner_augments or loss_augments)
+
+
+def test_the_released_clip_on_the_representation_falls_to_its_floor():
+    run = spec("mfsc-released", "probe/reach", "ppo.rollout=1", "ppo.minibatch=8", "ppo.encoder_grad_norm=[15, 5, 2]")
+    assert [filled_agent(run, updates).gradient_limits for updates in (1, 2, 3)] == [(15, 0.5), (7, 0.5), (5, 0.5)]

@@ -9,6 +9,7 @@ import torch
 
 from viewrl.agents import mfsc
 from viewrl.agents.representation import latent_spread
+from viewrl.data.batch import Observation, Transitions
 
 from support import filled_agent, reached, spec
 
@@ -57,8 +58,8 @@ def test_the_attention_block_follows_equations_5_and_6():
     np.testing.assert_allclose(block(tokens)[0].detach(), z, atol=1e-5)
 
 
-def setting(*changes):
-    agent = filled_agent(spec("mfsc", "probe/reach", *changes), 1)
+def setting(*changes, algorithm="mfsc"):
+    agent = filled_agent(spec(algorithm, "probe/reach", *changes), 1)
     batch = agent.replay.transitions(torch.arange(3))
     return agent.representation, batch, agent.representation.encode(batch.observation)
 
@@ -78,7 +79,7 @@ def test_the_losses_get_the_right_inputs_and_weights():
         )
         for p in predictions
     ]
-    guessed = model.predictor(model.encoder.tokens(torch.zeros_like(code.images)))
+    guessed = model.predictor(model.encoder.tokens(torch.zeros_like(code.images), batch.observation))
     reconstruction = 1 - np.mean([cos(guessed[i, k], code.tokens[i, k]) for i, k in product(range(3), repeat=2)])
     dynamics = 1 - np.mean([cos(p[i], following[i]) for p in predictions for i in range(3)])
     fusion = min(fusions, key=lambda value: abs(value - terms["loss/fusion"].item()))
@@ -102,3 +103,72 @@ def test_the_policy_reads_a_unit_vector_and_the_gripper():
     _, batch, code = setting()
     torch.testing.assert_close(code.state[:, :-1].norm(dim=1), torch.ones(3))
     assert torch.equal(code.state[:, -1:], batch.observation.extra)
+
+
+def test_the_released_fusion_loss_is_hubers():
+    latent, following = torch.tensor([[1.0, 0.0], [0.6, 0.8]]), torch.tensor([[0.0, 1.0], [1.0, 0.0]])
+    for reward, each in [(3, 0.8**2 / 2), (25, 3 - 0.5)]:
+        assert mfsc.fusion_loss(latent, following, torch.tensor([reward, 0.0]), 0.9, huber=True) == pytest.approx(each / 2)
+
+
+def test_sinusoidal_positions():
+    assert mfsc.sinusoids(3, 4)[2].tolist() == pytest.approx([math.sin(2), math.cos(2), math.sin(0.02), math.cos(0.02)])
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "terms", "trains"),
+    [
+        ("mfsc-no-bisim", ["reconstruction"], {"predictor"}),
+        ("mfsc-no-recon", ["fusion", "dynamics"], {"dynamics"}),
+        ("mfsc-frozen-dynamics", ["fusion", "reconstruction", "dynamics"], {"predictor"}),
+        ("mfsc-released", ["fusion", "reconstruction", "dynamics"], {"predictor"}),
+    ],
+)
+def test_what_the_variants_train(algorithm, terms, trains):
+    model, batch, code = setting(algorithm=algorithm)
+    total, found = model.auxiliary(batch, code)
+    assert list(found) == [f"loss/{name}" for name in terms]
+    assert {part.partition(".")[0] for part in reached(model, total)} == {"encoder", *trains}
+    assert all("encoder.embed" in reached(model, term) for term in found.values())
+
+
+def test_the_released_state_has_the_gripper_inside_and_fixed_positions():
+    model, batch, code = setting(algorithm="mfsc-released")
+    torch.testing.assert_close(code.state.norm(dim=1), torch.ones(3))
+    assert not torch.equal(model.encode(batch.observation._replace(extra=batch.observation.extra + 1)).latent, code.latent)
+    assert "encoder.positions" not in reached(model, code.state.sum())
+
+
+def test_the_token_stands_in_for_a_black_view_only():
+    model, batch, code = setting(algorithm="mfsc-missing")
+    assert "encoder.missing_token" not in reached(model, code.latent[:, 0].sum())
+    batch.observation.pixels[0, :, 1] = 0
+    images = model.preprocess(batch.observation.pixels, augment=False).requires_grad_()
+    assert "encoder.missing_token" in reached(model, model.encoder(images, batch.observation).latent[:, 0].sum())
+    assert images.grad.flatten(2).any(-1).tolist() == [[True, False], [True, True], [True, True]]
+
+
+def test_the_fusion_loss_finds_the_bisimulation_metric():
+    """Four states, with a dynamics model that has to be learned too. The fixed point comes from plain iteration."""
+    following, reward, exact = np.array([1, 2, 0, 3]), np.array([0.0, 0.4, 1, 0.7]), np.zeros((4, 4))
+    for _ in range(300):
+        exact = 0.1 * np.abs(reward[:, None] - reward) + 0.9 * exact[np.ix_(following, following)]
+    assert np.linalg.eigvalsh(1 - exact).min() > 0  # so unit vectors with these distances exist
+
+    changes = ["ppo.discount=0.9", "mfsc.reconstruction_weight=0"]
+    model = filled_agent(spec("mfsc", "probe/reach", *changes), 0, extra_dim=0, action_dim=1).representation
+    pixels, nothing = torch.randint(256, (4, 1, 2, 3, 16, 16), dtype=torch.uint8), torch.zeros(4, 0)
+    now, after = Observation(pixels, nothing), Observation(pixels[following], nothing)
+    batch = Transitions(now, torch.zeros(4, 1), torch.tensor(reward, dtype=torch.float32), after, None)
+    groups = [{"params": model.encoder.parameters(), "lr": 5e-4}, {"params": model.dynamics.parameters(), "lr": 3e-3}]
+    optimizer = torch.optim.Adam(groups, fused=True)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, 1000)
+    for _ in range(1000):
+        optimizer.zero_grad()
+        model.auxiliary(batch, model.encode(now))[0].backward()
+        optimizer.step()
+        schedule.step()
+    latent = model.encode(now).latent.detach().numpy()
+    error = np.abs(1 - latent @ latent.T - exact).max() / exact.max()
+    print(f"largest error: {error:.2%} of the largest distance")
+    assert error < 0.05

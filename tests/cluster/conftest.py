@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, snakemake
+from support import copy_project, snakemake
 
 
 def output(*command):
@@ -46,8 +46,7 @@ def base_folder(scratch):
 @pytest.fixture(scope="session")
 def clone(scratch):
     """A fresh copy of the project, in which the default image does not exist yet."""
-    ignored = shutil.ignore_patterns(".venv", ".tools", ".images", ".snakemake", ".*_cache", "results", "__pycache__")
-    return shutil.copytree(ROOT, scratch / "clone", ignore=ignored)
+    return copy_project(scratch / "clone")
 
 
 @pytest.fixture(scope="session")

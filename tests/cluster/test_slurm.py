@@ -9,7 +9,7 @@ from cluster.one_node import one_node
 
 from viewrl.analysis.csv_io import read_table
 
-from support import outcome, viewrl, wait_for
+from support import outcome, viewrl, saves, wait_for
 
 pytestmark = pytest.mark.cluster
 LONG = """
@@ -94,15 +94,12 @@ def test_a_run_survives_scancel_requeue_and_a_sudden_time_limit(cluster, submit,
         lambda job: cluster.run("scontrol", "update", f"JobId={job}", "EndTime=now+1"),
     ]
 
-    def saves():
-        return max((int(p.name.split("-")[1]) for p in submit.results.rglob("state-*.safetensors")), default=0)
-
     with ThreadPoolExecutor() as pool:
         expected = pool.submit(undisturbed, steps, tmp_path / "whole")
         study = pool.submit(submit, "device=cpu", "checkpoint_seconds=1", f"experiments={path}")
         for fault in faults:
-            goal = saves() + 4
-            wait_for(lambda goal=goal: saves() >= goal or (study.done() and study.result()), pause=0.2)
+            goal = saves(submit.results) + 4
+            wait_for(lambda goal=goal: saves(submit.results) >= goal or (study.done() and study.result()), pause=0.2)
             fault(cluster.run("squeue", "--noheader", "--states=RUNNING", "--format=%i").strip())
         study.result()
     legs = [(job["JobState"], job["Restarts"], job["Account"]) for job in cluster.jobs() if job["Partition"] == "gpu"]

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from viewrl.data.pixels import Preprocess, cube_mask, random_crop
+from viewrl.data.pixels import Preprocess, crop, cube_mask, jitter
 from viewrl.data.rewards import RewardNormalizer
 from viewrl.spec.learner_settings import PPOSettings
 from viewrl.spec.settings import Settings
@@ -26,7 +26,7 @@ def test_a_marker_reaches_every_offset_alike_in_all_frames_and_is_centred_when_a
 
 
 def test_a_shift_repeats_the_edge():
-    assert (random_crop(torch.full((50, 1, 4, 4), 9, dtype=torch.uint8), 4, pad=2) == 9).all()
+    assert (crop(torch.arange(9).view(1, 1, 3, 3), 3, torch.tensor([[-2], [1]]), pad=2) == torch.tensor([1, 2, 2])).all()
 
 
 def test_without_augmentation_the_input_is_the_stored_frame():
@@ -64,3 +64,16 @@ def test_the_return_that_scales_rewards_starts_anew_with_each_episode():
     done = torch.tensor([[False], [True], [False], [True]])
     # The returns are 2, 3, 2 and 3, with a std of 0.5.
     assert normalizer(torch.full((4, 1), 2.0), done).flatten().tolist() == pytest.approx([4] * 4)
+
+
+def test_a_shared_mask_is_the_same_for_all_samples():
+    masked = cube_mask(torch.ones(8, 3, 2, 108, 108), patch=9, ratio=0.9, shared=True)
+    assert (masked == masked[:1, :1, :1]).all()
+    assert masked[0, 0, 0].sum() == (144 - 129) * 81
+
+
+def test_intensity_is_one_clipped_factor_for_each_view():
+    torch.manual_seed(0)
+    factors = jitter(torch.ones(2000, 2, 3, 2, 2), 0.05).flatten(2)
+    assert (factors == factors[..., :1]).all()
+    assert [factors.min(), factors.max(), factors.std()] == pytest.approx([0.9, 1.1, 0.048], abs=2e-3)

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from viewrl.data.batch import Observation, Spaces, Step
+from viewrl.data.priorities import Priorities
 from viewrl.data.replay import Replay
 
 STACK = 3
@@ -68,3 +69,41 @@ def test_sampling_covers_exactly_the_complete_windows():
 def test_each_frame_is_stored_once_as_uint8():
     replay = fill((50,), 200, 1000)
     assert (replay.frames.written, replay.frames.data.dtype) == (200 + 5, torch.uint8)
+
+
+@pytest.mark.parametrize("lengths", [(3, 5), (1, 7, 2), (50,)])
+@pytest.mark.parametrize(("steps", "capacity"), [(6, 100), (40, 37), (103, 41)])
+def test_no_window_or_return_crosses_a_reset_or_the_write_position(lengths, steps, capacity):
+    replay = fill(lengths, steps, capacity)
+    window = replay.window(torch.tensor(replay.valid), 4)
+    seen = torch.stack(decode(window.after), -1)[:, -1].reshape(4, -1, 3)
+    for index, number in enumerate(replay.valid):
+        time, env = divmod(number, len(lengths))
+        episode, step = divmod(time, lengths[env])
+        count = min(4, lengths[env] - step, steps - time)
+        assert window.inside[:, index].tolist() == [ahead < count for ahead in range(4)]
+        assert seen[:count, index].tolist() == [[env, episode, step + ahead + 1] for ahead in range(count)]
+        assert window.actions[:count, index, 0].tolist() == list(range(step, step + count))
+        if number in replay.complete(4):
+            expected = sum((step + ahead + 1) / 2**ahead for ahead in range(count))
+            assert replay.n_step(torch.tensor([number]), 4, 0.5)[0].item() == expected
+
+
+def test_prioritised_sampling_has_the_right_frequencies_and_weights_after_a_wrap():
+    torch.manual_seed(0)
+    replay = fill((50,), 23, 10)
+    priorities, numbers = Priorities(replay, exponent=0.5), torch.tensor(replay.valid)
+    sizes = 1.0 + torch.arange(len(numbers))
+    priorities.update(numbers, sizes**2)
+    drawn = torch.cat([priorities.sample(3, 3, 0.4)[0] for _ in range(2000)])
+    torch.testing.assert_close(torch.bincount(drawn - numbers[0]) / 6000, sizes[:-2] / sizes[:-2].sum(), atol=0.015, rtol=0)
+    drawn, weights = priorities.sample(500, 3, 0.4)
+    torch.testing.assert_close(weights, sizes[drawn - numbers[0]] ** -0.4)
+
+
+def test_a_new_transition_gets_the_largest_priority_so_far():
+    priorities = Priorities(fill((50, 50), 3, 20), exponent=0.5)
+    priorities.update(torch.tensor([0, 1, 1]), torch.tensor([16.0, 4, 9]))
+    priorities.update(torch.tensor([0]), torch.tensor([0.25]))
+    priorities.admit()
+    assert priorities.values[[0, 1, 4, 5]].tolist() == [0.5, 3, 4, 4]

@@ -3,6 +3,7 @@ import pytest
 
 from viewrl.envs import simulator
 from viewrl.envs.env import Env
+from viewrl.envs.faults import Fault
 from viewrl.envs.simulator import Outcome, Simulator
 from viewrl.envs.vector import VectorEnv, make_envs
 from viewrl.spec.errors import UserError
@@ -107,3 +108,61 @@ def test_a_missing_simulator_is_named(monkeypatch):
     monkeypatch.setitem(simulator.SUITES, "dmc", "no_such_package")
     with pytest.raises(UserError, match=r"'no_such_package'.*pip install"):
         simulator.make_simulator("dmc/cartpole-swingup", Settings().env)
+
+
+def test_one_view_of_aim_shows_one_coordinate_and_can_earn_three_quarters_at_most():
+    (env,) = make_envs(spec("ppo", "probe/aim"), 1)
+    env.reset(0)
+    for view in range(2):
+        frames = []
+        for shown, hidden in [(0.3, -1), (0.3, 0.7), (0.6, 0.7)]:
+            env.simulator.positions = [shown, hidden][:: 1 - 2 * view]
+            frames.append(env.simulator.render()[view].astype(int))
+        assert np.array_equal(frames[0], frames[1])
+        assert not np.array_equal(frames[1], frames[2])
+
+    def mean_reward(action):
+        rewards = []
+        for hidden in np.linspace(-0.99, 0.99, 100):
+            env.simulator.positions = [0.4, hidden]
+            rewards.append(env.simulator.step(np.array([action])).reward)
+        return np.mean(rewards)
+
+    assert max(map(mean_reward, np.linspace(-1, 1, 21))) == pytest.approx(0.75)
+
+
+def test_intercept_pays_a_step_late_and_its_place_does_not_tell_its_direction():
+    (env,), seen = make_envs(spec("der", "probe/intercept"), 1), []
+    for seed in range(400):
+        env.reset(seed)
+        rewards = [env.step(np.eye(3)[0])]
+        seen.append(env.simulator.true_state()[:2])
+        rewards += [env.step(np.eye(3)[choice]) for choice in (2, 0)]
+        assert (rewards, env.episode.terminated) == ([0, 0, float(seen[-1][1] > 0)], True)
+    assert abs(np.corrcoef(np.transpose(seen))[0, 1]) < 0.12
+
+
+def test_views_are_dropped_at_the_rate_of_training_or_of_evaluation_and_one_at_a_time():
+    for training, rate in [(True, 0.5), (False, 1)]:
+        (env,), black = make_envs(spec("mfsc-missing", "probe/aim-redundant"), 1, training=training), []
+        for seed in range(300):
+            env.reset(seed)
+            black.append(~env.view.pixels[-1].any((1, 2, 3)))
+        assert np.sum(black, 1).max() == 1
+        assert np.mean(black, 0) == pytest.approx(rate / 3, abs=0.07)
+        assert env.first_frame.any((1, 2, 3)).all()
+
+
+@pytest.mark.parametrize("kind", ["missing", "noisy", "frozen"])
+def test_a_fault_changes_its_own_camera_only(kind):
+    clean, broken = make_envs(spec("ppo", "probe/reach"), 2)
+    broken.fault = Fault(kind, 1)
+    for env in (clean, broken):
+        env.reset(0)
+        env.step(np.ones(1, np.float32))
+    (good, view), expected = broken.view.pixels[-1], clean.view.pixels[-1]
+    assert np.array_equal(good, expected[0])
+    if kind == "noisy":
+        assert 20 < (view.astype(int) - expected[1]).std() < 34
+    else:
+        assert np.array_equal(view, clean.first_frame[1] * (kind == "frozen"))

@@ -12,7 +12,7 @@ import pytest
 from viewrl.spec.claim import is_running
 from viewrl.spec.folder import RunFolder
 
-from support import outcome, wait_for
+from support import outcome, saves, wait_for
 
 # Each trainer is a fresh child of a process that has only imported torch, which saves seconds a start.
 CONTEXT = multiprocessing.get_context("forkserver")
@@ -20,6 +20,12 @@ CONTEXT.set_forkserver_preload(["torch._dynamo", "viewrl.training.runner"])
 BUDGETS = {  # each learner on each simulator
     "mfsc probe/reach": "steps=1024 ppo.rollout=8 ppo.epochs=1",
     "vcd probe/reach": "steps=320 env.parallel=2 sac.random_steps=32 sac.batch=8 sac.capacity=100",
+    "playvirtual probe/intercept": "learner=rainbow steps=160 env.parallel=2 rainbow.random_steps=32 rainbow.batch=8 "
+    "rainbow.capacity=100 evaluation.every=80",
+    "f2c probe/aim": "steps=1024 ppo.rollout=8 ppo.epochs=1 env.drop_view=0.3",
+    "keypoint3d pybullet/ant": "steps=1600",
+    "vcd atari/breakout": "steps=1200 env.episode_steps=600",
+    "sac-ae probe/intercept": "steps=320 env.parallel=2 sac.random_steps=32 sac.batch=8",
     "mfsc metaworld/drawer-close": "steps=2560",
     "vcd dmc/cartpole-swingup": "steps=1440 sac.capacity=100",
     "ppo dmc/cartpole-swingup": "learner=ppo steps=1440 ppo.rollout=10 ppo.minibatch=10",
@@ -41,10 +47,6 @@ def finish(folder, *arguments, **options):
     return process.exitcode, Path(f"{folder}.log").read_text()
 
 
-def saves(folder):
-    return max((int(path.name.split("-")[1]) for path in folder.glob("checkpoint/state-*.safetensors")), default=0)
-
-
 def die_while_saving(call):
     """The `call`-th file is half written when the kill comes."""
     return (
@@ -64,7 +66,7 @@ def undisturbed(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("case", "kills"),
-    [(case, 4) for case in list(BUDGETS)[:2]] + [pytest.param(case, 20, marks=pytest.mark.verify) for case in BUDGETS],
+    [(case, 4) for case in list(BUDGETS)[:3]] + [pytest.param(case, 20, marks=pytest.mark.verify) for case in BUDGETS],
 )
 def test_kills_at_random_moments_change_nothing(case, kills, tmp_path):
     assert finish(tmp_path / "whole", case)[0] == 0

@@ -61,14 +61,53 @@ class _Client:
         return partial(getattr(bullet, name), physicsClientId=self.number)
 
 
+class Stage:
+    """A second ant, which takes the first one's pose above the origin and is drawn there.
+
+    That makes the cameras follow, and it keeps the shadow, which this renderer casts near the origin only.
+    """
+
+    def __init__(self, name: str, settings: EnvSettings) -> None:
+        self.client, self.settings, self.shadow = _Client(), settings, settings.rendering == "stock"
+        if self.shadow:  # it needs a floor to fall on; the background is white too
+            shape = self.client.createVisualShape(bullet.GEOM_BOX, halfExtents=[1.7, 1.7, 0.01], rgbaColor=[1, 1, 1, 1])
+            self.client.createMultiBody(0, -1, shape, [0, 0, -0.01])
+        (self.body,), colors = self.client.loadMJCF(_MODEL), _COLORS[name]
+        for link in range(-1, self.client.getNumJoints(self.body)):
+            self.client.changeVisualShape(self.body, link, rgbaColor=[*colors[(link + 1) % len(colors)], 1])
+
+    def render(self, height: float, orientation: Any, angles: dict[int, float]) -> Pixels:
+        """One image per camera."""
+        self.client.resetBasePositionAndOrientation(self.body, [0, 0, height], orientation)
+        for joint, angle in angles.items():
+            self.client.resetJointState(self.body, joint, angle)
+        return np.stack([self._image(camera) for camera in self.settings.cameras])
+
+    def _image(self, camera: Camera) -> Pixels:
+        size, (_, up, back) = self.settings.size, np.array(camera.rotation).T
+        projection = list(bullet.computeProjectionMatrixFOV(camera.fov, 1, 0.001, 10))
+        # This renderer samples a pixel at its corner. Half a pixel's shift puts the axis in the image's middle.
+        projection[8] += 1 / size
+        projection[9] += 1 / size
+        image = self.client.getCameraImage(
+            size,
+            size,
+            bullet.computeViewMatrix(camera.position, camera.position - back, up),
+            projection,
+            shadow=int(self.shadow),
+            flags=bullet.ER_NO_SEGMENTATION_MASK,
+            renderer=bullet.ER_TINY_RENDERER,
+        )[2]
+        return np.asarray(image, np.uint8).reshape(size, size, 4)[..., :3]
+
+
 class Ant(Simulator):
     """Walk along x. The episode terminates when the torso sinks to the ground."""
 
     action_dim = 8
 
     def __init__(self, name: str, settings: EnvSettings) -> None:
-        self.settings, self.views, self.colors = settings, len(settings.cameras), _COLORS[name]
-        self.client = _Client()
+        self.views, self.client, self.stage = len(settings.cameras), _Client(), Stage(name, settings)
 
     def reset(self, seed: int, number: int | None = None) -> None:
         self._build()  # a restored world would keep contacts from its past
@@ -85,10 +124,9 @@ class Ant(Simulator):
         return Outcome(reward, terminated=bool(self.torso[2] <= _FALLEN_HEIGHT))
 
     def render(self) -> Pixels:
-        ground = self.torso * [1, 1, 0]
-        if self._canvas is not None:
-            self.client.resetBasePositionAndOrientation(self._canvas, ground - [0, 0, 0.01], [0, 0, 0, 1])
-        return np.stack([self._image(camera, ground) for camera in self.settings.cameras])
+        orientation = self.client.getBasePositionAndOrientation(self.body)[1]
+        angles = {joint: self.client.getJointState(self.body, joint)[0] for joint in self.joints}
+        return self.stage.render(self.torso[2], orientation, angles)
 
     def true_state(self) -> Vector:
         angles, speeds = self._joint_states()
@@ -112,16 +150,9 @@ class Ant(Simulator):
         )
         floor = client.createMultiBody(0, client.createCollisionShape(bullet.GEOM_PLANE))
         client.changeDynamics(floor, -1, lateralFriction=0.8, restitution=0.5)
-        client.changeVisualShape(floor, -1, rgbaColor=[1, 1, 1, 0])
-        self._canvas = None  # a white patch under the ant, for its shadow to fall on
-        if self.settings.rendering == "stock":
-            shape = client.createVisualShape(bullet.GEOM_BOX, halfExtents=[1.7, 1.7, 0.01], rgbaColor=[1, 1, 1, 1])
-            self._canvas = client.createMultiBody(0, -1, shape)
         flags = bullet.URDF_USE_SELF_COLLISION | bullet.URDF_USE_SELF_COLLISION_EXCLUDE_ALL_PARENTS
         (self.body,) = client.loadMJCF(_MODEL, flags=flags)
         links = [client.getJointInfo(self.body, link) for link in range(client.getNumJoints(self.body))]
-        for link in range(-1, len(links)):
-            client.changeVisualShape(self.body, link, rgbaColor=[*self.colors[(link + 1) % len(self.colors)], 1])
         hinges = [link for link in links if link[2] == bullet.JOINT_REVOLUTE]
         self.joints, self._limits = [hinge[0] for hinge in hinges], np.array([hinge[8:10] for hinge in hinges]).T
         client.setJointMotorControlArray(self.body, self.joints, bullet.VELOCITY_CONTROL, forces=[0] * 8)  # motors off
@@ -131,22 +162,6 @@ class Ant(Simulator):
         low, high = self._limits
         return (2 * angles - low - high) / (high - low), speeds
 
-    def _image(self, camera: Camera, ground: NDArray[Any]) -> Pixels:
-        size, eye, (_, up, back) = self.settings.size, ground + camera.position, np.array(camera.rotation).T
-        projection = list(bullet.computeProjectionMatrixFOV(camera.fov, 1, 0.001, 10))
-        # This renderer samples a pixel at its corner. Half a pixel's shift puts the axis in the image's middle.
-        projection[8] += 1 / size
-        projection[9] += 1 / size
-        image = self.client.getCameraImage(
-            size,
-            size,
-            bullet.computeViewMatrix(eye, eye - back, up),
-            projection,
-            shadow=int(self._canvas is not None),
-            flags=bullet.ER_NO_SEGMENTATION_MASK,
-            renderer=bullet.ER_TINY_RENDERER,
-        )[2]
-        return np.asarray(image, np.uint8).reshape(size, size, 4)[..., :3]
 
 
 make = Ant

@@ -46,7 +46,7 @@ class QHead(nn.Module):
         super().__init__()
         s = self.settings = settings.rainbow
         self.atoms, std = s.atoms if s.distributional else 1, s.noisy_std * s.noisy
-        streams = [actions, 1] if s.dueling else [actions]
+        self.state_dim, streams = state_dim, [actions, 1] if s.dueling else [actions]
         self.first = nn.ModuleList(NoisyLinear(state_dim, s.hidden, std) for _ in streams if s.hidden)
         self.last = nn.ModuleList(NoisyLinear(s.hidden or state_dim, n * self.atoms, std) for n in streams)
         if not s.noisy:
@@ -65,8 +65,9 @@ class QHead(nn.Module):
         """[batch, actions] Q values."""
         return logits.softmax(-1) @ self.support if self.settings.distributional else logits[..., 0]
 
-    def project(self, state: Tensor) -> Tensor:
-        """The first layers side by side, with neither noise nor ReLU: SPR's projector."""
+    def project(self, latent: Tensor) -> Tensor:
+        """The first layers side by side, with neither noise nor ReLU: SPR's projector. Non-image inputs are zero."""
+        state = F.pad(latent, (0, self.state_dim - latent.shape[-1]))
         return torch.cat([layer(state) for layer in self.first], dim=-1)
 
     def resample(self) -> None:
