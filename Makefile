@@ -7,7 +7,7 @@ CONFIG := $(foreach key,scale experiments results,$(if $($(key)),"$(key)=$$$(key
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 export scale experiments results
 
-.PHONY: run env test test-cluster lint verify lock clean
+.PHONY: run env test test-studies test-cluster lint verify lock clean
 
 run: $(ENV)  ## the quickstart; takes scale=, experiments= and results=
 	$(BIN)/snakemake --cores all $(if $(strip $(CONFIG)),--config $(CONFIG))
@@ -21,6 +21,9 @@ $(ENV): requirements.lock pyproject.toml
 
 test: $(ENV)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+test-studies: $(ENV)  ## every experiment at smoke scale, the report in Chromium, and the wheel
+	$(BIN)/pytest -m whole
 
 test-cluster: $(ENV)  ## the image and a one-node SLURM; needs root and `.ci/install`
 	$(BIN)/pytest -m "cluster and not verify"

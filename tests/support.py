@@ -13,6 +13,7 @@ import pytest
 import torch
 
 from viewrl.agents.registry import make_agent
+from viewrl.cli import main
 from viewrl.data.batch import Observation, Spaces, Step
 from viewrl.spec.catalog import Catalog
 from viewrl.spec.folder import write_json
@@ -55,7 +56,6 @@ class Call(torch.nn.Module):
 def constant(layer, *values):
     layer.weight.data.zero_()
     layer.bias.data.copy_(torch.tensor(values))
-
 
 
 def spec(algorithm, task="probe/reach", *settings, scale="laptop", seed=0):
@@ -156,3 +156,9 @@ def script(path, text):
 def study_of(path, results, **config):
     """A study of one experiment file."""
     return Study({"--config": {"experiments": str(path), "results": str(results), **config}})
+
+
+def train_smoke(folder, *arguments):
+    """`viewrl train`, in this process."""
+    assert main(["train", *arguments, "--scale=smoke", f"--out={folder}"]) == 0
+    return folder

@@ -9,7 +9,7 @@ from viewrl.spec.claim import claim
 from viewrl.spec.folder import RunFolder, write_json
 from viewrl.spec.progress import Progress
 
-from support import fake_result, script, spec
+from support import fake_result, script, spec, viewrl
 
 
 @pytest.mark.parametrize(
@@ -89,3 +89,11 @@ def test_doctor_renders_every_suite_and_gives_a_fix_for_a_failure(tmp_path, caps
     assert [line.split()[:3] for line in lines[:3]] == [["ok", "render", s] for s in ("dmc", "metaworld", "probe")]
     assert any(line.startswith("FAILED SLURM no controller. Check SLURM_CONF") for line in lines)
     assert "GB free" in lines[-1]
+
+
+def test_init_makes_a_study_and_overwrites_nothing(tmp_path):
+    subprocess.run(viewrl("init", "study"), check=True, cwd=tmp_path)
+    (tmp_path / "study/config/config.yaml").write_text("experiments: mfsc-fig6")
+    again = subprocess.run(viewrl("init", "study"), capture_output=True, text=True, check=False, cwd=tmp_path)
+    assert (again.returncode, "exists already" in again.stderr) == (2, True)
+    assert len(json.loads(subprocess.check_output(viewrl("plan", "--json"), cwd=tmp_path / "study"))["runs"]) == 2

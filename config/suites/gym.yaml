@@ -13,6 +13,7 @@ settings:
   sac: {random_steps: 500, batch: 64, hidden: 256}  # ours
   rainbow: {random_steps: 500, n_step: 3, lr: 5e-4}  # ours
   mfsc.patch: 6  # ours
+  lookcloser.head_layers: 0  # ours
 
 scales:
   smoke:

@@ -22,7 +22,9 @@ CASES = [(name, learner, HOME[learner]) for name, learner in PAIRS] + [("keypoin
 def paper_agent(algorithm, learner, task, device):
     """Networks and images as published, on a batch of 2."""
     run = spec(algorithm, task, *SMALL[learner].split(), *OWN.get(algorithm, []), scale="paper")
-    return filled_agent(run, 2, torch.device(device), views=1, extra_dim=int(learner == "ppo" or algorithm == "sac-state"))
+    return filled_agent(
+        run, 2, torch.device(device), views=1, extra_dim=int(learner == "ppo" or algorithm == "sac-state")
+    )
 
 
 @pytest.mark.parametrize(("algorithm", "learner", "task"), CASES)
@@ -32,7 +34,9 @@ def test_an_update_stays_on_its_device(algorithm, learner, task):
 
 
 @pytest.mark.parametrize("device", ["cpu", *["cuda"] * torch.cuda.is_available()])
-@pytest.mark.parametrize(("algorithm", "learner", "task"), [case if case[0] in ("mfsc", "vcd") else slow(*case) for case in CASES])
+@pytest.mark.parametrize(
+    ("algorithm", "learner", "task"), [case if case[0] in ("mfsc", "vcd") else slow(*case) for case in CASES]
+)
 def test_an_update_at_full_size_moves_every_trainable_parameter(algorithm, learner, task, device):
     agent = paper_agent(algorithm, learner, task, device)
     before = {name: p.detach().clone() for name, p in agent.named_parameters() if p.requires_grad}

@@ -31,7 +31,8 @@ def ant(simulator, place):
 
 @pytest.mark.parametrize("crop", ["null", 108])
 @pytest.mark.parametrize(
-    ("task", "mark", "place"), [("metaworld/reach", meta_world, [0.08, 0.72, 0.17]), ("pybullet/ant", ant, [0.35, -0.25, 0.55])]
+    ("task", "mark", "place"),
+    [("metaworld/reach", meta_world, [0.08, 0.72, 0.17]), ("pybullet/ant", ant, [0.35, -0.25, 0.55])],
 )
 def test_a_marker_unprojects_to_its_true_position(task, mark, place, crop):
     torch.manual_seed(0)

@@ -58,11 +58,23 @@ def test_an_agent_that_is_blind_or_has_one_view_or_one_frame_does_not():
 
 
 BUDGETS = {
-    "ppo": ["steps=6144", "ppo.reward_center=false", "ppo.head_lr=2e-2", "ppo.max_grad_norm=100", "ppo.decay_fraction=1"],
+    "ppo": [
+        "steps=6144",
+        "ppo.reward_center=false",
+        "ppo.head_lr=2e-2",
+        "ppo.max_grad_norm=100",
+        "ppo.decay_fraction=1",
+    ],
     "sac": ["steps=1056", "sac.temperature=1e-4", "sac.lr=1e-3"],  # a tiny temperature removes the entropy bonus
     "rainbow": ["steps=856", "rainbow.lr=5e-4", "rainbow.target_period=1"],
 }
-VALUED = [("ppo", "ppo"), ("sac", "sac"), ("der", "rainbow"), slow("drq-eps", "rainbow"), *(slow(*pair) for pair in QUICK)]
+VALUED = [
+    ("ppo", "ppo"),
+    ("sac", "sac"),
+    ("der", "rainbow"),
+    slow("drq-eps", "rainbow"),
+    *(slow(*pair) for pair in QUICK),
+]
 
 
 @pytest.mark.parametrize("task", ["probe/countdown", "probe/forever"])

@@ -108,7 +108,9 @@ def test_the_policy_reads_a_unit_vector_and_the_gripper():
 def test_the_released_fusion_loss_is_hubers():
     latent, following = torch.tensor([[1.0, 0.0], [0.6, 0.8]]), torch.tensor([[0.0, 1.0], [1.0, 0.0]])
     for reward, each in [(3, 0.8**2 / 2), (25, 3 - 0.5)]:
-        assert mfsc.fusion_loss(latent, following, torch.tensor([reward, 0.0]), 0.9, huber=True) == pytest.approx(each / 2)
+        assert mfsc.fusion_loss(latent, following, torch.tensor([reward, 0.0]), 0.9, huber=True) == pytest.approx(
+            each / 2
+        )
 
 
 def test_sinusoidal_positions():
@@ -135,7 +137,9 @@ def test_what_the_variants_train(algorithm, terms, trains):
 def test_the_released_state_has_the_gripper_inside_and_fixed_positions():
     model, batch, code = setting(algorithm="mfsc-released")
     torch.testing.assert_close(code.state.norm(dim=1), torch.ones(3))
-    assert not torch.equal(model.encode(batch.observation._replace(extra=batch.observation.extra + 1)).latent, code.latent)
+    assert not torch.equal(
+        model.encode(batch.observation._replace(extra=batch.observation.extra + 1)).latent, code.latent
+    )
     assert "encoder.positions" not in reached(model, code.state.sum())
 
 

@@ -19,7 +19,14 @@ CAMERA = "{position: [0, -5, 0], quaternion: [1, 1, 0, 0], fov: 28}"
 @pytest.mark.parametrize("views", [1, 2, 6])
 @pytest.mark.parametrize("algorithm", ["mfsc-missing", "keypoint3d", "lookcloser", "f2c", "rad"])
 def test_any_number_of_views_trains_and_every_view_counts(algorithm, views):
-    small = ["steps=16", "ppo.rollout=2", "ppo.minibatch=16", "ppo.epochs=1", "evaluation.episodes=0", "env.frame_stack=2"]
+    small = [
+        "steps=16",
+        "ppo.rollout=2",
+        "ppo.minibatch=16",
+        "ppo.epochs=1",
+        "evaluation.episodes=0",
+        "env.frame_stack=2",
+    ]
     loop = trained(spec(algorithm, "probe/aim", f"env.cameras=[{', '.join([CAMERA] * views)}]", *small, scale="smoke"))
     pixels = torch.randint(1, 256, loop.observation.pixels.shape).float().requires_grad_()
     loop.agent.representation.encode(Observation(pixels * 1, loop.observation.extra)).state[:, :8].sum().backward()
@@ -71,7 +78,9 @@ def test_keypoint3ds_blobs_and_its_whole_loss():
     total, terms = model.auxiliary(batch, code)
     error = (((0.5 * 128 + 24 - batch.observation.pixels.double()) / 255) ** 2).mean().item()
     autoencoding, consistency, separation = (term.item() for term in terms.values())
-    assert (autoencoding, total.item()) == pytest.approx((error, 5 * error + 0.05 * consistency + 0.0025 * separation), rel=1e-4)
+    assert (autoencoding, total.item()) == pytest.approx(
+        (error, 5 * error + 0.05 * consistency + 0.0025 * separation), rel=1e-4
+    )
 
 
 def test_what_keypoint3ds_losses_train():
@@ -84,7 +93,9 @@ def test_what_keypoint3ds_losses_train():
 def test_on_two_frames_the_policy_gets_the_keypoints_and_ten_times_their_movement():
     model, _, _ = setting("keypoint3d", "env.frame_stack=2")
     frames = torch.randint(256, (2, 2, 3, 16, 16), dtype=torch.uint8)
-    old, new, moving = (model.encode(Observation(frames[pair][None], torch.zeros(1, 1))) for pair in ([0, 0], [1, 1], [0, 1]))
+    old, new, moving = (
+        model.encode(Observation(frames[pair][None], torch.zeros(1, 1))) for pair in ([0, 0], [1, 1], [0, 1])
+    )
     position, confidence = new.position[0], new.confidence[0, :, None]
     movement = 10 * (position - old.position[0]), 10 * (confidence - old.confidence[0, :, None])
     expected = torch.cat([position, 2 * (4 * confidence - 1), *movement], 1)
@@ -121,7 +132,8 @@ def test_lookcloser_has_a_block_for_every_ordered_pair():
 
 
 @pytest.mark.parametrize(
-    ("present", "continuing", "mean", "precision"), [([1, 1], 0, 13 / 5, 5), ([1, 1], 1, 13 / 7, 7), ([1, 0], 1, 1 / 3, 3)]
+    ("present", "continuing", "mean", "precision"),
+    [([1, 1], 0, 13 / 5, 5), ([1, 1], 1, 13 / 7, 7), ([1, 0], 1, 1 / 3, 3)],
 )
 def test_inverse_variance_fusion(present, continuing, mean, precision):
     views = f2c.Gaussian(torch.tensor([[[1.0], [3.0]]]), torch.tensor([[[1.0], [0.25]]]).log())
@@ -157,11 +169,22 @@ def test_f2cs_whole_loss(monkeypatch):
 def test_what_f2cs_losses_train():
     model, batch, code = setting("f2c")
     core, terms = {"encoder.views", "encoder.transition"}, model.auxiliary(batch, code)[1]
-    assert [parts(model, term) for term in terms.values()] == [core | {"decoders"}, core | {"context", "candidate"}, core]
+    assert [parts(model, term) for term in terms.values()] == [
+        core | {"decoders"},
+        core | {"context", "candidate"},
+        core,
+    ]
 
 
 def test_f2c_remembers_within_an_episode_and_an_update_sees_what_acting_saw():
-    changes = ["ppo.rollout=6", "ppo.minibatch=48", "ppo.epochs=1", "ppo.lr=1e-30", "ppo.head_lr=1e-30", "ppo.log_std=-8"]
+    changes = [
+        "ppo.rollout=6",
+        "ppo.minibatch=48",
+        "ppo.epochs=1",
+        "ppo.lr=1e-30",
+        "ppo.head_lr=1e-30",
+        "ppo.log_std=-8",
+    ]
     loop = trained(spec("f2c", "probe/aim", "steps=96", "evaluation.episodes=0", *changes, scale="smoke"))
     # Episodes of 4 steps; this is the second rollout, of steps 6 to 11.
     assert loop.agent.rollout["memory"][:, 0].any(-1).tolist() == [True, True, False, True, True, True, False]

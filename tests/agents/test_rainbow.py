@@ -25,7 +25,9 @@ def test_the_projection_equals_a_loop_over_the_atoms():
     for row, atom in np.ndindex(6, 51):
         below, share = divmod((np.clip(reward[row] + discount[row] * support[atom], -10, 10) + 10) / 0.4, 1)
         expected[row, int(below) : int(below) + 2] += mass[row, atom] * np.array([1 - share, share])
-    np.testing.assert_allclose(project(*map(torch.tensor, (mass, reward, discount, support))), expected[:, :51], atol=1e-9)
+    np.testing.assert_allclose(
+        project(*map(torch.tensor, (mass, reward, discount, support))), expected[:, :51], atol=1e-9
+    )
 
 
 def test_a_noisy_layer():
@@ -93,7 +95,9 @@ def test_epsilon_is_1_while_warming_up_and_then_falls():
 
 
 def test_evaluation_ignores_the_noise_and_acting_does_not():
-    agent = filled_agent(spec("der", "probe/reach", "rainbow.random_steps=16", "rainbow.noisy_std=9", "rainbow.epsilon_steps=0"), 2)
+    agent = filled_agent(
+        spec("der", "probe/reach", "rainbow.random_steps=16", "rainbow.noisy_std=9", "rainbow.epsilon_steps=0"), 2
+    )
     observation, seen = agent.replay.after(torch.arange(8)), [set(), set()]
     for _ in range(10):
         agent.head.resample()
@@ -107,7 +111,11 @@ def test_the_targets_are_full_copies_at_their_period(period, equal):
     changes = ["learner=rainbow", "rainbow.random_steps=16", f"rainbow.target_period={period}", "rainbow.updates=2"]
     agent = filled_agent(spec("vcd", "probe/reach", *changes), 2)
     model, updates = agent.representation, agent.update(0)
-    pairs = [(agent.head, agent.target_head), (model.encoder, model.target_encoder), (model.dynamics, model.target_dynamics)]
+    pairs = [
+        (agent.head, agent.target_head),
+        (model.encoder, model.target_encoder),
+        (model.dynamics, model.target_dynamics),
+    ]
     for expected, _ in zip(equal, updates, strict=False):
         assert [torch.equal(next(a.parameters()), next(b.parameters())) for a, b in pairs] == [expected] * 3
     assert len(list(updates)) == 2 * 8 - 3

@@ -78,7 +78,9 @@ def test_playvirtuals_cycle_undoes_the_actions_in_reverse_and_its_weight_rises()
 
 
 def test_virtual_actions_are_choices_on_rainbow():
-    agent = filled_agent(spec("playvirtual", "probe/reach", "learner=rainbow", "playvirtual.sequences=null"), 0, action_dim=3)
+    agent = filled_agent(
+        spec("playvirtual", "probe/reach", "learner=rainbow", "playvirtual.sequences=null"), 0, action_dim=3
+    )
     actions = agent.representation.virtual_actions(torch.zeros(5, 3))
     assert actions.shape == (2, 6 * 5, 3)
     assert actions.sum(-1).unique().tolist() == actions.amax(-1).unique().tolist() == [1]
@@ -98,12 +100,16 @@ def test_curls_own_key_encoder_moves_by_its_momentum_and_not_with_the_learners_t
         parameter.data.fill_(0 if name.startswith(("target_", "key_")) else 1)
     model.move_targets(1)
     model.stepped(0)
-    moved = [next(part.parameters()).mean().item() for part in (model.target_encoder, model.key_encoder, model.target_head)]
+    moved = [
+        next(part.parameters()).mean().item() for part in (model.target_encoder, model.key_encoder, model.target_head)
+    ]
     assert moved == pytest.approx([1, 0.001, 0.001])
 
 
 def test_the_autoencoders_loss(monkeypatch):
-    model = filled_agent(spec("sac-ae", "probe/reach", "autoencoder.latent_weight=2", "autoencoder.weight_decay=3"), 0).representation
+    model = filled_agent(
+        spec("sac-ae", "probe/reach", "autoencoder.latent_weight=2", "autoencoder.weight_decay=3"), 0
+    ).representation
     model.decoder = Call(lambda latent: torch.zeros(1, 2, 1, 1))
     model.decoder.weight = torch.nn.Parameter(torch.tensor([1.0, 2]))
     monkeypatch.setattr(torch, "rand_like", lambda like: torch.full_like(like, 0.5))
@@ -116,7 +122,10 @@ def test_the_autoencoders_loss(monkeypatch):
 def trained_parts(run):
     agent = filled_agent(run, 8, views=1)
     terms = agent.representation.losses(agent.replay.transitions(torch.arange(8)))[1]
-    return {name[5:]: {part.removeprefix("representation.") for part in reached(agent, term)} for name, term in terms.items()}
+    return {
+        name[5:]: {part.removeprefix("representation.") for part in reached(agent, term)}
+        for name, term in terms.items()
+    }
 
 
 @pytest.mark.parametrize(
@@ -125,7 +134,11 @@ def trained_parts(run):
         ("vcd", "dynamics projector", {"prediction": "prediction_head", "consistency": "consistency_head"}),
         ("vcd vcd.predictors=1", "dynamics projector prediction_head", {"prediction": "", "consistency": ""}),
         ("vcd vcd.predictors=0 vcd.projector=none", "dynamics", {"prediction": "", "consistency": ""}),
-        ("vcd learner=rainbow", "dynamics head.first", {"prediction": "prediction_head", "consistency": "consistency_head"}),
+        (
+            "vcd learner=rainbow",
+            "dynamics head.first",
+            {"prediction": "prediction_head", "consistency": "consistency_head"},
+        ),
         ("spr learner=rainbow", "dynamics head.first predictor", {"prediction": ""}),
         ("playvirtual", "dynamics projector predictor", {"prediction": "", "cycle": "backward_dynamics"}),
         ("curl", "bilinear", {"contrastive": ""}),

@@ -1,18 +1,26 @@
+import os
+
 import numpy as np
+import pandas as pd
 import pytest
-from rliable import metrics
+from rliable import library, metrics
 
+from viewrl.analysis import benchmarks, comparisons, curves, intervals, score_tables
 from viewrl.analysis.__main__ import run_stage
-from viewrl.analysis.aggregates import interval_estimates
-from viewrl.analysis.csv_io import read_table
-from viewrl.analysis.curves import plot_curves
-from viewrl.analysis.intervals import plot_intervals
+from viewrl.analysis.aggregates import interval_estimates, profile
+from viewrl.analysis.csv_io import read_cells
+from viewrl.analysis.evidence import Evidence
+from viewrl.analysis.formats import latex, markdown, write_formats
 from viewrl.spec.outputs import table_path
-from viewrl.spec.study import Study
 
-from support import fake_result
+from support import fake_result, study_of
 
 LABEL = '=_a $\\bad$ "b", <script>'
+
+
+@pytest.fixture(autouse=True)
+def few_resamples(monkeypatch):
+    monkeypatch.setattr(Evidence, "resamples", 200)
 
 
 def test_statistics_by_hand():
@@ -48,26 +56,22 @@ def study(experiment, tmp_path):
         f"algorithms: [{{name: vcd, label: '{LABEL}'}}, {{name: sac, label: NA}}]\n"
         "tasks: [dmc/cartpole-swingup]\nseeds: [0, 1, 2, 3]"
     )
-    study = Study({"--config": {"experiments": str(path), "results": str(tmp_path / "my results")}})
+    study = study_of(path, tmp_path / "my results")
     pairs = [(run, study.folders[run.id]) for run in study.runs.values()]
     fake_result(*pairs[0], (900, 200))
     fake_result(*pairs[1], (900, 400))
     fake_result(*pairs[2], status="failed", reason="diverged at step 8")
     fake_result(*pairs[3], evaluations=[{"env_steps": 0, "return": [1000]}])
-    for stage in ("tables", "aggregates"):
-        run_stage(study, stage, "mine")
+    run_stage(study, "tables", "mine")
     return study
 
 
-def tables(study):
-    return [read_table(table_path(study.root, "mine", kind)) for kind in ("scores", "curves", "aggregates")]
-
-
 def test_scores_are_last_evaluations_and_no_run_is_dropped_in_silence(study):
-    scores, curves, aggregates = tables(study)
+    evidence = Evidence.read(study, "mine")
+    scores, aggregates = evidence.scores, evidence.aggregates
     assert list(scores["status"]) == ["done", "done", "failed", "failed"] + ["missing"] * 4
     assert list(scores["return"].dropna()) == [200, 400]
-    assert len(curves) == 4
+    assert len(evidence.curves) == 4
     means = aggregates[aggregates["statistic"] == "mean"]
     assert means[["label", "runs", "left_out"]].to_numpy().tolist() == [[LABEL, 2, "2 failed"], ["NA", 0, "4 missing"]]
     assert means.iloc[0][["value", "low", "high"]].tolist() == [0.3, 0.2, 0.4]
@@ -83,16 +87,93 @@ def test_the_summary_names_what_has_no_score(study, capsys):
 
 
 def test_labels_stay_text_and_figures_say_their_scale_and_their_gaps(study):
-    scores, curves, aggregates = tables(study)
     assert "\n\"'=_a" in table_path(study.root, "mine", "scores").read_text()
-    for figure in (plot_curves(scores, curves, "laptop"), plot_intervals(scores, aggregates, "laptop")):
-        figure.draw_without_rendering()
-        texts = [artist.get_text() for artist in figure.findobj(lambda artist: hasattr(artist, "get_text"))]
+    for draw in (curves.curves, intervals.intervals):
+        (figure := draw(Evidence.read(study, "mine")).figure).draw_without_rendering()
+        texts = [
+            artist.get_text().replace("\n", " ")
+            for artist in figure.findobj(lambda artist: hasattr(artist, "get_text"))
+        ]
         assert f"{LABEL} (n=2, 2 failed)" in texts
         assert any(text.startswith("Laptop scale") for text in texts)
 
 
 def test_the_curve_is_the_mean_over_seeds(study):
-    scores, curves, _ = tables(study)
-    (line,) = plot_curves(scores, curves, "laptop").axes[0].lines
-    assert line.get_ydata().tolist() == [900, 300]
+    figure, numbers = curves.curves(Evidence.read(study, "mine"))
+    assert figure.axes[0].lines[0].get_ydata().tolist() == numbers["value"].tolist() == [900, 300]
+    assert numbers[["low", "high"]].to_numpy().tolist() == [[900, 900], [200, 400]]
+
+
+def test_text_stays_text_in_tables(tmp_path):
+    rows = [["=a", "b"], ["[_x$ 5% & {y}", "<i>|\\"], ["-2.5 ± 1.0 (3)", "-x"]]
+    assert r"{[}\_x\$ 5\% \& \{y\} & \textless{}i\textgreater{}\textbar{}\textbackslash{} \\" in latex(rows, "")
+    assert r"| \[\_x\$ 5% \& {y} | \<i\>\|\\ |" in markdown(rows, "")
+    write_formats(pd.DataFrame(rows[1:], columns=rows[0]), paths := [tmp_path / name for name in "abc"], "")
+    assert paths[0].read_text().splitlines()[::2] == ["'=a,b", "-2.5 ± 1.0 (3),'-x"]
+    assert read_cells(paths[0]) == rows
+
+
+def test_profiles_and_the_probability_of_improvement_are_rliables():
+    a, b = np.random.default_rng(0).integers(5, size=(2, 6, 3)).astype(float)
+    thresholds = np.arange(5.0)
+    assert profile(list(a.T), thresholds, 10)[0] == pytest.approx(library.score_distributions(a, thresholds))
+    assert comparisons.probability_of_improvement(list(a.T), list(b.T), 10)[0] == pytest.approx(
+        metrics.probability_of_improvement(a, b)
+    )
+    ragged = [np.array([1.0, 3]), np.array([0.0, 5, 5])]
+    assert comparisons.probability_of_improvement(ragged, [np.array([2.0, 3])] * 2, 10)[0] == pytest.approx(
+        (3 / 8 + 2 / 3) / 2
+    )
+
+
+def test_benchmarks_take_their_own_step_and_atari_is_human_normalised_with_published_scores_apart(experiment, tmp_path):
+    text = """algorithms: [vcd]\ntasks: [dmc/finger-spin, atari/pong, atari/tennis]\nseeds: [0, 1]
+benchmarks: [{name: Early, suite: dmc, share: 0.2}, {name: Late, suite: dmc}]
+published: {dmc: {DrQ: rliable}}"""
+    study = study_of(experiment(text), tmp_path, scale="paper")
+    for run in study.runs.values():
+        points = [(100_000, 300), (110_000, 999), (500_000, 700)] if run.suite == "dmc" else [(400_000, -3.05)]
+        fake_result(
+            run, study.folders[run.id], evaluations=[{"env_steps": at, "return": [value]} for at, value in points]
+        )
+    run_stage(study, "tables", "mine")
+    numbers = benchmarks.benchmarks(evidence := Evidence.read(study, "mine")).numbers
+    means = numbers[numbers["statistic"] == "mean"].set_index(["benchmark", "label"])
+    assert means["value"][:4].tolist() == pytest.approx([0.3, 0.7, 0.5, 0.9014])
+    assert means["low"].isna().tolist() == [False] * 3 + [True] * 2
+    table = score_tables.task_scores(evidence).set_index(["Benchmark", "Task"])
+    assert table.loc["Early", "finger-spin"].tolist() == ["300.0 ± 0.0 (2)", "901.4"]
+    assert table["VCD"]["atari", "tennis"].startswith("-3.")
+
+
+def test_runs_of_two_renderers_are_not_pooled(experiment, tmp_path):
+    study = study_of(experiment("algorithms: [vcd]\ntasks: [dmc/finger-spin]\nseeds: [0, 1]"), tmp_path)
+    for run, renderer in zip(study.runs.values(), ("llvmpipe (LLVM 15)", "NVIDIA H100"), strict=True):
+        fake_result(run, study.folders[run.id], provenance={"renderer": renderer})
+    run_stage(study, "tables", "mine")
+    aggregates = Evidence.read(study, "mine").aggregates
+    assert (aggregates["value"].isna().all(), set(aggregates["left_out"])) == (True, {"mixed renderers"})
+
+
+def test_external_curves_join_an_experiment_at_its_budget(experiment, tmp_path):
+    rows = [f"Theirs;cup_catch;{seed};{step};{step / 100 + seed}" for seed in (0, 2) for step in (0, 70_000, 90_000)]
+    (tmp_path / "theirs.csv").write_text("\n".join(["agent;env;seed;step;episode_reward", *rows, "Theirs;other;0;0;5"]))
+    study = study_of(
+        experiment("algorithms: [vcd]\ntasks: [dmc/ball_in_cup-catch]\nseeds: [0]\nexternal: [theirs.csv]"), tmp_path
+    )
+    run_stage(study, "tables", "mine")
+    evidence = Evidence.read(study, "mine")
+    assert evidence.aggregates.set_index(["label", "statistic"])["value"]["Theirs (external)", "mean"] == 0.701
+    assert curves.curves(evidence).numbers["value"].tolist() == [1, 701]
+
+
+@pytest.mark.skipif("VIEWRL_DRQ_CURVES" not in os.environ, reason="needs data/dmc_planet_bench.csv of denisyarats/drq")
+def test_the_pipeline_gives_the_vcd_papers_numbers_from_the_drq_authors_curves(experiment, tmp_path):
+    tasks = "finger-spin cartpole-swingup reacher-easy cheetah-run walker-walk ball_in_cup-catch"
+    text = f"""algorithms: [vcd]\ntasks: {[f"dmc/{task}" for task in tasks.split()]}\nseeds: [0]
+benchmarks: [{{name: a, suite: dmc, share: 0.2}}, {{name: b, suite: dmc}}]\nexternal: ['{os.environ["VIEWRL_DRQ_CURVES"]}']"""
+    run_stage(study := study_of(experiment(text), tmp_path, scale="paper"), "tables", "mine")
+    numbers = benchmarks.benchmarks(Evidence.read(study, "mine")).numbers.query("label == 'DrQ (external)'")
+    assert numbers["value"][:4].round(4).tolist() == [0.7314, 0.6949, 0.9256, 0.8868]
+    shares = numbers[(numbers["benchmark"] == "a") & numbers["threshold"].round(3).isin([0.6, 0.8])]["value"]
+    assert (60 * shares).tolist() == pytest.approx([38, 25])

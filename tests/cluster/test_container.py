@@ -1,9 +1,13 @@
 import json
 import re
+import shutil
+import subprocess
 
 import pytest
 
-pytestmark = pytest.mark.cluster
+from support import ROOT
+
+pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("cluster")]
 
 
 def provenances(results):
@@ -23,6 +27,17 @@ def test_the_smoke_quickstart_runs_in_the_image_and_sees_no_host_package(image, 
 
     image.touch()
     assert not re.search(r"(?m)^train +\d", in_clone("-n", *command).stdout)
+
+
+def test_ones_own_method_runs_in_the_image_from_an_installed_viewrl(image, scratch, wheel_python):
+    subprocess.run([wheel_python.with_name("viewrl"), "init", study := scratch / "study"], check=True, cwd=scratch)
+    examples = shutil.copytree(ROOT / "examples", scratch / "elsewhere")
+    config = ["scale=smoke", f"experiments={examples}/inverse.yaml", f"image={image}"]
+    subprocess.run(
+        [wheel_python, "-m", "snakemake", "-call", "--use-singularity", "--config", *config], check=True, cwd=study
+    )
+    assert [entry["image"] for entry in provenances(study / "results")] == [str(image)] * 2
+    assert len(list(study.rglob("policy.gif"))) == 2
 
 
 @pytest.mark.verify

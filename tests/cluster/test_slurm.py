@@ -9,9 +9,9 @@ from cluster.one_node import one_node
 
 from viewrl.analysis.csv_io import read_table
 
-from support import outcome, viewrl, saves, wait_for
+from support import outcome, saves, viewrl, wait_for
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("cluster")]
 LONG = """
 algorithms: [ppo]
 tasks: [probe/reach]

@@ -26,7 +26,9 @@ def test_a_marker_reaches_every_offset_alike_in_all_frames_and_is_centred_when_a
 
 
 def test_a_shift_repeats_the_edge():
-    assert (crop(torch.arange(9).view(1, 1, 3, 3), 3, torch.tensor([[-2], [1]]), pad=2) == torch.tensor([1, 2, 2])).all()
+    assert (
+        crop(torch.arange(9).view(1, 1, 3, 3), 3, torch.tensor([[-2], [1]]), pad=2) == torch.tensor([1, 2, 2])
+    ).all()
 
 
 def test_without_augmentation_the_input_is_the_stored_frame():

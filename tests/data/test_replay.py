@@ -96,7 +96,9 @@ def test_prioritised_sampling_has_the_right_frequencies_and_weights_after_a_wrap
     sizes = 1.0 + torch.arange(len(numbers))
     priorities.update(numbers, sizes**2)
     drawn = torch.cat([priorities.sample(3, 3, 0.4)[0] for _ in range(2000)])
-    torch.testing.assert_close(torch.bincount(drawn - numbers[0]) / 6000, sizes[:-2] / sizes[:-2].sum(), atol=0.015, rtol=0)
+    torch.testing.assert_close(
+        torch.bincount(drawn - numbers[0]) / 6000, sizes[:-2] / sizes[:-2].sum(), atol=0.015, rtol=0
+    )
     drawn, weights = priorities.sample(500, 3, 0.4)
     torch.testing.assert_close(weights, sizes[drawn - numbers[0]] ** -0.4)
 

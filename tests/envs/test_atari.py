@@ -67,13 +67,23 @@ def test_there_is_one_evaluation_and_its_games_run_in_batches():
     assert (loop.agent_steps, len(loop.evaluation_envs)) == (60, 2)
 
 
-@pytest.mark.parametrize(("task", "learner", "most"), [("atari/breakout", "rainbow", 7.5e3), ("dmc/cartpole-swingup", "sac", 31e3)])
+@pytest.mark.parametrize(
+    ("task", "learner", "most"), [("atari/breakout", "rainbow", 7.5e3), ("dmc/cartpole-swingup", "sac", 31e3)]
+)
 def test_the_replay_takes_at_most_105_frames_for_100_transitions(task, learner, most):
     """Breakout under random play loses lives quickly, and each costs a frame."""
-    changes = [f"{learner}.random_steps=900", f"{learner}.capacity=500", "evaluation.episodes=0", "evaluation.parallel=1"]
+    changes = [
+        f"{learner}.random_steps=900",
+        f"{learner}.capacity=500",
+        "evaluation.episodes=0",
+        "evaluation.parallel=1",
+    ]
     loop = Loop(spec("vcd", task, *changes, "env.rendering=fast", scale="paper"), CPU)
     for _ in range(600):
         loop.step()
     replay = loop.agent.replay
     assert replay.frames.written <= 1.05 * 600
-    assert sum(ring.data.nbytes for ring in replay.state().values() if hasattr(ring, "capacity")) / len(replay.valid) <= most
+    assert (
+        sum(ring.data.nbytes for ring in replay.state().values() if hasattr(ring, "capacity")) / len(replay.valid)
+        <= most
+    )

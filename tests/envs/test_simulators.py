@@ -55,7 +55,10 @@ def test_a_new_process_restores_the_middle_of_an_episode(task):
 
 @pytest.mark.parametrize(
     "task",
-    [task if task in (DRAWER, "dmc/reacher-easy", ANT, BREAKOUT) else pytest.param(task, marks=pytest.mark.verify) for task in TASKS],
+    [
+        task if task in (DRAWER, "dmc/reacher-easy", ANT, BREAKOUT) else pytest.param(task, marks=pytest.mark.verify)
+        for task in TASKS
+    ],
 )
 def test_an_episode_does_not_depend_on_earlier_ones(task):
     used, fresh = (VectorEnv(make_envs(run_of(task, scale="smoke"), 1), seed=1) for _ in range(2))
@@ -136,7 +139,9 @@ def test_the_reward_version_reaches_meta_world():
     assert v1 < 0 <= v2
 
 
-@pytest.mark.parametrize("name", ["push-wall", *map(slow, ["box-close", "drawer-close", "hammer", "peg-unplug-side", "window-open"])])
+@pytest.mark.parametrize(
+    "name", ["push-wall", *map(slow, ["box-close", "drawer-close", "hammer", "peg-unplug-side", "window-open"])]
+)
 def test_the_drawn_goal_is_the_rewards_goal(name):
     ours, frames = simulator(f"metaworld/{name}"), []
     for number in range(2):

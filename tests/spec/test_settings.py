@@ -4,9 +4,9 @@ import shutil
 import pytest
 
 from viewrl.spec.catalog import Catalog
-from viewrl.spec.places import CONFIG
 from viewrl.spec.errors import UserError
 from viewrl.spec.layers import Layer
+from viewrl.spec.places import CONFIG
 from viewrl.spec.run import SCALES, RunSpec
 from viewrl.spec.study import Study
 
@@ -19,7 +19,7 @@ DRAWER, CARTPOLE = "metaworld/drawer-close", "dmc/cartpole-swingup"
     ("algorithm", "task", "setting", "message"),
     [
         ("mfsc", DRAWER, "ppo.lrr=1", "--set: ppo.lrr: unknown key. Did you mean 'lr'"),
-        ("mfsc", DRAWER, "lr=1", "Did you mean 'ppo.lr' or 'sac.lr'"),
+        ("mfsc", DRAWER, "lr=1", "Did you mean 'ppo.lr' or 'sac.lr' or 'rainbow.lr'"),
         ("mfsc", DRAWER, "ppo.lr=fast", "ppo.lr: should be a valid number, got 'fast'"),
         ("mfsc", DRAWER, "ppo.lr=true", "ppo.lr: should be a valid number"),
         ("mfsc", DRAWER, "ppo.lr=1e999", "ppo.lr: should be a finite number"),
@@ -43,6 +43,15 @@ DRAWER, CARTPOLE = "metaworld/drawer-close", "dmc/cartpole-swingup"
         ("vcd", CARTPOLE, "encoder.channels=[8]", "differ in length"),
         ("vcd", CARTPOLE, "sac.capacity=4", "cannot hold one sample"),
         ("vcd", "dmc/cartpole_swingup", "blind=true", "Did you mean 'dmc/cartpole-swingup'"),
+        ("mfsc", "atari/pong", "blind=true", "mfsc cannot run on atari"),
+        ("vcd", "atari/pong", "learner=sac", "only the rainbow learner"),
+        ("vcd", CARTPOLE, "learner=rainbow", "are continuous"),
+        ("vcd", CARTPOLE, "vcd.projector=q-head", "needs the rainbow learner"),
+        ("vcd", CARTPOLE, "env.observation=state", "no image to learn from"),
+        ("keypoint3d", "probe/reach", "blind=false", "must know its cameras"),
+        ("lookcloser", DRAWER, "lookcloser.head_layers=2", "the head leaves nothing"),
+        ("der", "atari/pong", "rainbow.random_steps=3", "whole n-step return"),
+        ("der", "atari/BankHeist", "blind=true", "Did you mean 'atari/bank_heist'"),
         ("VCD", CARTPOLE, "blind=true", "Did you mean 'vcd'"),
     ],
 )
@@ -83,7 +92,9 @@ def test_layers_go_algorithm_suite_task_scale_experiment_command_line(tmp_path, 
 def test_every_algorithm_resolves_on_every_task_of_its_suites(scale):
     resolved = 0
     for name, algorithm in catalog().algorithms.items():
-        for task in catalog().tasks:
+        for task in [*catalog().tasks, "gym/Any-v0"]:
+            if name == "keypoint3d" and not task.startswith(("metaworld", "pybullet", "probe/aim")):
+                continue  # it needs cameras
             if catalog().suites[task.partition("/")[0]].learner in (None, *algorithm.learners):
                 assert catalog().resolve(name, task, scale).learner in algorithm.learners
                 resolved += 1
@@ -135,3 +146,21 @@ def test_paper_values_carry_their_source(path):
     values = [line for line in values if not re.match(r" *(revision|representation):", line)]
     assert values
     assert [line for line in values if "#" not in line] == []
+
+
+def test_a_variant_differs_from_its_base_only_where_it_says():
+    def differences(variant, base, task):
+        ours, theirs = (catalog().resolve(name, task, "paper").flat() for name in (variant, base))
+        return {key for key in ours if ours[key] != theirs[key]}
+
+    assert differences("mfsc-frozen-dynamics", "mfsc", DRAWER) == {"mfsc.train_dynamics"}
+    assert differences("rad", "ppo", DRAWER) == {"pixels.crop"}
+    assert differences("drq-eps", "drq", "atari/pong") == {"rainbow.epsilon", "rainbow.evaluation_epsilon"}
+
+
+@pytest.mark.parametrize(("base", "message"), [("mfsc-no-bisim", "its own base"), ("mfcs", "Did you mean 'mfsc'")])
+def test_a_bad_base_is_refused(tmp_path, base, message):
+    root = shutil.copytree(CONFIG, tmp_path / "config")
+    (file := root / "algorithms/mfsc-no-bisim.yaml").write_text(file.read_text().replace("base: mfsc", f"base: {base}"))
+    with pytest.raises(UserError, match=message):
+        Catalog(root)

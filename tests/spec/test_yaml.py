@@ -52,3 +52,22 @@ def test_files_saved_on_windows(tmp_path, encoding):
 def test_unreadable_files_name_the_cause(content, message):
     with pytest.raises(UserError, match=message):
         parse_yaml(content, "f")
+
+
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} {{<<: {{}}, l: *a{n - 1}, r: *a{n - 1}}}\n" for n in range(1, 40))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (BOMB, "more than 200,000 values"),
+        ("&a [*a]", "values"),
+        ("[" * 60 + "]" * 60, "50 levels"),
+        ("#" * 1_000_001, "bytes"),
+    ],
+    ids=["aliases", "a circle", "nesting", "size"],
+)
+def test_limits(tmp_path, text, message):
+    (path := tmp_path / "big.yaml").write_text(text)
+    with pytest.raises(UserError, match=message):
+        read_yaml(path)

@@ -36,7 +36,7 @@ def test_the_smoke_quickstart(tmp_path):
     assert scores["success"].notna().tolist() == [True] * 4 + [False] * 4
     for name in ("curves.png", "curves.pdf", "intervals.png", "intervals.pdf"):
         assert (results / f"smoke/figures/quickstart-{name}").stat().st_size > 5000
-    ending = "\n".join(said.splitlines()[-12:])
+    ending = "\n".join(said.splitlines()[-13:])
     assert re.search(r"dmc/cartpole-swingup +VCD +2/2", ending)
     assert f"{results}/smoke/figures/quickstart-intervals.png" in ending
     assert len(list(results.glob("smoke/logs/train/*.log"))) == 8
@@ -57,14 +57,14 @@ def test_only_a_change_to_the_science_trains(checkout):
     edit("config/suites/metaworld.yaml", "{metric: success}", "{metric: return}")
     assert "train" not in planned("--cores", "all")
 
-    edit("src/viewrl/analysis/curves.py", "Simulator steps", "Steps")
+    edit("src/viewrl/analysis/curves.py", "Mean over seeds", "Mean")
     edit("src/viewrl/agents/vcd.py", "section 3.3", "part 3.3")
     edit("config/algorithms/vcd.yaml", "# CURL", "# from CURL")
-    assert planned("-n") == {"curves": 1, "all": 1, "total": 2}
+    assert planned("-n") == {"figure": 1, "report": 1, "all": 1, "total": 3}
 
     edit("config/experiments/quickstart.yaml", "[0, 1]", "[0, 1, 2]")
     assert planned("-n")["train"] == 4
-    assert planned("-n", "figures").keys() == {"tables", "aggregates", "curves", "intervals", "figures", "total"}
+    assert planned("-n", "figures").keys() == {"tables", "figure", "report", "figures", "total"}
     edit("config/experiments/quickstart.yaml", "[0, 1, 2]", "[0, 1]")
     assert planned("-n", "--config", "settings={sac.lr: 1e-4}")["train"] == 4
 

@@ -4,8 +4,8 @@ checkpoint train:
         touch(plan.markers / "{job}.leg{leg}"),
     log:
         plan.logs / "train" / "{job}.leg{leg}.log",
-    threads: lambda wildcards: plan.threads(wildcards.job)
     priority: lambda wildcards: plan.priority(wildcards.job)
+    threads: lambda wildcards: plan.threads(wildcards.job)
     resources:
         mem_mb=lambda wildcards, attempt: plan.memory_mb(wildcards.job, attempt),
         runtime=lambda wildcards: plan.minutes(wildcards.job),

@@ -24,7 +24,9 @@ class Agent(nn.Module, ABC):
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
         super().__init__()
         self.representation = representation
-        self.replay = Replay(spaces.capacity or settings.stored_frames, settings.env.parallel, settings.env.frame_stack, spaces)
+        self.replay = Replay(
+            spaces.capacity or settings.stored_frames, settings.env.parallel, settings.env.frame_stack, spaces
+        )
         self.optimizers: dict[str, torch.optim.Optimizer] = {}
 
     @abstractmethod
@@ -38,10 +40,6 @@ class Agent(nn.Module, ABC):
     @abstractmethod
     def update(self, progress: float) -> Iterator[Metrics]:
         """Take the gradient steps that are due, if any. `progress` is the share of the budget used."""
-
-    @abstractmethod
-    def value(self, observation: Observation) -> Tensor:
-        """The critic's estimate, in the units of the rewards that it learns from."""
 
     def start(self, first: Observation) -> None:
         """Take the run's first observations."""

@@ -80,7 +80,9 @@ class KeypointEncoder(Encoder):
         """`offsets` says where `images` were cropped."""
         s, (batch, views) = self.settings, images.shape[:2]
         frames = torch.unflatten(images, 2, (self.stack, -1)).movedim(2, 0).flatten(0, 1).flatten(1, 2)
-        logits, depths = self.heads(self.convolutions.maps(frames)).reshape(len(frames), 2, views, s.keypoints, -1).unbind(1)
+        logits, depths = (
+            self.heads(self.convolutions.maps(frames)).reshape(len(frames), 2, views, s.keypoints, -1).unbind(1)
+        )
         points, shares = image_points(5 * logits, 2 * s.depth * depths.sigmoid(), self.grid, noisy=noisy)
         per_view = (self.cameras.unproject(points, offsets.repeat(1, self.stack, 1)) - self.center) / self.scale
         position, confidence = (part.view(self.stack, batch, s.keypoints, -1) for part in fuse(per_view, shares))

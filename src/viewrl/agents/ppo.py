@@ -132,6 +132,7 @@ class PPO(Agent):
 
     @torch.no_grad()
     def value(self, observation: Observation) -> Tensor:
+        """The estimate, in the units of the rewards that it learns from."""
         value: Tensor = self.heads(self.representation.encode(observation).state)[1]
         return value
 

@@ -18,7 +18,7 @@ from viewrl.spec.settings import Settings
 
 
 def project(probabilities: Tensor, reward: Tensor, discount: Tensor, support: Tensor) -> Tensor:
-    """C51: move [batch, atoms] probabilities to reward + discount x support, and share each between its two neighbours."""
+    """C51: move [batch, atoms] probabilities to reward + discount x support, and split each between two atoms."""
     moved = (reward[:, None] + discount[:, None] * support).clamp(support[0], support[-1])
     shares = (1 - (moved[:, :, None] - support).abs() / (support[1] - support[0])).clamp(min=0)
     return (probabilities[:, None] @ shares)[:, 0]
@@ -60,6 +60,7 @@ class Rainbow(Agent):
         return partial(self._choose, epsilon=self.settings.evaluation_epsilon, noisy=False)
 
     def value(self, observation: Observation) -> Tensor:
+        """The estimate, in the units of the rewards that it learns from."""
         return self._values(observation, noisy=False).amax(-1)
 
     def observe(self, step: Step) -> None:
@@ -120,7 +121,9 @@ class Rainbow(Agent):
         return metrics["loss/q"] + auxiliary, terms | metrics, errors
 
     def training_state(self) -> dict[str, Any]:
-        return super().training_state() | {"priorities": dict(self.priorities.named_buffers()) if self.priorities else {}}
+        return super().training_state() | {
+            "priorities": dict(self.priorities.named_buffers()) if self.priorities else {}
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)

@@ -96,6 +96,7 @@ class SAC(Agent):
 
     @torch.no_grad()
     def value(self, observation: Observation) -> Tensor:
+        """The estimate, in the units of the rewards that it learns from."""
         code = self.representation.encode(observation)
         values: Tensor = self.critic(code.state, self.actor(code)[0].tanh())
         return values.amin(-1)

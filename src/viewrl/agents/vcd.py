@@ -39,7 +39,9 @@ class VCD(Predictive):
             from_second_view = self.target_projector(unroll(self.target_dynamics, second_view, window.actions))
 
         predicted = {  # by whether the encoder gets a gradient
-            trains: self.projector(unroll(self.dynamics, code.latent if trains else code.latent.detach(), window.actions))
+            trains: self.projector(
+                unroll(self.dynamics, code.latent if trains else code.latent.detach(), window.actions)
+            )
             for trains in {s.prediction_trains_encoder, s.consistency_trains_encoder}
         }
 

@@ -36,7 +36,9 @@ def _write_tables(study: Study, name: str) -> None:
     from viewrl.analysis.tables import tidy
     from viewrl.analysis.verdicts import judge
 
-    for kind, frame in zip(("scores", "curves"), tidy(study.experiments[name], study.folders, study.catalog), strict=True):
+    for kind, frame in zip(
+        ("scores", "curves"), tidy(study.experiments[name], study.folders, study.catalog), strict=True
+    ):
         write_table(frame, table_path(study.root, name, kind))
     evidence = Evidence.read(study, name)
     write_table(aggregate(evidence), table_path(study.root, name, "aggregates"))

@@ -68,7 +68,9 @@ def aggregate(evidence: Evidence) -> pd.DataFrame:
     for benchmark in evidence.experiment.benchmarks:
         for arm in arms(evidence.values(benchmark)):
             tasks = arm.tasks
-            estimates = interval_estimates(tasks, evidence.resamples) if tasks else np.full((3, len(STATISTICS)), np.nan)
+            estimates = (
+                interval_estimates(tasks, evidence.resamples) if tasks else np.full((3, len(STATISTICS)), np.nan)
+            )
             common = {
                 "benchmark": evidence.title(benchmark),
                 "suite": benchmark.suite,

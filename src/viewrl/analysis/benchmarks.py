@@ -28,7 +28,9 @@ def published_means(evidence: Evidence, benchmark: Benchmark) -> list[dict[str, 
 def benchmarks(evidence: Evidence) -> Drawing:
     """A column per benchmark."""
     chosen, ours = evidence.experiment.benchmarks, evidence.aggregates.to_dict("records")
-    table = pd.DataFrame([*ours, *(row for b in chosen for row in published_means(evidence, b))], columns=evidence.aggregates.columns)
+    table = pd.DataFrame(
+        [*ours, *(row for b in chosen for row in published_means(evidence, b))], columns=evidence.aggregates.columns
+    )
     table = table[table["statistic"].isin(["mean", "iqm"])]
     height = 0.8 + 0.19 * max(table.groupby("benchmark")["label"].nunique(), default=1)
     caption = f"{BOOTSTRAP_NOTE} Diamonds are published means at the papers' budgets, which come without an interval."
@@ -36,12 +38,18 @@ def benchmarks(evidence: Evidence) -> Drawing:
     figure = new_figure(width, height + 3.1, evidence.experiment.scale, caption)
     upper, lower = figure.subfigures(2, height_ratios=[height, 3.1])
     numbers = table.to_dict("records")
-    columns = zip(upper.subfigures(1, len(chosen), squeeze=False)[0], lower.subplots(1, len(chosen), squeeze=False)[0], strict=True)
+    columns = zip(
+        upper.subfigures(1, len(chosen), squeeze=False)[0],
+        lower.subplots(1, len(chosen), squeeze=False)[0],
+        strict=True,
+    )
     for benchmark, (part, axes) in zip(chosen, columns, strict=True):
         title, runs = evidence.title(benchmark), evidence.values(benchmark)
         part.suptitle(title, fontweight="bold", fontsize="medium")
         for panel, statistic in zip(part.subplots(1, 2, sharey=True), ("mean", "iqm"), strict=True):
-            interval_bars(panel, table[(table["benchmark"] == title) & (table["statistic"] == statistic)], evidence.colors)
+            interval_bars(
+                panel, table[(table["benchmark"] == title) & (table["statistic"] == statistic)], evidence.colors
+            )
             panel.set_title(STATISTIC_NAMES[statistic])
         top = 2 if evidence.score(benchmark.suite).references else max([1, *runs["value"].dropna()])
         thresholds = np.linspace(0, top, 51)
@@ -51,6 +59,8 @@ def benchmarks(evidence: Evidence) -> Drawing:
                 shares = pd.DataFrame({"threshold": thresholds, "value": value, "low": low, "high": high})
                 band(axes, shares, "threshold", evidence.colors[arm.label])
                 numbers += shares.assign(benchmark=title, label=arm.label, statistic="profile").to_dict("records")
-        axes.set(xlabel=f"τ ({evidence.score(benchmark.suite).name})", ylabel="Share of runs above τ", ylim=(-0.02, 1.02))
+        axes.set(
+            xlabel=f"τ ({evidence.score(benchmark.suite).name})", ylabel="Share of runs above τ", ylim=(-0.02, 1.02)
+        )
     legend(lower, evidence.colors, width)
     return Drawing(figure, pd.DataFrame(numbers, columns=_COLUMNS))

@@ -51,13 +51,28 @@ def effect_value(claim: Claim, arm: Sequence[Array], other: Sequence[Array]) -> 
         return (statistic(claim, arm) - reference) / (np.abs(reference) if claim.relative else 1)
 
 
+def _winsorized(claim: Claim, tasks: Sequence[Array]) -> list[Array]:
+    """Stand-ins for the scores, whose mean is the IQM and varies as the IQM does."""
+    pooled = np.sort(np.concatenate(tasks, axis=-1), axis=-1)
+    cut = pooled.shape[-1] // 4
+    clipped = [scores.clip(pooled[..., cut, None], pooled[..., -1 - cut, None]) for scores in tasks]
+    weight, iqm = len(tasks) / (pooled.shape[-1] - 2 * cut), statistic(claim, tasks)[..., None]
+    return [iqm + weight * scores.shape[-1] * (scores - scores.mean(-1, keepdims=True)) for scores in clipped]
+
+
 def effect(claim: Claim, arm: Sequence[Array], other: Sequence[Array] = ()) -> Effect:
     """By a jackknife within each arm and task, with Welch's degrees of freedom. For a mean, that is Welch's test."""
+    if claim.statistic == "iqm":  # Yuen's test: only the middle half of the runs gives degrees of freedom
+        as_mean = claim.model_copy(update={"statistic": "mean"})
+        linear = effect(as_mean, _winsorized(claim, arm), _winsorized(claim, other) if other else ())
+        return linear._replace(freedom=np.maximum(1, (linear.freedom - 1) / 2))
     groups, variances = [*arm, *other], []
     for index, scores in enumerate(groups):
         count = scores.shape[-1]
         without = ([*groups[:index], np.delete(scores, run, -1), *groups[index + 1 :]] for run in range(count))
-        variances.append((count - 1) * np.var([effect_value(claim, g[: len(arm)], g[len(arm) :]) for g in without], axis=0))
+        variances.append(
+            (count - 1) * np.var([effect_value(claim, g[: len(arm)], g[len(arm) :]) for g in without], axis=0)
+        )
     total = np.sum(variances, axis=0)
     unsure = np.sum([part**2 / (scores.shape[-1] - 1) for part, scores in zip(variances, groups, strict=True)], axis=0)
     freedom = np.divide(total**2, unsure, out=np.ones_like(total), where=unsure > 0)

@@ -137,10 +137,16 @@ class Evidence:
             return {}
         steps = round(benchmark.share * max(row.steps for row in file.rows)) if file.rows else 0
         if self.experiment.scale == "paper":
-            steps = next(round(benchmark.share * m.run.settings.steps) for m in self.experiment.members if m.run.suite == benchmark.suite)
+            steps = next(
+                round(benchmark.share * m.run.settings.steps)
+                for m in self.experiment.members
+                if m.run.suite == benchmark.suite
+            )
         return {
             f"{row.algorithm} (published)": {
-                f"{benchmark.suite}/{task}": score for task, score in zip(file.tasks, row.scores, strict=True) if score is not None
+                f"{benchmark.suite}/{task}": score
+                for task, score in zip(file.tasks, row.scores, strict=True)
+                if score is not None
             }
             for row in file.rows
             if row.steps == steps

@@ -14,7 +14,9 @@ def gradcam(evidence: Evidence) -> Drawing:
     """A row for each arm and task, of its first seed; in it, a block for each moment; in that, a row for each view."""
     firsts = {(m.label, m.run.task): m.run for m in reversed(evidence.experiment.members) if applies("gradcam", m.run)}
     order = [key for key in dict.fromkeys((m.label, m.run.task) for m in evidence.experiment.members) if key in firsts]
-    caption = "Each view, its Grad-CAM of the bisimulation loss, and the 5% of all views' pixels with the largest gradient."
+    caption = (
+        "Each view, its Grad-CAM of the bisimulation loss, and the 5% of all views' pixels with the largest gradient."
+    )
     figure, numbers = new_figure(7, 3.6 * max(1, len(order)), evidence.experiment.scale, caption), []
     for (label, task), row in zip(order, figure.subfigures(max(1, len(order)), squeeze=False)[:, 0], strict=False):
         run = firsts[label, task]
@@ -23,7 +25,9 @@ def gradcam(evidence: Evidence) -> Drawing:
             continue
         with np.load(path) as file:
             moments = list(zip(*(file[name] for name in ("steps", "frames", "heat", "top")), strict=True))
-        for (step, frames, heats, tops), block in zip(moments, row.subfigures(1, len(moments), squeeze=False)[0], strict=True):
+        for (step, frames, heats, tops), block in zip(
+            moments, row.subfigures(1, len(moments), squeeze=False)[0], strict=True
+        ):
             block.suptitle(f"{label}, {task}, step {step}", fontsize="medium")
             grid = block.subplots(len(frames), 3, squeeze=False)
             for view, (frame, heat, top, cells) in enumerate(zip(frames, heats, tops, grid, strict=True), 1):

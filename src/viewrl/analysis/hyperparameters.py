@@ -41,7 +41,9 @@ def _column(s: Settings) -> dict[tuple[str, str], Any]:
     """By name and key. For MFSC, the paper's rows; otherwise the learner's and the representation's settings."""
     flat = s.flat()
     if s.representation != "mfsc":
-        return {("", key): value for key, value in flat.items() if key.partition(".")[0] in (s.learner, s.representation)}
+        return {
+            ("", key): value for key, value in flat.items() if key.partition(".")[0] in (s.learner, s.representation)
+        }
     sizes = {
         ("PPO batch size", "ppo.rollout x env.parallel"): s.ppo.rollout * s.env.parallel,
         ("Frames that the rollout buffer can hold", ""): s.stored_frames,

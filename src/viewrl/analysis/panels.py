@@ -38,11 +38,15 @@ def _error_bars(rows: pd.DataFrame) -> list["pd.Series[float]"]:
 
 def _line(axes: Axes, panel: Panel, rows: pd.DataFrame, evidence: Evidence) -> "pd.Series[float]":
     """The swept values are evenly spaced."""
-    values = {member.label: member.run.settings.flat().get(panel.key or "", np.nan) for member in evidence.experiment.members}
+    values = {
+        member.label: member.run.settings.flat().get(panel.key or "", np.nan) for member in evidence.experiment.members
+    }
     for nudge, (statistic, marker) in enumerate(_MARKERS.items(), -1):
         own = rows[rows["statistic"] == statistic]
         places, name = np.arange(len(own)) + 0.08 * nudge, STATISTIC_NAMES[statistic]
-        axes.errorbar(places, own["value"], _error_bars(own), fmt=marker, color=_GREYS[statistic], elinewidth=0.6, label=name)
+        axes.errorbar(
+            places, own["value"], _error_bars(own), fmt=marker, color=_GREYS[statistic], elinewidth=0.6, label=name
+        )
     axes.set_xticks(range(len(panel.arms)), [f"{values[label]:g}" for label in panel.arms])
     axes.set_xlabel(panel.key or "")
     axes.legend(fontsize=7)
@@ -56,7 +60,13 @@ def _arms(axes: Axes, panel: Panel, means: pd.DataFrame, runs: pd.DataFrame, evi
         axes.bar(places, means["value"], 0.65, color=colors)
     for place, label, color in zip(places, means["label"], colors, strict=True) if panel.style == "runs" else ():
         values = runs.loc[runs["label"] == label, "value"]
-        axes.scatter(place + np.linspace(-0.25, 0.25, len(values) + 2)[1:-1], values, 12, color, alpha=0.6, linewidths=0)
-    axes.errorbar(places, means["value"], _error_bars(means), fmt="D" if panel.style == "runs" else "none", color="black")
-    axes.set_xticks(places, [short(label, 16) for label in means["label"]], rotation=30, ha="right", rotation_mode="anchor")
+        axes.scatter(
+            place + np.linspace(-0.25, 0.25, len(values) + 2)[1:-1], values, 12, color, alpha=0.6, linewidths=0
+        )
+    axes.errorbar(
+        places, means["value"], _error_bars(means), fmt="D" if panel.style == "runs" else "none", color="black"
+    )
+    axes.set_xticks(
+        places, [short(label, 16) for label in means["label"]], rotation=30, ha="right", rotation_mode="anchor"
+    )
     axes.set_xlim(-0.6, len(means) - 0.4)

@@ -2,6 +2,7 @@
 
 import base64
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,9 @@ def describe_test(claim: Claim) -> str:
     """What the effect is, and where it has to lie."""
     if claim.test == "figure":
         return ""
-    name = {"iqm": "IQM", "spread": "std over seeds", "share": f"share above {claim.threshold}"}.get(claim.statistic, "mean")
+    name = {"iqm": "IQM", "spread": "std over seeds", "share": f"share above {claim.threshold}"}.get(
+        claim.statistic, "mean"
+    )
     of = {"score": "final", "area": "average over training of the", "gain": "gain over training in"}[claim.of]
     kind = ("relative " * claim.relative + "difference in ") * bool(claim.against)
     target = {"higher": "above 0", "lower": "below 0", "no-worse": f"above -{claim.margin}"}
@@ -36,17 +39,26 @@ def describe_test(claim: Claim) -> str:
     return f"Effect: {kind}{name} of the {of} {claim.metric or 'score'}. The claim holds {where}."
 
 
+def _cells(row: Mapping[Any, Any]) -> list[str]:
+    effect = "" if pd.isna(row["effect"]) else f"{row['effect']:.3g}"
+    interval = "" if pd.isna(row["low"]) else f"{row['low']:.3g} to {row['high']:.3g}"
+    return [row["comparison"], row["outcome"], effect, interval, row["runs"], row["note"]]
+
+
 def _claims(evidence: Evidence) -> list[dict[str, Any]]:
     table = read_table(table_path(evidence.study.root, evidence.experiment.name, "claims")).astype({"runs": str})
     claims = []
     for claim, (_, rows) in zip(evidence.experiment.file.claims, table.groupby("number"), strict=True):
-        parts = [
-            [row["comparison"], row["outcome"], "" if pd.isna(row["effect"]) else f"{row['effect']:.3g}"]
-            + ["" if pd.isna(row["low"]) else f"{row['low']:.3g} to {row['high']:.3g}", row["runs"], row["note"]]
-            for row in rows.to_dict("records")
-        ]
+        parts = [_cells(row) for row in rows.to_dict("records")]
         header = ["Comparison", "Outcome", "Effect", "95% interval", "Runs", "Note"]
-        claims.append({"claim": claim, "verdict": rows["verdict"].iloc[0], "test": describe_test(claim), "table": [header, *parts]})
+        claims.append(
+            {
+                "claim": claim,
+                "verdict": rows["verdict"].iloc[0],
+                "test": describe_test(claim),
+                "table": [header, *parts],
+            }
+        )
     return claims
 
 
@@ -92,7 +104,14 @@ def write_report(study: Study) -> None:
         planned=len(study.runs),
         verdicts={verdict: verdicts[verdict] for verdict in VERDICTS},
         sections=sections,
-        sources=sorted({f"{row.algorithm} on {suite}: {file.sources[row.source]}" for e in every for suite, file in e.experiment.published.items() for row in file.rows}),
+        sources=sorted(
+            {
+                f"{row.algorithm} on {suite}: {file.sources[row.source]}"
+                for e in every
+                for suite, file in e.experiment.published.items()
+                for row in file.rows
+            }
+        ),
         absent=facts.absent_runs(every),
         mixed=facts.mixed_arms(every),
         deviations=facts.deviations(study),

@@ -61,7 +61,9 @@ def deviations(study: Study) -> Table:
             continue
         for key, value in run.settings.flat().items():
             if value != paper.get(key):
-                users[run.suite, key, shown(paper[key]) if key in paper else "unused", shown(value)].append(member.label)
+                users[run.suite, key, shown(paper[key]) if key in paper else "unused", shown(value)].append(
+                    member.label
+                )
     rows = [[*key, _listed(labels, 30)] for key, labels in sorted(users.items())]
     return [["Suite", "Setting", "At paper scale", "Here", "Arms"], *rows]
 
@@ -71,7 +73,12 @@ def compute(study: Study, results: Mapping[str, Mapping[str, Any]]) -> Table:
     phases = ("simulating", "updating", "evaluating")
     frame = pd.DataFrame(
         [
-            [study.runs[run].suite, result.get("provenance", {}).get("device", "unknown"), 3600, result.get("cpu_seconds", 0)]
+            [
+                study.runs[run].suite,
+                result.get("provenance", {}).get("device", "unknown"),
+                3600,
+                result.get("cpu_seconds", 0),
+            ]
             + [result.get("seconds", {}).get(phase, 0) for phase in phases]
             for run, result in results.items()
         ],

@@ -23,6 +23,8 @@ def robustness(evidence: Evidence) -> pd.DataFrame:
     rows, tasks = [], list(dict.fromkeys(task for task, _ in groups))
     for (task, label), runs in sorted(groups.items(), key=lambda item: tasks.index(item[0][0])):
         metric, found = evidence.score(task.partition("/")[0]).metric, [scores for scores in runs if scores]
-        means = {str(name): number(mean, 1 if metric == "return" else 2) for name, mean in pd.DataFrame(found).mean().items()}
+        means = {
+            str(name): number(mean, 1 if metric == "return" else 2) for name, mean in pd.DataFrame(found).mean().items()
+        }
         rows.append({"Task": task, "Arm": label, "Metric": metric, "Runs": f"{len(found)} of {len(runs)}"} | means)
     return pd.DataFrame(rows, columns=None if rows else ["Task"])

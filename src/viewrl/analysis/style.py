@@ -57,7 +57,9 @@ def band(axes: Axes, rows: pd.DataFrame, x: str, color: str) -> None:
     """The line of `value` over `x`, and the interval from `low` to `high`."""
     if rows["value"].notna().any():
         sns.lineplot(rows, x=x, y="value", color=color, errorbar=None, marker="o" if len(rows) == 1 else None, ax=axes)
-        axes.fill_between(rows[x], rows["low"].astype(float), rows["high"].astype(float), color=color, alpha=0.18, linewidth=0)
+        axes.fill_between(
+            rows[x], rows["low"].astype(float), rows["high"].astype(float), color=color, alpha=0.18, linewidth=0
+        )
 
 
 def step_axis(axes: Axes) -> None:

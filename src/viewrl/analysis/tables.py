@@ -22,12 +22,16 @@ SCORE_COLUMNS = [*_KEYS, "env_steps", *METRICS, "status", "reason", "renderer", 
 CURVE_COLUMNS = [*_KEYS, "env_steps", *METRICS, "episodes"]
 
 
-def tidy(experiment: Experiment, folders: Mapping[str, RunFolder], catalog: Catalog) -> tuple[pd.DataFrame, pd.DataFrame]:
+def tidy(
+    experiment: Experiment, folders: Mapping[str, RunFolder], catalog: Catalog
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The scores, with a row for every planned run, and the curves of the runs that are done."""
     runs = [run_rows(member.label, member.run, folders[member.run.id]) for member in experiment.members]
     runs += [_external_rows(run, catalog) for run in experiment.external]
     curves = [point for _, points in runs for point in points]
-    return pd.DataFrame([score for score, _ in runs], columns=SCORE_COLUMNS), pd.DataFrame(curves, columns=CURVE_COLUMNS)
+    return pd.DataFrame([score for score, _ in runs], columns=SCORE_COLUMNS), pd.DataFrame(
+        curves, columns=CURVE_COLUMNS
+    )
 
 
 def run_rows(label: str, run: RunSpec, folder: RunFolder) -> tuple[Row, list[Row]]:

@@ -44,7 +44,11 @@ def _comparisons(claim: Claim, evidence: Evidence) -> list[Row]:
         for group, other in product(groups, claim.against or [""]):
             where = group[0] if len(group) == 1 else evidence.title(benchmark)
             name = f"{claim.arm}{f' vs {other}' * bool(other)}, {where}"
-            pair = [Arm(label, runs[(runs["label"] == label) & runs["task"].isin(group)]) for label in (claim.arm, other) if label]
+            pair = [
+                Arm(label, runs[(runs["label"] == label) & runs["task"].isin(group)])
+                for label in (claim.arm, other)
+                if label
+            ]
             cases.append((name, pair, group))
     if not cases:
         return [{"comparison": claim.arm, "outcome": "not run", "runs": "0", "note": "none of its tasks is planned"}]

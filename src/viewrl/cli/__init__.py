@@ -8,7 +8,16 @@ from collections.abc import Sequence
 from viewrl.cli import doctor, init, inspect, listing, plan, stats, status, train
 from viewrl.spec.errors import reported
 
-_COMMANDS = {"train": train, "plan": plan, "status": status, "inspect": inspect, "stats": stats, "list": listing, "doctor": doctor, "init": init}
+_COMMANDS = {
+    "train": train,
+    "plan": plan,
+    "status": status,
+    "inspect": inspect,
+    "stats": stats,
+    "list": listing,
+    "doctor": doctor,
+    "init": init,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -18,6 +18,8 @@ def run(arguments: Namespace) -> int:
     print(table(["ALGORITHM", "LEARNER", ""], algorithms))
     for name, suite in study.catalog.suites.items():
         print(f"\nTASKS: {suite.description}")
-        print(textwrap.fill("  ".join(f"{name}/{task}" for task in suite.names or ["NAME"]), 110, break_on_hyphens=False))
+        print(
+            textwrap.fill("  ".join(f"{name}/{task}" for task in suite.names or ["NAME"]), 110, break_on_hyphens=False)
+        )
     print("\n" + table(["EXPERIMENT", ""], [[name, e.description] for name, e in study.experiments.items()]))
     return 0

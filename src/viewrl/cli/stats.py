@@ -41,7 +41,9 @@ def run(arguments: Namespace) -> int:
     for note in notes:
         print(f"viewrl: {path}: {note}", file=sys.stderr)
     results = {algorithm: _estimates(tasks, arguments.resamples) for algorithm, tasks in scores.items()}
-    print(json.dumps({"algorithms": results, "notes": notes}, indent=1) if arguments.json else _describe(results, scores))
+    print(
+        json.dumps({"algorithms": results, "notes": notes}, indent=1) if arguments.json else _describe(results, scores)
+    )
     return 0
 
 

@@ -24,7 +24,9 @@ class Observation(NamedTuple):
 
     def first(self, count: int) -> "Observation":
         """The first samples."""
-        return Observation(self.pixels[:count], self.extra[:count], None if self.memory is None else self.memory[:count])
+        return Observation(
+            self.pixels[:count], self.extra[:count], None if self.memory is None else self.memory[:count]
+        )
 
 
 class Step(NamedTuple):

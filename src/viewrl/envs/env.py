@@ -52,8 +52,12 @@ class Env:
         self.simulator, self.settings, self.blind, self.training = simulator, settings.env, settings.blind, training
         self.drop_view = settings.env.drop_view if training else settings.evaluation.drop_view
         self.fault: Fault | None = None
-        if simulator.discrete > settings.discrete or (settings.discrete > simulator.discrete and simulator.action_dim > 1):
-            learners = "the rainbow learner (der, drq, spr, vcd)" if simulator.discrete else "the ppo or the sac learner"
+        if simulator.discrete > settings.discrete or (
+            settings.discrete > simulator.discrete and simulator.action_dim > 1
+        ):
+            learners = (
+                "the rainbow learner (der, drq, spr, vcd)" if simulator.discrete else "the ppo or the sac learner"
+            )
             raise UserError(f"learner: this environment's actions need {learners}, not {settings.learner}.")
         self._choices = _CHOICES if settings.discrete and not simulator.discrete else None
         self.action_dim = simulator.action_dim if self._choices is None else len(self._choices)

@@ -56,8 +56,12 @@ class Gym(Simulator):
         drawn = self.env.render()
         images = [np.asarray(image) for image in (drawn if isinstance(drawn, list | tuple) else [drawn])]
         if any(image.dtype != np.uint8 or image.shape[2:] != (3,) for image in images):
-            raise UserError(f"gym/{self.name}: render() must return uint8 [height, width, 3]. Use render_mode rgb_array.")
-        return np.stack([Image.fromarray(image).resize((self.size, self.size), Image.Resampling.BOX) for image in images])
+            raise UserError(
+                f"gym/{self.name}: render() must return uint8 [height, width, 3]. Use render_mode rgb_array."
+            )
+        return np.stack(
+            [Image.fromarray(image).resize((self.size, self.size), Image.Resampling.BOX) for image in images]
+        )
 
     def true_state(self) -> Vector:
         return np.asarray(spaces.flatten(self.env.observation_space, self.observation), np.float32)

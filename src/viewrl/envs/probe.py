@@ -143,14 +143,14 @@ class Aim(Probe):
 
     def _draw(self, images: NDArray[np.float32]) -> None:
         for image, (right, up, _) in zip(images, np.array([*self.positions, 0]) @ self.rotations, strict=True):
-            image += (255 - _NOISE) * np.outer(self._profile(-up, 0.6), self._profile(right, 0.6))[..., None]
+            image[:] += (255 - _NOISE) * np.outer(self._profile(-up, 0.6), self._profile(right, 0.6))[..., None]
 
     def optimal_value(self, discount: float) -> float:
         return 1 / (1 - discount) if discount < 1 else float(self.horizon - self.steps)
 
 
 class Intercept(Probe):
-    """A red bar drifts left or right, in one view. The second action sets a green paddle, and the third step pays for it.
+    """A red bar drifts left or right, in one view. The second action sets a paddle, and the third step pays for it.
 
     The pay is 1 with the paddle at 3/4 or more on the side that the bar moves to, and falls linearly to 0 on the
     other. At the second action the bar's place is independent of its direction, so one frame earns 1/2.

@@ -42,7 +42,9 @@ _COLORS = {
 }
 
 
-def ant_reward(before: NDArray[Any], after: NDArray[Any], action: Vector, angles: NDArray[Any], speeds: NDArray[Any]) -> float:
+def ant_reward(
+    before: NDArray[Any], after: NDArray[Any], action: Vector, angles: NDArray[Any], speeds: NDArray[Any]
+) -> float:
     """`before` and `after` are the torso's positions, and `angles` run from -1 to 1 between each joint's limits."""
     alive = 1 if after[2] > _FALLEN_HEIGHT else -1
     progress = (np.linalg.norm(_GOAL - before[:2]) - np.linalg.norm(_GOAL - after[:2])) / STEP_SECONDS
@@ -130,7 +132,10 @@ class Ant(Simulator):
 
     def true_state(self) -> Vector:
         angles, speeds = self._joint_states()
-        orientation, motion = self.client.getBasePositionAndOrientation(self.body)[1], self.client.getBaseVelocity(self.body)
+        orientation, motion = (
+            self.client.getBasePositionAndOrientation(self.body)[1],
+            self.client.getBaseVelocity(self.body),
+        )
         return np.concatenate([self.torso[2:], orientation, angles, *motion, 0.1 * speeds], dtype=np.float32)
 
     def extra(self) -> Vector:
@@ -161,7 +166,6 @@ class Ant(Simulator):
         angles, speeds = np.array([state[:2] for state in self.client.getJointStates(self.body, self.joints)]).T
         low, high = self._limits
         return (2 * angles - low - high) / (high - low), speeds
-
 
 
 make = Ant

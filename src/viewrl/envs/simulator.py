@@ -70,7 +70,5 @@ def make_simulator(task: str, settings: EnvSettings, plugin: PluginSettings | No
         make = importlib.import_module(SUITES[suite]).make
         simulator: Simulator = make(name, settings, plugin) if suite == "gym" else make(name, settings)
     except ModuleNotFoundError as error:
-        raise UserError(
-            f"{task} needs the package '{error.name}'. Run: pip install 'viewrl[{suite}]'"
-        ) from None
+        raise UserError(f"{task} needs the package '{error.name}'. Run: pip install 'viewrl[{suite}]'") from None
     return simulator

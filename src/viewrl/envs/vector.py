@@ -27,7 +27,10 @@ def episode_seed(run_seed: int, purpose: Purpose, number: int) -> int:
 
 def make_envs(run: RunSpec, count: int, *, training: bool = True) -> list[Env]:
     """Environments of the run's task, each with a simulator of its own."""
-    return [Env(make_simulator(run.task, run.settings.env, run.settings.plugin), run.settings, training=training) for _ in range(count)]
+    return [
+        Env(make_simulator(run.task, run.settings.env, run.settings.plugin), run.settings, training=training)
+        for _ in range(count)
+    ]
 
 
 def stack_views(envs: Sequence[Env]) -> View:

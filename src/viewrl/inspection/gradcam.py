@@ -61,4 +61,6 @@ def write_gradcam(trained: Trained, path: Path) -> None:
     }
     with path.open("wb") as file:
         kept = {name: values.cpu().numpy()[shown] for name, values in arrays.items()}
-        np.savez_compressed(file, allow_pickle=False, steps=steps[shown] * trained.run.settings.env.action_repeat, **kept)
+        np.savez_compressed(
+            file, allow_pickle=False, steps=steps[shown] * trained.run.settings.env.action_repeat, **kept
+        )

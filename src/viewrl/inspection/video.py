@@ -22,5 +22,7 @@ def write_video(trained: Trained, path: Path) -> None:
         views = env.view.pixels[-1].transpose(0, 2, 3, 1) if s.sees else env.simulator.render()
         images.append(np.concatenate(list(np.broadcast_to(views, (*views.shape[:3], 3))), axis=1))
     zoom = -(-_LEAST_HEIGHT // s.env.size)
-    frames = [Image.fromarray(image.repeat(zoom, 0).repeat(zoom, 1)) for image in images[:: -(-len(images) // _MOST_FRAMES)]]
+    frames = [
+        Image.fromarray(image.repeat(zoom, 0).repeat(zoom, 1)) for image in images[:: -(-len(images) // _MOST_FRAMES)]
+    ]
     frames[0].save(path, "GIF", save_all=True, append_images=frames[1:], duration=80, loop=0)

@@ -57,7 +57,8 @@ class QHead(nn.Module):
         """The advantages have their mean over actions taken off."""
         hidden = [layer(state, noisy).relu() for layer in self.first] or [state] * len(self.last)
         streams: list[Tensor] = [
-            layer(inputs, noisy).unflatten(-1, (-1, self.atoms)) for layer, inputs in zip(self.last, hidden, strict=True)
+            layer(inputs, noisy).unflatten(-1, (-1, self.atoms))
+            for layer, inputs in zip(self.last, hidden, strict=True)
         ]
         return streams[1] + streams[0] - streams[0].mean(1, keepdim=True) if self.settings.dueling else streams[0]
 

@@ -164,7 +164,9 @@ class Catalog:
             possible = "rainbow" not in (default, allowed[0])
             raise UserError(
                 f"{where}: {algorithm} cannot run on {suite}: {needs}, and {suite} is set up for {default}. "
-                f"Use one of {others}" + f", or set learner={allowed[0]} and tune its settings yourself" * possible + "."
+                f"Use one of {others}"
+                + f", or set learner={allowed[0]} and tune its settings yourself" * possible
+                + "."
             )
         return Layer({"learner": default}, where)
 

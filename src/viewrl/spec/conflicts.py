@@ -132,7 +132,11 @@ def _representation(s: Settings) -> Iterator[Conflict]:
         yield "plugin.representation representation", f"it would replace {name}. Start from ppo, sac, rad, drq or der."
     if s.plugin.encoder and name in ("mfsc", "keypoint3d", "lookcloser", "f2c"):
         yield "plugin.encoder representation", f"{name} has an encoder of its own. Start from another algorithm."
-    if name == "plain" and not s.plugin.representation and (s.ppo.extra_steps if s.learner == "ppo" else s.learner == "sac" and s.sac.auxiliary_rate):
+    if (
+        name == "plain"
+        and not s.plugin.representation
+        and (s.ppo.extra_steps if s.learner == "ppo" else s.learner == "sac" and s.sac.auxiliary_rate)
+    ):
         yield "ppo.extra_steps sac.auxiliary_rate representation", "there is no auxiliary loss to step on. Remove it."
     if name in ("mfsc", "keypoint3d", "lookcloser", "f2c") and s.encoder.spatial:
         yield "encoder.output", f"{name} ends in a linear layer. Choose layer-norm or relu."

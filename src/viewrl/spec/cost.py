@@ -70,7 +70,10 @@ def _network(s: Settings, views: int, channels: int) -> _Network:
     heads = {
         "ppo": 0,
         "sac": 3 * s.sac.hidden * (s.sac.hidden + s.encoder.dim) + linear,
-        "rainbow": 2 * (s.rainbow.hidden or 0) * (width if s.encoder.spatial else s.encoder.dim) * (1 + s.rainbow.noisy),
+        "rainbow": 2
+        * (s.rainbow.hidden or 0)
+        * (width if s.encoder.spatial else s.encoder.dim)
+        * (1 + s.rainbow.noisy),
     }[s.learner]
     passes *= bool(views)
     return _Network(passes * (products + linear), passes * activations, parameters + linear, heads)
@@ -110,7 +113,9 @@ def estimate(run: RunSpec) -> Cost:
         batch, updates, targets = s.rainbow.batch, (actions - s.rainbow.random_steps) * s.rainbow.updates, 2
     trained, frozen = _passes(s)
 
-    frames = min(s.stored_frames, actions * (1.05 if s.env.life_terminal else 1 + s.env.action_repeat / s.env.episode_steps))
+    frames = min(
+        s.stored_frames, actions * (1.05 if s.env.life_terminal else 1 + s.env.action_repeat / s.env.episode_steps)
+    )
     replay = frames * views * channels * s.env.size**2
     weights = 4 * (net.parameters + net.head_parameters)
     model = weights * (1 if s.learner == "ppo" else 2)

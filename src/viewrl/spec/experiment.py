@@ -85,11 +85,15 @@ def load_experiment(path: Path, catalog: Catalog, scale: Scale, overrides: Seque
     return experiment
 
 
-def _members(file: ExperimentFile, path: Path, catalog: Catalog, scale: Scale, overrides: Sequence[Layer]) -> Iterator[Member]:
+def _members(
+    file: ExperimentFile, path: Path, catalog: Catalog, scale: Scale, overrides: Sequence[Layer]
+) -> Iterator[Member]:
     scaled = {size: _scale_layers(entry, path, size, catalog) for size, entry in file.scales.items()}.get(scale, {})
     here, shared = file.scales.get(scale, ScaleEntry()), Layer.of(file.settings, str(path), "settings.")
     seeds = (here.seeds or file.seeds)[: _SMOKE_LIMIT if scale == "smoke" else None]
-    arms = [(arm, _tasks(arm, here.tasks or file.tasks, catalog, scale, path, i)) for i, arm in enumerate(file.algorithms)]
+    arms = [
+        (arm, _tasks(arm, here.tasks or file.tasks, catalog, scale, path, i)) for i, arm in enumerate(file.algorithms)
+    ]
     count = len(seeds) * sum(len(tasks) for _, tasks in arms) * math.prod(map(len, file.sweep.values()))
     if count > MOST_RUNS:
         raise UserError(f"{path}: this makes {count:,} runs, and a study may have {MOST_RUNS:,}. Split it up.")
@@ -98,10 +102,14 @@ def _members(file: ExperimentFile, path: Path, catalog: Catalog, scale: Scale, o
         own, resolved = Layer.of(arm.settings, str(path), f"algorithms.{index}.settings."), []
         for task in tasks:
             below = [shared, *(scaled[key] for key in ("", task.partition("/")[0]) if key in scaled)]
-            settings = catalog.resolve(arm.name, task, scale, [*below, own, point, *overrides], f"{path}: algorithms.{index}")
+            settings = catalog.resolve(
+                arm.name, task, scale, [*below, own, point, *overrides], f"{path}: algorithms.{index}"
+            )
             label = _label(arm.label or catalog.algorithms[arm.name].label + " (blind)" * settings.blind, point)
             for seed in seeds:
-                yield Member(label, RunSpec(algorithm=arm.name, task=task, seed=seed, scale=scale, settings=settings), arm)
+                yield Member(
+                    label, RunSpec(algorithm=arm.name, task=task, seed=seed, scale=scale, settings=settings), arm
+                )
             resolved.append(settings)
         if resolved:
             refuse_unused(own, resolved)
@@ -119,7 +127,9 @@ def _scale_layers(entry: ScaleEntry, path: Path, scale: Scale, catalog: Catalog)
     return layers
 
 
-def _tasks(arm: ArmEntry, common: list[str] | None, catalog: Catalog, scale: Scale, path: Path, index: int) -> list[str]:
+def _tasks(
+    arm: ArmEntry, common: list[str] | None, catalog: Catalog, scale: Scale, path: Path, index: int
+) -> list[str]:
     where = f"{path}: algorithms.{index}.tasks" if arm.tasks else f"{path}: tasks"
     if not (tasks := arm.tasks or common):
         raise UserError(f"{where}: {arm.name} has no task. List tasks for the experiment, or in its entry.")
@@ -164,7 +174,9 @@ def _check_references(experiment: Experiment, catalog: Catalog) -> None:
         for label in panel.arms:
             _check(label, {member.label for member in experiment.members}, "arm", f"{path}: panels.{index}.arms")
         if panel.style == "line":
-            numbers = [key for key, value in experiment.members[0].run.settings.flat().items() if type(value) in (int, float)]
+            numbers = [
+                key for key, value in experiment.members[0].run.settings.flat().items() if type(value) in (int, float)
+            ]
             _check(panel.key or "", numbers, "numeric setting", f"{path}: panels.{index}.key")
     if file.baseline:
         _check(file.baseline, labels, "arm", f"{path}: baseline")

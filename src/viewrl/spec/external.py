@@ -21,7 +21,9 @@ class ExternalRun:
 def external_runs(path: Path, suffix: str, budgets: Mapping[str, int], taken: Collection[str]) -> list[ExternalRun]:
     """The file's runs on the tasks of `budgets`. `taken` are the labels in use."""
     everything = read_scores(path, budgets)
-    runs = [ExternalRun(run.algorithm + suffix, run, path, budgets[run.task]) for run in everything if run.task in budgets]
+    runs = [
+        ExternalRun(run.algorithm + suffix, run, path, budgets[run.task]) for run in everything if run.task in budgets
+    ]
     if not runs:
         raise UserError(f"{path}: none of its tasks, such as '{everything[0].task}', is among {', '.join(budgets)}.")
     for run in runs:

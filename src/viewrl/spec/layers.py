@@ -80,7 +80,7 @@ def refuse_unused(layer: Layer, users: Sequence[Settings]) -> None:
 
 def _flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in tree.items():
-        if isinstance(value, Mapping) and value and not prefix:
+        if isinstance(value, Mapping) and value and not prefix and "." not in str(key):
             yield from _flatten(value, f"{key}.")
         elif value != {} or key not in Settings.model_fields:
             yield f"{prefix}{key}", value

@@ -29,15 +29,43 @@ KINDS: dict[Output, Kind] = {
     "returns": Kind("Return", _CURVES, "figure", "curves:returns"),
     "successes": Kind("Success", f"Success at any step of an episode. {_CURVES}", "figure", "curves:successes"),
     "intervals": Kind("Interval plots", f"Aggregate scores, with {_BOOTSTRAP}", "figure", "intervals:intervals"),
-    "benchmarks": Kind("Benchmarks", f"Aggregates and performance profiles, with {_BOOTSTRAP}", "figure", "benchmarks:benchmarks"),
-    "efficiency": Kind("Sample efficiency", f"IQM over tasks and seeds, with {_BOOTSTRAP}", "figure", "comparisons:efficiency"),
-    "improvement": Kind("Probability of improvement", f"That a run of the first arm beats one of another, with {_BOOTSTRAP}", "figure", "comparisons:improvement"),
+    "benchmarks": Kind(
+        "Benchmarks", f"Aggregates and performance profiles, with {_BOOTSTRAP}", "figure", "benchmarks:benchmarks"
+    ),
+    "efficiency": Kind(
+        "Sample efficiency", f"IQM over tasks and seeds, with {_BOOTSTRAP}", "figure", "comparisons:efficiency"
+    ),
+    "improvement": Kind(
+        "Probability of improvement",
+        f"That a run of the first arm beats one of another, with {_BOOTSTRAP}",
+        "figure",
+        "comparisons:improvement",
+    ),
     "panels": Kind("Ablations", f"Aggregate scores, with {_BOOTSTRAP}", "figure", "panels:panels"),
-    "gradcam": Kind("Grad-CAM", "Each view, its Grad-CAM of the bisimulation loss, and the pixels of largest gradient over all views.", "figure", "gradcam:gradcam", "gradcam"),
+    "gradcam": Kind(
+        "Grad-CAM",
+        "Each view, its Grad-CAM of the bisimulation loss, and the pixels of largest gradient over all views.",
+        "figure",
+        "gradcam:gradcam",
+        "gradcam",
+    ),
     "statistics": Kind("Statistics", f"Aggregate scores, with {_BOOTSTRAP}", "table", "score_tables:statistics"),
-    "task-scores": Kind("Scores per task", "Mean ± standard deviation over seeds, with their number.", "table", "score_tables:task_scores"),
-    "hyperparameters": Kind("Hyperparameters", "The first arm's resolved settings.", "table", "hyperparameters:hyperparameters"),
-    "robustness": Kind("Robustness", "Mean score with one camera missing, noisy or frozen.", "table", "robustness:robustness", "robustness"),
+    "task-scores": Kind(
+        "Scores per task",
+        "Mean ± standard deviation over seeds, with their number.",
+        "table",
+        "score_tables:task_scores",
+    ),
+    "hyperparameters": Kind(
+        "Hyperparameters", "The first arm's resolved settings.", "table", "hyperparameters:hyperparameters"
+    ),
+    "robustness": Kind(
+        "Robustness",
+        "Mean score with one camera missing, noisy or frozen.",
+        "table",
+        "robustness:robustness",
+        "robustness",
+    ),
     "videos": Kind("Policies", "One evaluation episode, with the views side by side.", inspection="video"),
 }
 SCALE_NOTES: dict[Scale, str] = {

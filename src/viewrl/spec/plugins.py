@@ -66,7 +66,9 @@ def read_plugin(reference: str, folder: Path, where: str) -> Plugin:
 def _meaning(node: Any) -> Any:
     """A syntax tree without docstrings and without empty fields, in which Python's versions differ."""
     if isinstance(node, list):
-        return [_meaning(item) for item in node if not (isinstance(item, ast.Expr) and isinstance(item.value, ast.Constant))]
+        return [
+            _meaning(item) for item in node if not (isinstance(item, ast.Expr) and isinstance(item.value, ast.Constant))
+        ]
     if not isinstance(node, ast.AST):
         return node
     fields = [(name, _meaning(value)) for name, value in ast.iter_fields(node)]

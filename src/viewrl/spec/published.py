@@ -32,8 +32,12 @@ def read_published(root: Path, suite: str, wanted: dict[str, str], where: str) -
             raise UserError(f"{path}: rows.{index}: it needs a score or null for each task, and a listed source.")
     for algorithm, source in wanted.items():
         if not (sources := {row.source for row in file.rows if row.algorithm == algorithm}):
-            raise UserError(f"{where}: {path} has no '{algorithm}'. {suggest(algorithm, {r.algorithm for r in file.rows})}")
+            raise UserError(
+                f"{where}: {path} has no '{algorithm}'. {suggest(algorithm, {r.algorithm for r in file.rows})}"
+            )
         if source not in sources:
             raise UserError(f"{where}.{algorithm}: {path} does not have it from '{source}'. {suggest(source, sources)}")
-    rows = [row for name, source in wanted.items() for row in file.rows if (row.algorithm, row.source) == (name, source)]
+    rows = [
+        row for name, source in wanted.items() for row in file.rows if (row.algorithm, row.source) == (name, source)
+    ]
     return file.model_copy(update={"rows": rows})

@@ -17,7 +17,8 @@ COLUMNS = {  # each one's names, the preferred first; case, spaces and punctuati
     "algorithm": "label algorithm algo alg agent method model",
     "task": "task env environment game env_id env_name task_name",
     "seed": "seed run trial run_id",
-    "score": "score episode_reward return episode_return eval_return eval_reward final_score mean_reward reward success value",
+    "score": "score episode_reward return episode_return eval_return eval_reward final_score mean_reward "
+    "reward success value",
     "step": "env_steps env_step frame frames step steps timestep timesteps total_timesteps global_step",
 }
 _log = logging.getLogger(__name__)
@@ -71,7 +72,9 @@ def _plain(name: str) -> str:
 
 def _task_key(name: str) -> str:
     """The same for dmc/ball_in_cup-catch and cup_catch, or for atari/pong, ALE/Pong-v5 and PongNoFrameskip-v4."""
-    bare = re.sub(r"(?i)^(dmc|dm_control|atari)[_-]|(noframeskip|deterministic)?-v\d+(-goal-\w+)?$", "", name.rpartition("/")[2])
+    bare = re.sub(
+        r"(?i)^(dmc|dm_control|atari)[_-]|(noframeskip|deterministic)?-v\d+(-goal-\w+)?$", "", name.rpartition("/")[2]
+    )
     return _plain(bare).removeprefix("ballin")
 
 
@@ -104,7 +107,9 @@ def read_scores(path: Path, known_tasks: Iterable[str] = ()) -> list[ScoredRun]:
 
 def _columns(header: list[str]) -> dict[str, int]:
     names = [_plain(cell) for cell in header]
-    found = {role: [names.index(_plain(n)) for n in known.split() if _plain(n) in names] for role, known in COLUMNS.items()}
+    found = {
+        role: [names.index(_plain(n)) for n in known.split() if _plain(n) in names] for role, known in COLUMNS.items()
+    }
     return {role: indices[0] for role, indices in found.items() if indices}
 
 
@@ -129,12 +134,16 @@ def _table_rows(text: str, path: Path) -> Iterator[_Row]:
     # 1,234 is a decimal where commas do not separate the cells.
     mark = decimal_mark([record["score"] for _, record in records])
     if mark is None and re.search(r'"\s*[-+]?\d+,\d{3}\s*"\s*,|,\s*"[-+]?\d+,\d{3}"', text):
-        raise UserError(f"{path}: in scores such as 1,234 the comma may mark decimals or thousands. Write 1.234 or 1234.")
+        raise UserError(
+            f"{path}: in scores such as 1,234 the comma may mark decimals or thousands. Write 1.234 or 1234."
+        )
     for place, record in records:
         score, step = number(record["score"], mark or ","), step_count(record["step"]) if "step" in record else None
         if score is None or ("step" in record and step is None):
             role = "score" if score is None else "step"
-            raise UserError(f"{path}, {place}: the {role} '{record[role]}' is missing or no number. Correct or remove the row.")
+            raise UserError(
+                f"{path}, {place}: the {role} '{record[role]}' is missing or no number. Correct or remove the row."
+            )
         seed = re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", record["seed"]) if "seed" in record else None
         yield _Row(place, record.get("algorithm", path.stem), record["task"], seed, step, score)
 

@@ -70,7 +70,9 @@ def decimal_mark(cells: Sequence[str]) -> str | None:
 def number(cell: str, mark: str) -> float | None:
     """None unless it is a finite number."""
     text = re.sub(r"[\s'_]", "", cell).replace("\N{MINUS SIGN}", "-")
-    if (group := ",."[mark == ","]) in text and not re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(\{group}\d{{3}})+(\{mark}\d*)?", text):
+    if (group := ",."[mark == ","]) in text and not re.fullmatch(
+        rf"[-+]?[1-9]\d{{0,2}}(\{group}\d{{3}})+(\{mark}\d*)?", text
+    ):
         return None
     text, percent = text.replace(group, "").replace(mark, ".").removesuffix("%"), text.endswith("%")
     try:

@@ -11,13 +11,23 @@ from pydantic import Field
 
 from viewrl.spec.learner_settings import PPOSettings, RainbowSettings, SACSettings
 from viewrl.spec.method_settings import (
-    AutoencoderSettings, CURLSettings, F2CSettings, Keypoint3DSettings, LookCloserSettings, MFSCSettings,
-    PlayVirtualSettings, PredictionSettings, VCDSettings)
+    AutoencoderSettings,
+    CURLSettings,
+    F2CSettings,
+    Keypoint3DSettings,
+    LookCloserSettings,
+    MFSCSettings,
+    PlayVirtualSettings,
+    PredictionSettings,
+    VCDSettings,
+)
 from viewrl.spec.plugins import PluginSettings
 from viewrl.spec.schema import Count, Fraction, Model, Natural, Positive, Weight
 
 Learner = Literal["ppo", "sac", "rainbow"]
-Representation = Literal["plain", "mfsc", "keypoint3d", "lookcloser", "f2c", "vcd", "spr", "playvirtual", "curl", "autoencoder"]
+Representation = Literal[
+    "plain", "mfsc", "keypoint3d", "lookcloser", "f2c", "vcd", "spr", "playvirtual", "curl", "autoencoder"
+]
 Sizes = Annotated[list[Count], Field(min_length=1)]
 
 
@@ -95,7 +105,9 @@ class EncoderSettings(Model):
     output: Literal["layer-norm", "layer-norm-tanh", "relu", "flat", "min-max"] = Field(
         "layer-norm", description="after the linear layer; the last two have none, and keep the feature map"
     )
-    init: Literal["orthogonal", "delta-orthogonal", "xavier", "torch"] = Field("orthogonal", description="initialisation")
+    init: Literal["orthogonal", "delta-orthogonal", "xavier", "torch"] = Field(
+        "orthogonal", description="initialisation"
+    )
 
     @property
     def spatial(self) -> bool:

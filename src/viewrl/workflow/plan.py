@@ -4,17 +4,14 @@ Snakemake deletes a job's declared outputs when it fails or is forced, so it own
 A training job declares only a marker, and is asked for only while one of its runs has not ended.
 """
 
-import hashlib
 import json
 import math
 import os
-import re
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from itertools import count
-from pathlib import Path
 from typing import Any, Self
 
 from viewrl.spec.cost import estimate

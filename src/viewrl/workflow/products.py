@@ -16,7 +16,7 @@ _KINDS: dict[str, Kind] = {str(name): kind for name, kind in KINDS.items()}
 
 
 class Products:
-    """Like training, an inspect job declares only a marker, and is asked for only while a file of its run is missing."""
+    """Like training, an inspect job declares only a marker, and is asked for only while a file is missing."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.study = plan, plan.study
@@ -72,7 +72,9 @@ class Products:
     def records(self, experiment: str) -> list[str]:
         """What an experiment's tables are made from: training's markers, `result.json` files and external scores."""
         folders = [self.study.folders[run.id] for run in self._runs(experiment)]
-        files = [folder.result for folder in folders if folder.ended] + self.study.experiments[experiment].external_files
+        files = [folder.result for folder in folders if folder.ended] + self.study.experiments[
+            experiment
+        ].external_files
         return self.plan.training(run.id for run in self._runs(experiment)) + list(map(str, files))
 
     def digest(self, name: str) -> str:
@@ -105,7 +107,7 @@ class Products:
 
     def report_inputs(self) -> list[str]:
         """Every table, figure and video of the study."""
-        inputs = self.code("report", "report_facts") + [str(PACKAGE / "analysis" / "report.html.j2")]
+        inputs = [*self.code("report", "report_facts"), str(PACKAGE / "analysis" / "report.html.j2")]
         for name, experiment in self.study.experiments.items():
             inputs += [self.table(kind, name) for kind in ("aggregates", "claims")]
             for kind in experiment.file.outputs:

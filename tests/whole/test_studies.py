@@ -1,0 +1,112 @@
+"""Whole studies at smoke scale: both papers from the checkout, and a user's own method from the wheel."""
+
+import json
+import re
+import shutil
+import subprocess
+from urllib.parse import unquote
+
+import pytest
+
+from viewrl.analysis.csv_io import read_cells, read_table
+from viewrl.spec.outputs import KINDS, output_paths
+from viewrl.spec.study import Study
+
+from support import ROOT, snakemake
+
+pytestmark = [pytest.mark.whole, pytest.mark.xdist_group("studies")]
+
+LOOK = """<script>onload = () => document.body.dataset.found = encodeURIComponent(JSON.stringify({
+  images: [...document.images].map(image => image.naturalWidth), scripts: document.scripts.length,
+  overflow: document.documentElement.scrollWidth - innerWidth, requests: performance.getEntriesByType("resource").length,
+  headings: [...document.querySelectorAll("h2")].map(h => h.textContent),
+  text: document.body.textContent}))</script>"""
+
+
+def in_chromium(report, folder):
+    """What a browser makes of the report, copied away from every other file."""
+    (page := folder / "alone.html").write_text(report.read_text() + LOOK)
+    options = [
+        "--headless",
+        "--no-sandbox",
+        "--disable-gpu",
+        f"--user-data-dir={folder}/profile",
+        "--window-size=900,700",
+    ]
+    options += ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    dom = subprocess.run(
+        ["chromium", *options, "--dump-dom", page.as_uri()], capture_output=True, text=True, check=True, timeout=180
+    )
+    found = json.loads(unquote(re.search('data-found="([^"]*)"', dom.stdout)[1]))
+    assert (found["scripts"], found["requests"], found["headings"][0]) == (1, 0, "Verdicts")
+    assert found["overflow"] <= 0 < min(found["images"])
+    return found
+
+
+@pytest.fixture(scope="module")
+def papers(tmp_path_factory):
+    config = {"scale": "smoke", "experiments": "all", "results": str(tmp_path_factory.mktemp("the papers"))}
+    snakemake("--cores", "all", "--config", *(f"{key}={value}" for key, value in config.items()))
+    return Study({"": config})
+
+
+def test_every_experiment_trains_and_draws_all_its_outputs(papers):
+    for name, experiment in papers.experiments.items():
+        assert set(read_table(papers.root / f"tables/{name}-scores.csv")["status"]) == {"done"}
+        for kind in experiment.file.outputs:
+            paths = output_paths(papers.root, name, kind, KINDS[kind].form)
+            assert all(
+                len(read_cells(path)) > 1 if path.suffix == ".csv" else path.stat().st_size > 200 for path in paths
+            )
+    robustness = read_cells(papers.root / "tables/mfsc-robustness-robustness.csv")
+    assert [len(row) for row in robustness if all(row)] == [4 + 10] * 8
+
+
+def test_the_report_opens_offline_with_every_figure_and_video(papers, tmp_path):
+    found = in_chromium(papers.root / "report.html", tmp_path)
+    outputs = [(experiment, kind) for experiment in papers.experiments.values() for kind in experiment.file.outputs]
+    videos = sum(len({(m.label, m.run.task) for m in e.members}) for e, kind in outputs if kind == "videos")
+    assert len(found["images"]) == videos + sum(KINDS[kind].form == "figure" for _, kind in outputs)
+    for text in (
+        "Smoke scale",
+        "0 supported",
+        "One missing view costs little",
+        "env.rendering",
+        "Every planned run is done",
+    ):
+        assert text in found["text"]
+
+
+def test_figures_needs_only_the_small_files_and_works_halfway(papers, tmp_path):
+    ignored = shutil.ignore_patterns("*.safetensors", "ppo")
+    shutil.copytree(papers.root / "runs", tmp_path / "smoke/runs", ignore=ignored)
+    for package in ("torch", "mujoco", "OpenGL", "pybullet", "ale_py", "gymnasium"):
+        (tmp_path / f"{package}.py").write_text("raise SystemExit('not on this laptop')")
+    config = ["scale=smoke", "experiments=mfsc-fig3,mfsc-fig6", f"results={tmp_path}"]
+    said = snakemake("figures", "--cores", "all", "--config", *config, env={"PYTHONPATH": str(tmp_path)}).stdout
+    assert "PPO pybullet/ant-no-color seed 0: missing" in said
+    assert "6 of 7 runs are done" in (tmp_path / "smoke/report.html").read_text()
+    for name in ("tables/mfsc-fig6-aggregates.csv", "figures/mfsc-fig6-gradcam.csv"):
+        assert (tmp_path / "smoke" / name).read_bytes() == (papers.root / name).read_bytes()
+
+
+def test_both_papers_dry_run_at_paper_scale(tmp_path):
+    said = snakemake(
+        "-n", "--quiet=rules", "--config", "scale=paper", "experiments=mfsc,vcd", f"results={tmp_path}"
+    ).stdout
+    assert re.search(r"(?m)^train +(\d+)$", said)[1] == str(172 + 64 + 2620 + 600)
+
+
+def test_a_study_with_ones_own_method_runs_from_the_wheel(wheel_python, tmp_path):
+    python, study = wheel_python, tmp_path / "my study"
+    subprocess.run([python.with_name("viewrl"), "init", study], check=True, cwd=tmp_path)
+    shutil.copytree(ROOT / "examples", study, dirs_exist_ok=True)
+    label = '=_a $x$ "b" <script>alert(1)</script>'
+    (file := study / "inverse.yaml").write_text(
+        file.read_text().replace("Inverse dynamics,", f"'{label}',").replace("Inverse dynamics\n", f"'{label}'\n")
+    )
+    command = [python, "-m", "snakemake", "--cores", "all", "--config", "scale=smoke", "experiments=inverse.yaml"]
+    subprocess.run(command, check=True, cwd=study)
+    found = in_chromium(study / "results/smoke/report.html", tmp_path)
+    assert (label in found["text"], len(found["images"])) == (True, 4)
+    assert "inverse_dynamics.py:InverseDynamics" in found["text"]
