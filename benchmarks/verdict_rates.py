@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from viewrl.analysis.effects import Array, effect, supports
+from viewrl.analysis.effects import Array, effect, supports, too_few
 from viewrl.spec.claims import Claim
 
 STUDIES = 4000
@@ -33,6 +33,9 @@ def row(seeds: int, tasks: int) -> list[str]:
     cells.append(f"{max(bootstrap_rate(a, b) for a, b in pairs):.1%}")
     for name in ("mean", "iqm", "spread"):
         claim = Claim.model_validate({"text": "", "test": "higher", "arm": "A", "against": "B", "statistic": name})
+        if too_few(claim, list(pairs[0][0])):
+            cells += ["too few runs"] * (1 + (name != "spread"))
+            continue
         found = [effect(claim, list(a), list(b)) for a, b in pairs]
         cells.append(f"{max(supports(claim, each).mean() for each in found):.1%}")
         if name != "spread":  # adding a constant to one arm moves the interval by as much

@@ -171,7 +171,8 @@ def test_external_curves_join_an_experiment_at_its_budget(experiment, tmp_path):
 def test_the_pipeline_gives_the_vcd_papers_numbers_from_the_drq_authors_curves(experiment, tmp_path):
     tasks = "finger-spin cartpole-swingup reacher-easy cheetah-run walker-walk ball_in_cup-catch"
     text = f"""algorithms: [vcd]\ntasks: {[f"dmc/{task}" for task in tasks.split()]}\nseeds: [0]
-benchmarks: [{{name: a, suite: dmc, share: 0.2}}, {{name: b, suite: dmc}}]\nexternal: ['{os.environ["VIEWRL_DRQ_CURVES"]}']"""
+benchmarks: [{{name: a, suite: dmc, share: 0.2}}, {{name: b, suite: dmc}}]
+external: ['{os.environ["VIEWRL_DRQ_CURVES"]}']"""
     run_stage(study := study_of(experiment(text), tmp_path, scale="paper"), "tables", "mine")
     numbers = benchmarks.benchmarks(Evidence.read(study, "mine")).numbers.query("label == 'DrQ (external)'")
     assert numbers["value"][:4].round(4).tolist() == [0.7314, 0.6949, 0.9256, 0.8868]

@@ -5,7 +5,7 @@ from scipy import stats
 
 from viewrl.analysis.__main__ import run_stage
 from viewrl.analysis.csv_io import read_table
-from viewrl.analysis.effects import contradicts, effect, statistic, supports
+from viewrl.analysis.effects import contradicts, effect, statistic, supports, too_few
 from viewrl.spec.claims import Claim
 from viewrl.spec.outputs import table_path
 
@@ -20,6 +20,14 @@ def test_for_one_tasks_mean_the_interval_is_welchs():
     a, b = np.array([1.0, 2, 4, 8]), np.array([0.0, 1, 1, 2, 2])
     assert effect(claim(), [a], [b]).interval() == pytest.approx(
         tuple(stats.ttest_ind(a, b, equal_var=False).confidence_interval())
+    )
+
+
+def test_for_one_tasks_iqm_the_error_is_close_to_yuens():
+    a, b = np.random.default_rng(0).lognormal(size=(2, 40))
+    found = effect(claim(statistic="iqm"), [a], [b])
+    assert found.value / found.error == pytest.approx(
+        stats.ttest_ind(a, b, equal_var=False, trim=0.25).statistic, rel=0.02
     )
 
 
@@ -45,7 +53,11 @@ SHAPES = {
 def test_a_ranking_of_equal_methods_is_seldom_supported_or_contradicted(seeds, tasks, name, shape):
     a, b = SHAPES[shape](np.random.default_rng(0), (2, tasks, 1000, seeds))
     found = effect(ranking := claim(statistic=name), list(a), list(b))
-    assert max(supports(ranking, found).mean(), contradicts(ranking, found).mean()) <= 0.06
+    if not too_few(ranking, list(a)):
+        assert max(supports(ranking, found).mean(), contradicts(ranking, found).mean()) <= 0.05
+    else:
+        assert name != "mean"
+        assert seeds * tasks < 8
 
 
 @pytest.mark.parametrize("test", ["tie", "no-worse"])
@@ -90,7 +102,8 @@ def verdict(experiment, tmp_path, monkeypatch):
         ("test: tie, against: SAC, margin: 0.2", "contradicted"),
         ("test: tie, against: SAC, margin: 0.4, relative: true", "contradicted"),
         ("test: no-worse, against: SAC, margin: 0.01", "supported"),
-        ("test: value, value: 0.8, margin: 0.05, statistic: iqm", "supported"),
+        ("test: value, value: 0.8, margin: 0.05", "supported"),
+        ("test: value, value: 0.8, margin: 0.5, statistic: iqm", "inconclusive"),
         ("test: value, value: 700, margin: 50, metric: return", "contradicted"),
         ("test: value, value: 0.7, margin: 0.05, of: gain", "supported"),
         ("test: figure", "inconclusive"),

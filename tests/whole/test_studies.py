@@ -18,7 +18,8 @@ pytestmark = [pytest.mark.whole, pytest.mark.xdist_group("studies")]
 
 LOOK = """<script>onload = () => document.body.dataset.found = encodeURIComponent(JSON.stringify({
   images: [...document.images].map(image => image.naturalWidth), scripts: document.scripts.length,
-  overflow: document.documentElement.scrollWidth - innerWidth, requests: performance.getEntriesByType("resource").length,
+  overflow: document.documentElement.scrollWidth - innerWidth,
+  requests: performance.getEntriesByType("resource").length,
   headings: [...document.querySelectorAll("h2")].map(h => h.textContent),
   text: document.body.textContent}))</script>"""
 

@@ -20,7 +20,7 @@ class CrossAttention(nn.Module):
 
     def __init__(self, positions: int, channels: int, hidden: int) -> None:
         super().__init__()
-        self.norms = nn.ModuleList(nn.LayerNorm((positions, channels)) for _ in range(4))
+        self.norms = nn.ModuleList(nn.LayerNorm([positions, channels]) for _ in range(4))
         self.query, self.key, self.value = (nn.Linear(channels, channels) for _ in range(3))
         self.mlp = nn.Sequential(nn.Linear(channels, hidden), nn.GELU(), nn.Linear(hidden, channels))
 

@@ -36,7 +36,7 @@ def benchmarks(evidence: Evidence) -> Drawing:
     caption = f"{BOOTSTRAP_NOTE} Diamonds are published means at the papers' budgets, which come without an interval."
     width = max(5.5, 3.9 * len(chosen))
     figure = new_figure(width, height + 3.1, evidence.experiment.scale, caption)
-    upper, lower = figure.subfigures(2, height_ratios=[height, 3.1])
+    upper, lower = figure.subfigures(2, squeeze=False, height_ratios=[height, 3.1])[:, 0]
     numbers = table.to_dict("records")
     columns = zip(
         upper.subfigures(1, len(chosen), squeeze=False)[0],

@@ -21,7 +21,7 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
     """A text that a spreadsheet would run as a formula gets a leading apostrophe."""
     guarded = frame.copy()
     for name in frame.select_dtypes(object):
-        guarded[name] = [_guarded(value) for value in frame[name]]
+        guarded[name] = pd.Series([_guarded(value) for value in frame[name]], frame.index, object)
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomically(path) as partial:
         guarded.rename(columns=_guarded).to_csv(partial, index=False, float_format="%.10g", lineterminator="\n")

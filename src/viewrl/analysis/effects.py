@@ -16,7 +16,6 @@ from viewrl.spec.claims import Claim
 Array = NDArray[np.float64]
 
 LEVEL = 0.05  # two-sided
-FEWEST_RUNS = 4
 
 
 class Effect(NamedTuple):
@@ -30,6 +29,14 @@ class Effect(NamedTuple):
         """Student's, with Bonferroni's correction for that many comparisons."""
         reach = stats.t.ppf(1 - LEVEL / 2 / comparisons, self.freedom) * self.error
         return self.value - reach, self.value + reach
+
+
+def too_few(claim: Claim, tasks: Sequence[Array]) -> str:
+    """Why an arm's runs cannot decide the claim. With fewer, the intervals would be too narrow."""
+    counts = [scores.shape[-1] for scores in tasks]
+    if min(counts) < 4:
+        return "fewer than 4 runs on a task"
+    return "fewer than 8 runs" if claim.statistic in ("iqm", "spread") and sum(counts) < 8 else ""
 
 
 def statistic(claim: Claim, tasks: Sequence[Array]) -> Array:

@@ -15,7 +15,7 @@ def intervals(evidence: Evidence) -> Drawing:
     groups = list(evidence.aggregates.groupby("benchmark", sort=False))
     heights = [0.9 + 0.3 * rows["label"].nunique() for _, rows in groups]
     figure = new_figure(8.5, max(1, sum(heights)), evidence.experiment.scale, BOOTSTRAP_NOTE)
-    parts = figure.subfigures(len(groups), squeeze=False, height_ratios=heights)[:, 0] if groups else []
+    parts = figure.subfigures(max(1, len(groups)), squeeze=False, height_ratios=heights or None)[: len(groups), 0]
     for part, (benchmark, rows) in zip(parts, groups, strict=True):
         metric, panels = rows["metric"].iloc[0], part.subplots(1, len(STATISTIC_NAMES), sharey=True)
         part.supxlabel(f"{benchmark}: {METRIC_NAMES.get(metric, metric).lower()}", fontsize="medium")

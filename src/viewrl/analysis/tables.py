@@ -84,6 +84,7 @@ def _external_rows(external: ExternalRun, catalog: Catalog) -> tuple[Row, list[R
     run, metric = external.run, catalog.suites[external.run.task.partition("/")[0]].score.metric
     keys = dict(zip(_KEYS, (external.label, EXTERNAL, run.task, run.seed, EXTERNAL), strict=True))
     score = {"env_steps": external.budget, metric: run.at(external.budget, external.path), "status": "done"}
-    curve = [{"env_steps": step, metric: value, "episodes": "evaluation"} for step, value in run.curve]
+    points = [(step, value) for step, value in run.curve if step <= external.budget]
+    curve = [keys | {"env_steps": step, metric: value, "episodes": "evaluation"} for step, value in points]
     texts = dict.fromkeys(("reason", "renderer", "code"), "")
-    return keys | score | texts, [keys | point for point in curve if point["env_steps"] <= external.budget]
+    return keys | score | texts, curve

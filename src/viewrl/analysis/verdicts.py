@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from viewrl.analysis.effects import FEWEST_RUNS, contradicts, effect, effect_value, supports
+from viewrl.analysis.effects import contradicts, effect, effect_value, supports, too_few
 from viewrl.analysis.evidence import Arm, Evidence
 from viewrl.spec.claims import Claim
 
@@ -70,11 +70,10 @@ def _compare(claim: Claim, pair: list[Arm], tasks: list[str], evidence: Evidence
     if unlike := _unlike(pair):
         return row | {"note": unlike}
     first, second = [*(arm.tasks or [] for arm in pair), []][:2]
-    if (fewest := min(map(len, first + second))) < FEWEST_RUNS:
-        value = np.nan if fewest < 2 and claim.statistic == "spread" else float(effect_value(claim, first, second))
-        row |= {"effect": value, "note": f"fewer than {FEWEST_RUNS} runs on a task"}
-        if fewest < 2 + (claim.statistic == "spread"):
-            return row
+    row["note"] = too_few(claim, first) or (too_few(claim, second) if second else "")
+    fewest = min(map(len, first + second)) - (claim.statistic == "spread")  # a spread takes one run more
+    if fewest < 2:
+        return row | {"effect": float(effect_value(claim, first, second)) if fewest else np.nan}
     found = effect(claim, first, second)
     row |= dict(zip(("effect", "low", "high"), map(float, (found.value, *found.interval())), strict=True))
     lacking = [f"{arm.label}: {arm.left_out}" for arm in pair if arm.left_out]

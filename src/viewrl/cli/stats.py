@@ -93,7 +93,7 @@ def _estimates(tasks: dict[str, list[float]], resamples: int) -> dict[str, Any]:
 
 
 def _describe(results: dict[str, Any], scores: Scores) -> str:
-    def cell(estimate: dict[str, float | None]) -> str:
+    def cell(estimate: dict[str, Any]) -> str:
         interval = "" if estimate["low"] is None else " [{low:.4g}, {high:.4g}]".format(**estimate)
         return f"{estimate['value']:.4g}{interval}"
 

@@ -59,7 +59,7 @@ class Gym(Simulator):
             raise UserError(
                 f"gym/{self.name}: render() must return uint8 [height, width, 3]. Use render_mode rgb_array."
             )
-        return np.stack(
+        return np.array(
             [Image.fromarray(image).resize((self.size, self.size), Image.Resampling.BOX) for image in images]
         )
 

@@ -46,8 +46,8 @@ def frozen_copy(module: M) -> M:
 @torch.no_grad()
 def move_towards(target: nn.Module, online: nn.Module, tau: float) -> None:
     """target <- (1 - tau) target + tau online."""
-    if parameters := list(target.parameters()):
-        torch._foreach_lerp_(parameters, list(online.parameters()), tau)
+    if parameters := tuple(target.parameters()):
+        torch._foreach_lerp_(parameters, tuple(online.parameters()), tau)
 
 
 def trainable(*modules: nn.Module) -> list[nn.Parameter]:

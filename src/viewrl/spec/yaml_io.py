@@ -45,7 +45,7 @@ class _Loader(yaml.SafeLoader):
                 waiting += [part for item in value for part in (item if isinstance(item, tuple) else [item])]
             if (count := count + 1) + len(waiting) > MOST_VALUES:
                 raise ValueError(f"with its aliases written out it has more than {MOST_VALUES:,} values")
-        return super().construct_document(node)  # type: ignore[no-untyped-call]
+        return super().construct_document(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         lines: dict[str, int] = {}
