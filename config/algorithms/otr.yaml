@@ -19,12 +19,12 @@ suites:
         updates: 8  # Dopamine
         n_step: 3  # Dopamine
         lr: 6.25e-5  # Dopamine
-        target_period: 500  # Dopamine
+        target_period: 4000  # Dopamine: 500 agent steps
         epsilon_steps: 50_000  # Dopamine
         max_grad_norm: null  # Dopamine
         encoder_gradient: 1  # Dopamine
     scales:
       laptop:
-        settings: {rainbow: {updates: 4, n_step: 3, epsilon_steps: 5000}}
+        settings: {rainbow: {updates: 4, n_step: 3, target_period: 800, epsilon_steps: 5000}}
   probe:
     settings: {steps: 2400, rainbow.target_period: 20}

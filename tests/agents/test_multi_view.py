@@ -193,3 +193,11 @@ def test_f2c_remembers_within_an_episode_and_an_update_sees_what_acting_saw():
     first, second = policy(loop.observation), policy(loop.observation)
     assert not torch.equal(first, second)
     assert torch.equal(first, loop.agent.policy()(loop.observation))
+
+
+def test_a_large_pixel_error_does_not_stall_f2cs_policy_layer():
+    agent = filled_agent(spec("f2c", "probe/aim", "f2c.beta=1e6"), 32)
+    weight = agent.representation.encoder.projection[0].weight
+    before = weight.detach().clone()
+    next(agent.update(0))
+    assert (weight - before).abs().max().item() == pytest.approx(agent.settings.lr, rel=0.1)

@@ -134,7 +134,7 @@ CITED = {
     (
         "otr",
         HERO,
-    ): f"""{DOPAMINE}, rainbow.n_step: 3, rainbow.random_steps: 2e4, rainbow.updates: 8, rainbow.target_period: 500,
+    ): f"""{DOPAMINE}, rainbow.n_step: 3, rainbow.random_steps: 2e4, rainbow.updates: 8, rainbow.target_period: 4000,
         rainbow.lr: 6.25e-5, rainbow.epsilon: 0.01, rainbow.epsilon_steps: 5e4, rainbow.dueling: false,
         rainbow.double: false""",
     ("drq", HERO): f"{DRQ}, rainbow.epsilon: 0.1, rainbow.evaluation_epsilon: 0.05",

@@ -85,6 +85,9 @@ class F2C(Representation):
     def build_encoder(self, settings: Settings, spaces: Spaces, views: int, channels: int) -> Encoder:
         return StateSpaceEncoder(settings, spaces, views, channels)
 
+    def policy_layers(self) -> list[nn.Module]:
+        return [self.encoder.projection]
+
     def remember(self, code: Code, action: Tensor) -> Tensor:
         return F.pad(torch.cat([code.latent, action], dim=-1), (0, 1), value=1.0)
 

@@ -77,8 +77,10 @@ class PPO(Agent):
         self.heads = Heads(representation.encoder.state_dim, spaces.action_dim, s.log_std)
         self.normalizer = RewardNormalizer(s, settings.env.parallel)
         self.to(self.replay.device)
-        self.rates = [s.lr, s.head_lr or s.lr]
-        groups = [{"params": trainable(module)} for module in (representation, self.heads)]
+        apart = trainable(*representation.policy_layers())
+        shared = [p for p in trainable(representation) if not any(p is other for other in apart)]
+        self.rates = [s.lr, s.head_lr or s.lr, *[s.lr] * bool(apart)]
+        groups = [{"params": group} for group in [shared, trainable(self.heads), apart][: len(self.rates)]]
         self.optimizer = self._adam("all", groups, eps=1e-5)
         self.rollout = {
             name: torch.zeros(s.rollout, settings.env.parallel, device=self.replay.device)
@@ -209,7 +211,7 @@ class PPO(Agent):
         loss, metrics = self.losses(batch, old, advantage, target)
         self.optimizer.zero_grad()
         torch.autograd.backward(loss)
-        for group, limit in zip(self.optimizer.param_groups, self.gradient_limits, strict=True):
-            nn.utils.clip_grad_norm_(group["params"], limit)
+        for index, group in enumerate(self.optimizer.param_groups):
+            nn.utils.clip_grad_norm_(group["params"], self.gradient_limits[index > 0])
         self.optimizer.step()
         return metrics

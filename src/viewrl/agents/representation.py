@@ -61,6 +61,10 @@ class Representation(nn.Module):
     def borrow(self, project: Layers, project_target: Layers) -> None:
         """Rainbow offers the first layers of its online and its target head."""
 
+    def policy_layers(self) -> list[nn.Module]:
+        """Layers whose gradient PPO clips by itself, because a far larger auxiliary gradient would drown it."""
+        return []
+
     def remember(self, code: Code, action: Tensor) -> Tensor:
         """The next observation's [batch, memory_dim] memory. It is zeroed when an episode ends."""
         return action[:, :0]

@@ -1,6 +1,7 @@
 """Mistakes that a user can mend, as opposed to bugs."""
 
 import difflib
+import io
 import logging
 import sys
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,8 @@ class UserError(Exception):
 @contextmanager
 def reported() -> Iterator[None]:
     """Wrap a program's entry point: its progress and a user's mistake go to standard error."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may have letters that the terminal lacks
     log = logging.getLogger("viewrl")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)

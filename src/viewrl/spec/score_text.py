@@ -5,6 +5,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -48,11 +49,16 @@ def rows_from_header(text: str, is_header: Callable[[list[str]], bool], path: Pa
                 if is_header(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])):
                     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
                     for cells in reader:
-                        if any(cleaned := [cell.strip() for cell in cells]):
+                        if any(cleaned := [_clean(cell) for cell in cells]):
                             yield start + reader.line_num, cleaned
                     return
     except csv.Error as error:
         raise UserError(f"{path}: not readable as CSV ({error}). Is a quote left open?") from None
+
+
+def _clean(cell: str) -> str:
+    """Without what makes two cells that look alike differ."""
+    return cell.strip(" \t\n\0") if cell.isascii() else unicodedata.normalize("NFKC", cell).strip().strip("\u200b\ufeff\0")
 
 
 def decimal_mark(cells: Sequence[str]) -> str | None:
