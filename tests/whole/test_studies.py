@@ -86,7 +86,7 @@ def test_figures_needs_only_the_small_files_and_works_halfway(papers, tmp_path):
     config = ["scale=smoke", "experiments=mfsc-fig3,mfsc-fig6", f"results={tmp_path}"]
     said = snakemake("figures", "--cores", "all", "--config", *config, env={"PYTHONPATH": str(tmp_path)}).stdout
     assert "PPO pybullet/ant-no-color seed 0: missing" in said
-    assert "6 of 7 runs are done" in (tmp_path / "smoke/report.html").read_text()
+    assert "Runs done: 6 of 7" in (tmp_path / "smoke/report.html").read_text()
     for name in ("tables/mfsc-fig6-aggregates.csv", "figures/mfsc-fig6-gradcam.csv"):
         assert (tmp_path / "smoke" / name).read_bytes() == (papers.root / name).read_bytes()
 

@@ -58,7 +58,9 @@ def rows_from_header(text: str, is_header: Callable[[list[str]], bool], path: Pa
 
 def _clean(cell: str) -> str:
     """Without what makes two cells that look alike differ."""
-    return cell.strip(" \t\n\0") if cell.isascii() else unicodedata.normalize("NFKC", cell).strip().strip("\u200b\ufeff\0")
+    return (
+        cell.strip(" \t\n\0") if cell.isascii() else unicodedata.normalize("NFKC", cell).strip().strip("\u200b\ufeff\0")
+    )
 
 
 def decimal_mark(cells: Sequence[str]) -> str | None:
