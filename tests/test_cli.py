@@ -97,3 +97,11 @@ def test_init_makes_a_study_and_overwrites_nothing(tmp_path):
     again = subprocess.run(viewrl("init", "study"), capture_output=True, text=True, check=False, cwd=tmp_path)
     assert (again.returncode, "exists already" in again.stderr) == (2, True)
     assert len(json.loads(subprocess.check_output(viewrl("plan", "--json"), cwd=tmp_path / "study"))["runs"]) == 2
+
+
+def test_missing_packages_are_named_with_their_install_command_before_a_run_starts(monkeypatch, tmp_path, capsys):
+    monkeypatch.setattr("viewrl.spec.extras.find_spec", lambda name: None if name in ("torch", "ale_py") else name)
+    with pytest.raises(SystemExit, match="2"):
+        main(["train", "der", "atari/pong", f"--out={tmp_path}/run"])
+    assert "needs torch, ale_py. Run: pip install 'viewrl[train,atari]'" in capsys.readouterr().err
+    assert not (tmp_path / "run").exists()

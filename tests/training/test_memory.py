@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 import psutil
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from viewrl.spec.cost import estimate
 from viewrl.training.loop import Loop
 
-from support import CPU, spec, viewrl
+from support import CPU, ROOT, spec, viewrl
 
 pytestmark = pytest.mark.verify
 DRAWER, CARTPOLE = "metaworld/drawer-close", "dmc/cartpole-swingup"
@@ -53,3 +54,28 @@ def test_memory_is_flat_once_the_replay_has_wrapped():
             loop.step()
         used.append(psutil.Process().memory_info().rss)
     assert used[1] - used[0] < 0.02 * loop.agent.replay.frames.data.nbytes
+
+
+FULL_SIZE = """
+import sys, torch
+from support import CPU, Loop, Path, spec
+from viewrl.training.checkpoint import Checkpoints
+from viewrl.training.process import prepare_process
+from viewrl.training.provenance import peak_memory_mb
+
+prepare_process(1)
+loop = Loop(spec("mfsc", "metaworld/box-close", "evaluation.episodes=0", scale="paper"), CPU)
+loop.step()
+loop.agent.replay.frames.data.fill_(1)  # as after two rollouts
+for _ in range(2):  # the second has Adam's moments
+    loop.agent._step(loop.agent.replay.transitions(torch.arange(64) % 16), *torch.randn(3, 64))
+Checkpoints(Path(sys.argv[1])).save(loop.state())
+print(peak_memory_mb())
+"""
+
+
+def test_mfsc_at_paper_scale_fits_in_8_gb(tmp_path):
+    """Its 32 simulators, a full rollout buffer, whole minibatches and a checkpoint, all in host memory."""
+    peak = int(subprocess.check_output([sys.executable, "-c", FULL_SIZE, tmp_path / "saved"], cwd=ROOT / "tests"))
+    print(f"mfsc at paper scale: {peak} MB measured")
+    assert peak < 8000

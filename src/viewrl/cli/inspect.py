@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from viewrl.spec.errors import UserError
+from viewrl.spec.extras import require
 from viewrl.spec.folder import RunFolder
 from viewrl.spec.inspection import INSPECTIONS, applies, derived
 
@@ -22,6 +23,7 @@ def run(arguments: Namespace) -> int:
     kinds = arguments.only or [kind for kind in INSPECTIONS if applies(kind, spec)]
     if wrong := [kind for kind in kinds if not applies(kind, spec)]:
         raise UserError(f"--only: {wrong[0]} does not apply to {spec.name}. Leave it out.")
+    require([spec.suite])
 
     from viewrl.inspection.job import inspect
 

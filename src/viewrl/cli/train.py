@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from viewrl.spec.catalog import Catalog
+from viewrl.spec.extras import require
 from viewrl.spec.folder import RunFolder, run_folders
 from viewrl.spec.layers import Layer, refuse_unused
 from viewrl.spec.options import Options
@@ -43,6 +44,7 @@ def run(arguments: Namespace) -> int:
     deadline = None if arguments.stop_after is None else time.time() + arguments.stop_after
     options = validate(Options, given | {"deadline": deadline}, "command line")
     folder = RunFolder(arguments.out) if arguments.out else run_folders(Path("results"), [spec])[spec.id]
+    require([spec.suite])
 
     from viewrl.training.runner import train
 

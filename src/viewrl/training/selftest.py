@@ -5,11 +5,15 @@ import sys
 from viewrl.envs.simulator import make_simulator
 from viewrl.spec.catalog import Catalog
 from viewrl.spec.errors import reported
-from viewrl.training.device import check_frames, check_renderer, choose_device
+from viewrl.spec.extras import require
 
 
 def describe_rendering(suite: str, device: str) -> str:
     """The renderer's name, if it works."""
+    require([suite])
+
+    from viewrl.training.device import check_frames, check_renderer, choose_device
+
     catalog = Catalog()
     task, learner = f"{suite}/{catalog.suites[suite].names[0]}", catalog.suites[suite].learner or "ppo"
     choose_device(device)

@@ -16,6 +16,7 @@ from typing import Any, Self
 
 from viewrl.spec.cost import estimate
 from viewrl.spec.errors import UserError
+from viewrl.spec.extras import require
 from viewrl.spec.folder import write_json
 from viewrl.spec.places import IN_CHECKOUT, PACKAGE
 from viewrl.spec.run import RunSpec
@@ -62,11 +63,13 @@ class Plan:
         return plan
 
     def start(self) -> None:
-        """Before the first job: build the image, and give each waiting run its folder."""
+        """Before the first job: check the packages or build the image, and give each waiting run its folder."""
         self.logs.mkdir(parents=True, exist_ok=True)
         self.summary.unlink(missing_ok=True)
         if self.contained:
             self.container.prepare()
+        elif self._jobs:
+            require(self.study.runs[run].suite for run in self._jobs)
         for job in set(self._jobs.values()):
             for run in self._runs(job):
                 if not (folder := self.study.folders[run.id]).spec.exists():
