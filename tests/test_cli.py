@@ -86,7 +86,8 @@ def test_doctor_renders_every_suite_and_gives_a_fix_for_a_failure(tmp_path, caps
     monkeypatch.setenv("PATH", script(tmp_path / "bin/sinfo", "echo 'no controller' >&2; exit 1")["PATH"])
     assert main(["doctor", "--results", str(tmp_path / "new")]) == 1
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
-    assert [line.split()[:3] for line in lines[:3]] == [["ok", "render", s] for s in ("dmc", "metaworld", "probe")]
+    suites = ["atari", "dmc", "metaworld", "probe", "pybullet"]
+    assert [line.split()[:3] for line in lines[:5]] == [["ok", "render", suite] for suite in suites]
     assert any(line.startswith("FAILED SLURM no controller. Check SLURM_CONF") for line in lines)
     assert "GB free" in lines[-1]
 

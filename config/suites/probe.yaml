@@ -51,13 +51,13 @@ tasks:
       cameras:
         - &along_y {position: [0, -5, 0], quaternion: [0.7071068, 0.7071068, 0, 0], fov: 28}
         - &along_x {position: [5, 0, 0], quaternion: [0.5, 0.5, 0.5, 0.5], fov: 28}
-  aim-redundant:  # any two of the three views fix the dot
+  aim-redundant:  # the third view shows x + y, so any two views tell the answer
     env:
       episode_steps: 4
       cameras:
         - *along_y
         - *along_x
-        - {position: [-3.5355, -3.5355, 0], quaternion: [0.6532815, 0.6532815, -0.2705981, -0.2705981], fov: 28}
+        - {position: [3.5355, -3.5355, 0], quaternion: [0.6532815, 0.6532815, 0.2705981, 0.2705981], fov: 28}
   intercept: {steps: 1600, evaluation.every: 400, env.frame_stack: 2}
 
 scales:

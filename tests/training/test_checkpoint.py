@@ -8,7 +8,7 @@ from viewrl.training import checkpoint
 from viewrl.training.checkpoint import Checkpoints
 from viewrl.training.loop import Loop
 
-from support import ALGORITHMS, CPU, spec
+from support import CPU, spec
 
 
 def flat(value, key=""):
@@ -22,12 +22,13 @@ def flat(value, key=""):
     return {key: value.numpy().tobytes() if isinstance(value, torch.Tensor) else value}
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", ["mfsc", "f2c", "keypoint3d", "vcd", "playvirtual", "der"])
 def test_a_run_rebuilt_again_and_again_ends_in_the_same_state(algorithm, tmp_path):
     """Weights, optimisers, replay, generators, simulators and log. The replay wraps on the way."""
     small = ["ppo.rollout=8", "sac.capacity=100", "sac.random_steps=48", "sac.batch=8", "sac.n_step=2"]
+    small += ["rainbow.capacity=100", "rainbow.random_steps=48", "rainbow.batch=8", "ppo.extra_buffer=200"]
     protocol = ["steps=256", "env.frame_stack=2", "ppo.reward_scale=return", "evaluation.every=128"]
-    run = spec(algorithm, "probe/reach", *small, *protocol, scale="smoke")
+    run = spec(algorithm, "probe/aim", *small, *protocol, scale="smoke")
     loop = Loop(run, CPU)
     while not loop.finished:
         loop.step()

@@ -26,7 +26,7 @@ def locked():
 def test_the_lock_satisfies_the_project_and_is_what_is_installed():
     project, versions = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"], locked()
     for group in (project["dependencies"], *project["optional-dependencies"].values()):
-        for wanted in map(Requirement, group):
+        for wanted in (Requirement(line) for line in group if not line.startswith("viewrl[")):
             version = versions[canonicalize_name(wanted.name)]
             assert version in wanted.specifier
             assert metadata.version(wanted.name).partition("+")[0] == version
@@ -64,12 +64,12 @@ def test_a_new_lock_needs_a_new_image_and_new_code_does_not(checkout):
 def test_the_gpu_reaches_the_container_when_the_node_has_one(tmp_path, monkeypatch, gpu):
     monkeypatch.setattr(container, "_GPU_DEVICES", [tmp_path if gpu else tmp_path / "none"])
     made = Container(Study({"--config": {"results": str(tmp_path)}}), cuda=gpu)
-    arguments = made.arguments("--cleanenv", ROOT / "src")
+    arguments = made.arguments("--cleanenv")
     assert ("--nv" in arguments.split(), "cuda" in made.image) == (gpu, gpu)
-    assert made.arguments(arguments, ROOT / "src") == arguments
+    assert made.arguments(arguments) == arguments
 
 
 def test_a_named_image_is_never_built():
-    Container(Study({"--config": {"image": "docker://example/viewrl:1"}}), cuda=False).ensure_image()
+    Container(Study({"--config": {"image": "docker://example/viewrl:1"}}), cuda=False).prepare()
     with pytest.raises(UserError, match=r"--config: image: none\.sif does not exist"):
-        Container(Study({"--config": {"image": "none.sif"}}), cuda=False).ensure_image()
+        Container(Study({"--config": {"image": "none.sif"}}), cuda=False).prepare()
