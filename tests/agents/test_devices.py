@@ -42,7 +42,8 @@ def test_an_update_at_full_size_moves_every_trainable_parameter(algorithm, learn
     before = {name: p.detach().clone() for name, p in agent.named_parameters() if p.requires_grad}
     agent.replay.frames.data[:, :1] *= algorithm != "mfsc-missing"
     assert all(value.isfinite() for metrics in agent.update(0) for value in metrics.values())
-    assert [name for name, value in before.items() if torch.equal(value, agent.get_parameter(name))] == []
+    still = [name for name, value in before.items() if torch.equal(value, agent.get_parameter(name))]
+    assert [name for name in still if not name.endswith(("key.bias", "candidate.bias"))] == []  # a softmax cancels them
 
 
 def test_agents_import_without_a_simulator():
