@@ -47,7 +47,8 @@ def in_chromium(report, folder):
 @pytest.fixture(scope="module")
 def papers(tmp_path_factory):
     config = {"scale": "smoke", "experiments": "all", "results": str(tmp_path_factory.mktemp("the papers"))}
-    snakemake("--cores", "all", "--config", *(f"{key}={value}" for key, value in config.items()))
+    # The cluster tests, which take longer, may be running beside this.
+    snakemake("--cores", "all", "--config", *(f"{key}={value}" for key, value in config.items()), prefix=["nice"])
     return Study({"": config})
 
 
