@@ -7,8 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from viewrl.agents.compiling import compiled
 from viewrl.agents.representation import Metrics, Representation
-from viewrl.data.batch import Observation, Spaces, Step
+from viewrl.data.batch import Observation, Spaces, Step, Transitions
 from viewrl.data.replay import Replay
 from viewrl.spec.settings import Settings
 
@@ -20,6 +21,10 @@ class Agent(nn.Module, ABC):
 
     An agent draws from torch's default generators only, which the loop seeds and saves.
     """
+
+    # Methods that `compile_updates` compiles. Each maps tensors of fixed shapes to a loss and perhaps more, reads
+    # neither the replay nor a Python value that changes, and has its loss descended before the next is called.
+    compilable: tuple[str, ...] = ()
 
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
         super().__init__()
@@ -40,6 +45,20 @@ class Agent(nn.Module, ABC):
     @abstractmethod
     def update(self, progress: float) -> Iterator[Metrics]:
         """Take the gradient steps that are due, if any. `progress` is the share of the budget used."""
+
+    @property
+    def pretraining(self) -> bool:
+        """Whether the loop should call `pretrain` before the next action."""
+        return False
+
+    def pretrain(self) -> Metrics:
+        """One gradient step without new data. A checkpoint can follow each."""
+        raise NotImplementedError
+
+    def compile_updates(self, **options: Any) -> None:
+        """`options` are those of `torch.compile`."""
+        for name in self.compilable:
+            setattr(self, name, compiled(getattr(self, name), **options))
 
     def start(self, first: Observation) -> None:
         """Take the run's first observations."""
@@ -71,12 +90,23 @@ class Agent(nn.Module, ABC):
         self.optimizers[name] = torch.optim.Adam(parameters, fused=fused, **options)
         return self.optimizers[name]
 
-    def _descend(self, name: str, loss: Tensor, max_norm: float | None = None) -> None:
-        """One step of that optimiser. No other parameter gets a gradient."""
+    def _read(self, numbers: Tensor) -> Transitions:
+        """With the window that the auxiliary loss will ask for."""
+        return self.replay.transitions(numbers, *self.representation.reads_ahead(len(numbers)))
+
+    def _auxiliary_losses(self, batch: Transitions) -> tuple[Tensor, Metrics]:
+        return self.representation.losses(batch)
+
+    def _descend(self, name: str, loss: Tensor, max_norm: float | list[float] | None = None) -> None:
+        """One step of that optimiser. No other parameter gets a gradient. A list clips each of its groups apart."""
         optimizer = self.optimizers[name]
-        parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+        groups = [group["params"] for group in optimizer.param_groups]
+        parameters = [parameter for group in groups for parameter in group]
         optimizer.zero_grad()
         torch.autograd.backward(loss, inputs=parameters)
-        if max_norm:
+        if isinstance(max_norm, list):
+            for group, limit in zip(groups, max_norm, strict=False):
+                nn.utils.clip_grad_norm_(group, limit)
+        elif max_norm:
             nn.utils.clip_grad_norm_(parameters, max_norm)
         optimizer.step()

@@ -77,7 +77,6 @@ class F2C(Representation):
         super().__init__(settings, spaces)
         s, (views, channels) = settings.f2c, spaces.background.shape[:2]
         self.settings, self.memory_dim = s, self.encoder.memory_dim
-        self.unit = (settings.pixels.divisor / 255) ** 2  # of a squared error, to that of images in [0, 1]
         channels *= settings.env.frame_stack
         self.decoders = nn.ModuleList(decoder(settings, s.latent, channels) for _ in range(views))
         self.context, self.candidate = nn.Linear(s.latent + spaces.action_dim, s.latent), nn.Linear(s.latent, s.latent)
@@ -91,17 +90,21 @@ class F2C(Representation):
     def remember(self, code: Code, action: Tensor) -> Tensor:
         return F.pad(torch.cat([code.latent, action], dim=-1), (0, 1), value=1.0)
 
+    def reads_ahead(self, batch: int) -> tuple[int, int]:
+        return self.settings.sequence - 1, max(2, batch // self.settings.sequence)
+
     def auxiliary(self, batch: Transitions, code: Code, next_target: Code | None = None) -> tuple[Tensor, Metrics]:
         """Each sequence starts without memory. Steps past an episode's end and missing views count for nothing."""
         length, views = self.settings.sequence, len(self.decoders)
-        count = max(2, len(batch.action) // length)
-        window = batch.window(length - 1, count)
+        steps, count = self.reads_ahead(len(batch.action))
+        window = batch.window(steps, count)
         images = torch.cat([code.images[:count], self.preprocess(window.after.pixels, augment=True)])
         present = ~torch.cat([batch.observation.first(count).missing, window.after.missing])
         states, divergence = self._filter(self.encoder.per_view(images), present, window.actions)
 
         painted = torch.stack([net(states.flatten(0, 1)) for net in self.decoders], dim=1)
-        error = self.unit * ((painted - images).square().sum((2, 3, 4)) * present).sum(1).view(length, count)
+        error = ((painted - images).square().sum((2, 3, 4)) * present).sum(1).view(length, count)
+        error = self.preprocess.squared_unit * error
         scores = self.context(torch.cat([states[:-1], window.actions], dim=-1)) @ self.candidate(states[1:]).mT
         contrastive = F.pad(-scores.log_softmax(-1).diagonal(dim1=1, dim2=2), (0, 0, 1, 0))
 

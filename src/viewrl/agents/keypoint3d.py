@@ -103,7 +103,6 @@ class Keypoint3D(Representation):
         super().__init__(settings, spaces)
         s, (views, channels) = settings.keypoint3d, spaces.background.shape[:2]
         self.settings, self.side = s, settings.feature_size
-        self.unit = (settings.pixels.divisor / 255) ** 2  # of a squared error, to that of images in [0, 1]
         self.register_buffer("background", spaces.background.clone())
         halved = [max(1, width // 2) for width in settings.encoder.channels]
         narrow = settings.encoder.model_copy(update={"channels": halved, "last_relu": False})
@@ -133,7 +132,8 @@ class Keypoint3D(Representation):
         s, newest = self.settings, code.images[:, :, -self.background.shape[1] :].flatten(1, 2)
         background = self.background.expand(len(newest), 1, *self.background.shape)
         scenery = self.scenery.maps(self.preprocess.at(background, code.offsets.movedim(-1, 0)).flatten(1, 2))
-        autoencoding = self.unit * F.mse_loss(self.decoder(torch.cat([self.blobs(code), scenery], dim=1)), newest)
+        painted = self.decoder(torch.cat([self.blobs(code), scenery], dim=1))
+        autoencoding = self.preprocess.squared_unit * F.mse_loss(painted, newest)
         consistency, separation = consistency_loss(code.per_view), separation_loss(code.per_view)
         total = s.autoencoding_weight * autoencoding + s.consistency_weight * consistency
         terms = {"loss/autoencoding": autoencoding, "loss/consistency": consistency, "loss/separation": separation}

@@ -71,6 +71,8 @@ class PPO(Agent):
     A recurrent encoder's memory is stored with the rollout, and an update starts each sample from it.
     """
 
+    compilable = ("losses", "_auxiliary_losses")
+
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
         super().__init__(settings, spaces, representation)
         s = self.settings = settings.ppo
@@ -148,7 +150,7 @@ class PPO(Agent):
     def update(self, progress: float) -> Iterator[Metrics]:
         if self._time:
             return
-        s, device = self.settings, self.replay.device
+        s, device = self.settings, self.replay.home
         samples = s.rollout * self.replay.envs
         numbers = torch.arange(self.replay.valid.stop - samples, self.replay.valid.stop, device=device)
         reward, advantage, target = self._targets(numbers.view(s.rollout, -1))
@@ -158,14 +160,14 @@ class PPO(Agent):
             group["lr"] = rate * factor
         memory = self.rollout["memory"][:-1].flatten(0, 1)
         for _ in range(s.extra_steps):
-            batch = self.replay.transitions(self.replay.sample(s.minibatch))
-            loss, terms = self.representation.losses(as_applied(batch))
+            loss, terms = self._auxiliary_losses(self._read(self.replay.sample(s.minibatch)))
             self._descend("extra", loss, s.extra_grad_norm)
             yield terms
         for _ in range(s.epochs):
             divergence = []
-            for rows in torch.randperm(samples, device=device).view(-1, s.minibatch):
-                batch = self.replay.transitions(numbers[rows])
+            order = torch.randperm(samples, device=device).view(-1, s.minibatch)
+            for chosen, rows in zip(numbers[order], self.replay.deliver(order), strict=True):
+                batch = self._read(chosen)
                 batch = batch._replace(observation=batch.observation._replace(memory=memory[rows]), reward=reward[rows])
                 metrics = self._step(batch, old[rows], advantage[rows], target[rows])
                 divergence.append(metrics["policy/kl"])
@@ -200,18 +202,19 @@ class PPO(Agent):
 
     def _targets(self, numbers: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The rollout's normalised rewards, advantages and value targets."""
-        s, done, terminated = self.settings, self.replay.done[numbers], self.replay.terminated[numbers]
+        s, replay = self.settings, self.replay
+        raw, done, terminated = (replay.deliver(r[numbers]) for r in (replay.rewards, replay.done, replay.terminated))
         value, final = self.rollout["value"], self.rollout["final_value"]
         next_value = torch.where(done, final, torch.cat([value[1:], final[-1:]]))
-        reward = self.normalizer(self.replay.rewards[numbers], done)
+        reward = self.normalizer(raw, done)
         advantage = generalized_advantages(reward, value, next_value, terminated, done, s.discount, s.gae_lambda)
         return reward.flatten(), advantage.flatten(), (advantage + value).flatten()
 
     def _step(self, batch: Transitions, old: Tensor, advantage: Tensor, target: Tensor) -> Metrics:
         loss, metrics = self.losses(batch, old, advantage, target)
-        self.optimizer.zero_grad()
-        torch.autograd.backward(loss)
-        for index, group in enumerate(self.optimizer.param_groups):
-            nn.utils.clip_grad_norm_(group["params"], self.gradient_limits[index > 0])
-        self.optimizer.step()
+        encoder_limit, limit = self.gradient_limits
+        self._descend("all", loss, [encoder_limit, limit, limit])
         return metrics
+
+    def _auxiliary_losses(self, batch: Transitions) -> tuple[Tensor, Metrics]:
+        return self.representation.losses(as_applied(batch))

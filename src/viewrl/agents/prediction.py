@@ -46,6 +46,9 @@ class Predictive(Representation):
         if self.prediction.projector == "q-head":
             self.projector, self.target_projector = project, project_target
 
+    def reads_ahead(self, batch: int) -> tuple[int, int]:
+        return 0 if self.prediction.steps == 1 else self.prediction.steps, batch
+
     def move_targets(self, tau: float) -> None:
         super().move_targets(tau)
         if isinstance(self.projector, nn.Module) and isinstance(self.target_projector, nn.Module):

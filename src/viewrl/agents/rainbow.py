@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from viewrl.agents.agent import Agent, Policy
 from viewrl.agents.representation import Metrics, Representation, latent_spread
-from viewrl.data.batch import Observation, Spaces, Step
+from viewrl.data.batch import Observation, Spaces, Step, Transitions
 from viewrl.data.priorities import Priorities
 from viewrl.nets.layers import frozen_copy, move_towards, trainable
 from viewrl.nets.q_head import QHead
@@ -32,6 +32,8 @@ def of_action(logits: Tensor, action: Tensor) -> Tensor:
 class Rainbow(Agent):
     """One optimiser steps on the Q loss and the auxiliary loss together."""
 
+    compilable = ("_losses",)
+
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
         super().__init__(settings, spaces, representation)
         s = self.settings = settings.rainbow
@@ -40,8 +42,8 @@ class Rainbow(Agent):
         self.head = QHead(settings, representation.encoder.state_dim, self.actions)
         self.target_head = frozen_copy(self.head)
         representation.borrow(self.head.project, self.target_head.project)
-        self.priorities = Priorities(self.replay, s.priority_exponent) if s.prioritized else None
         self.to(self.replay.device)
+        self.priorities = Priorities(self.replay, s.priority_exponent) if s.prioritized else None
         groups = [trainable(representation.encoder, self.head), representation.own_parameters()]
         self.optimizer = self._adam("all", [{"params": group} for group in groups if group], lr=s.lr, eps=s.adam_eps)
 
@@ -81,12 +83,7 @@ class Rainbow(Agent):
             self.head.resample()
             self.target_head.resample()
             loss, metrics, errors = self.losses(numbers, weight)
-            self.optimizer.zero_grad()
-            torch.autograd.backward(loss)
-            if s.max_grad_norm:
-                for group in self.optimizer.param_groups:
-                    nn.utils.clip_grad_norm_(group["params"], s.max_grad_norm)
-            self.optimizer.step()
+            self._descend("all", loss, [s.max_grad_norm] * 2 if s.max_grad_norm else None)
             if self.priorities:
                 self.priorities.update(numbers, errors)
             if count % s.target_period == 0:
@@ -97,10 +94,15 @@ class Rainbow(Agent):
 
     def losses(self, numbers: Tensor, weight: Tensor | None = None) -> tuple[Tensor, Metrics, Tensor]:
         """The whole loss on these stored transitions, its terms, and each transition's error."""
-        s, batch = self.settings, self.replay.transitions(numbers)._replace(weight=weight)
-        reward, discount, last = self.replay.n_step(numbers, s.n_step, s.discount)
+        reward, discount, last = self.replay.n_step(numbers, self.settings.n_step, self.settings.discount)
+        return self._losses(self._read(numbers)._replace(weight=weight), reward, discount, self.replay.after(last))
+
+    def _losses(
+        self, batch: Transitions, reward: Tensor, discount: Tensor, after: Observation
+    ) -> tuple[Tensor, Metrics, Tensor]:
+        s = self.settings
         with torch.no_grad():
-            later = self.representation.encode_target(after := self.replay.after(last))
+            later = self.representation.encode_target(after)
             ahead = choosing = self.target_head(later.state)
             if s.double:  # with a copy at every update, the two encoders are the same
                 same = s.target_period == 1

@@ -8,7 +8,14 @@ from viewrl.data.batch import Spaces
 from viewrl.spec.plugin_code import load_plugin
 from viewrl.spec.settings import Settings
 
-LEARNERS = {"ppo": "viewrl.agents.ppo:PPO", "sac": "viewrl.agents.sac:SAC", "rainbow": "viewrl.agents.rainbow:Rainbow"}
+LEARNERS = {
+    "ppo": "viewrl.agents.ppo:PPO",
+    "sac": "viewrl.agents.sac:SAC",
+    "rainbow": "viewrl.agents.rainbow:Rainbow",
+    "dreamer": "viewrl.agents.dreamer:Dreamer",
+    "planet": "viewrl.agents.planet:PlaNet",
+    "slac": "viewrl.agents.slac:SLAC",
+}
 REPRESENTATIONS = {
     "plain": "viewrl.agents.representation:Representation",
     "mfsc": "viewrl.agents.mfsc:MFSC",
@@ -20,6 +27,7 @@ REPRESENTATIONS = {
     "playvirtual": "viewrl.agents.playvirtual:PlayVirtual",
     "curl": "viewrl.agents.curl:CURL",
     "autoencoder": "viewrl.agents.autoencoder:Autoencoder",
+    "pi_sac": "viewrl.agents.pi_sac:PredictiveInformation",
 }
 
 

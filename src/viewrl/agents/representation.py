@@ -50,6 +50,10 @@ class Representation(nn.Module):
         """
         return code.latent.new_zeros(()), {}
 
+    def reads_ahead(self, batch: int) -> tuple[int, int]:
+        """The steps and the count of the one `window` that `auxiliary` reads. A compiled loss has to say so here."""
+        return 0, batch
+
     def move_targets(self, tau: float) -> None:
         """Advance the moving averages, whenever the learner advances its own."""
         if self.target_encoder is not None:

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 
 class Observation(NamedTuple):
@@ -56,6 +58,24 @@ class Window(NamedTuple):
     inside: Tensor  # [steps, batch]
 
 
+class Sequences(NamedTuple):
+    """Some steps with the steps + 1 observations around them, which `observations` holds step by step.
+
+    Where an episode began later than its sequence, `inside` is false, the actions are zero and the rest are fillers.
+    """
+
+    observations: Observation
+    actions: Tensor  # [steps, batch, action]
+    rewards: Tensor  # [steps, batch], like the next two
+    terminated: Tensor
+    inside: Tensor
+
+    @property
+    def present(self) -> Tensor:
+        """[steps + 1, batch]: which observations are real."""
+        return F.pad(self.inside, (0, 0, 0, 1), value=True)
+
+
 class Transitions(NamedTuple):
     """A training batch. `next` always belongs to the episode of `observation`.
 
@@ -68,6 +88,7 @@ class Transitions(NamedTuple):
     next: Observation
     window: Callable[..., Window]
     weight: Tensor | None = None  # prioritised replay's correction
+    later_rewards: Tensor | None = None  # [steps, batch], of the window that a representation asked for
 
     def mean(self, losses: Tensor) -> Tensor:
         """The weighted mean of one loss per sample."""
@@ -82,3 +103,4 @@ class Spaces:
     extra_dim: int
     action_dim: int
     capacity: int | None = None  # of the replay, if not the settings'
+    home: torch.device | None = None  # of the replay, if not the device of `background`

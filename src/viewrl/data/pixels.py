@@ -30,6 +30,7 @@ class Preprocess(nn.Module):
         self.intensity = s.intensity + auxiliary * s.view_intensity
         self.slack = settings.env.size - self.size
         self.blind = settings.blind
+        self.squared_unit = (s.divisor / 255) ** 2  # from a squared error of its images to one of images in [0, 1]
         self.register_buffer("background", background.to(torch.int16) if s.background else None)
 
     def forward(self, pixels: Tensor, *, augment: bool) -> Tensor:
@@ -37,6 +38,9 @@ class Preprocess(nn.Module):
 
         def process(pixels: Tensor) -> Tensor:
             images = self.at(pixels, self.offsets(pixels) if augment else None)
+            if self.settings.bits < 8:  # spread over the levels that were merged; when acting, their middle
+                spread = 2 ** (8 - self.settings.bits) / self.settings.divisor
+                images = images + spread * (torch.rand_like(images) if augment else 0.5)
             return jitter(images, self.intensity) if augment else images
 
         return per_sample(process, pixels, blind=self.blind)
@@ -51,23 +55,40 @@ class Preprocess(nn.Module):
         """Crop there, or in the middle, and scale."""
         s = self.settings
         batch, stack, views = pixels.shape[:3]
+        if s.bits < 8:
+            pixels = pixels & (256 - 2 ** (8 - s.bits))
         if self.background is not None:
             pixels = pixels - self.background
         images = pixels.transpose(1, 2).flatten(2, 3).flatten(0, 1)
         if offsets is None:
-            middle = slice(self.slack // 2, self.slack // 2 + self.size)
-            images = images[..., middle, middle]
+            images = self.middle(images)
         else:
-            images = crop(images, self.size, offsets.flatten(1), self.shift)
+            images = crop(images, self.size, offsets.flatten(1), self.shift, mirror=s.edges == "mirror")
         frames = torch.unflatten(images.float().sub_(s.center).div_(s.divisor), 1, (stack, -1))
         if s.differences:
             frames = torch.cat([frames.diff(dim=1), frames[:, -1:]], dim=1)
         return torch.unflatten(frames.flatten(1, 2), 0, (batch, views))
 
+    def middle(self, images: Tensor) -> Tensor:
+        """The crop that the agent acts on."""
+        kept = slice(self.slack // 2, self.slack // 2 + self.size)
+        return images[..., kept, kept]
 
-def crop(images: Tensor, size: int, offsets: Tensor, pad: int = 0) -> Tensor:
-    """A window from each of [N, C, H, W] images at [2, N] offsets. The edges repeat for `pad` pixels."""
-    if pad:
+    def frames(self, images: Tensor, channels: int) -> Tensor:
+        """From centred images back to their newest frames, as uint8 [batch, views, channels, size, size]."""
+        levels = images[:, :, -channels:] * self.settings.divisor + self.settings.center
+        if self.background is not None:
+            levels = levels + self.middle(self.background)
+        return levels.round().clamp(0, 255).to(torch.uint8)
+
+
+def crop(images: Tensor, size: int, offsets: Tensor, pad: int = 0, *, mirror: bool = False) -> Tensor:
+    """A window from each of [N, C, H, W] images at [2, N] offsets. For `pad` pixels the edges repeat, or `mirror`."""
+    if pad and mirror:
+        for axis in (2, 3):
+            first, last = (images.narrow(axis, start, pad).flip(axis) for start in (0, -pad))
+            images = torch.cat([first, images, last], dim=axis)
+    elif pad:
         images = F.pad(images, (pad,) * 4, mode="replicate")
     (count, channels, side, _), (rows, columns) = images.shape, offsets + pad
     starts = (torch.arange(count, device=images.device) * channels * side + rows) * side + columns

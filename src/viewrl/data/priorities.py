@@ -15,8 +15,8 @@ class Priorities(nn.Module):
     def __init__(self, replay: Replay, exponent: float) -> None:
         super().__init__()
         self.replay, self.exponent = replay, exponent
-        self.register_buffer("values", torch.zeros(replay.actions.capacity, device=replay.device), persistent=False)
-        self.register_buffer("largest", torch.ones((), device=replay.device), persistent=False)
+        self.register_buffer("values", torch.zeros(replay.actions.capacity, device=replay.home), persistent=False)
+        self.register_buffer("largest", torch.ones((), device=replay.home), persistent=False)
 
     def admit(self) -> None:
         """Give the newest step's transitions the largest priority so far."""
@@ -33,10 +33,10 @@ class Priorities(nn.Module):
         points = (torch.arange(count, device=device) + torch.rand(count, dtype=torch.float64, device=device)) / count
         chosen = torch.searchsorted(total, points * total[-1]).clamp(max=len(complete) - 1)
         weights = values[chosen] ** -importance
-        return complete.start + chosen, weights / weights.max()
+        return complete.start + chosen, self.replay.deliver(weights / weights.max())
 
     def update(self, numbers: Tensor, errors: Tensor) -> None:
         """A transition that was drawn twice keeps the larger error."""
-        values = errors.detach().clamp(min=1e-6) ** self.exponent
+        values = errors.detach().to(self.values.device).clamp(min=1e-6) ** self.exponent
         self.values.scatter_reduce_(0, numbers % len(self.values), values, "amax", include_self=False)
         self.largest.copy_(torch.maximum(self.largest, values.max()))

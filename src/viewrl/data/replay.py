@@ -6,8 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from viewrl.data.batch import Observation, Spaces, Step, Transitions, Window
+from viewrl.data.batch import Observation, Sequences, Spaces, Step, Transitions, Window
 from viewrl.data.ring import Ring
+from viewrl.data.transfer import Transfer
+
+_CANDIDATES = 8  # drawn for each sequence that is kept
 
 
 class Replay:
@@ -15,13 +18,17 @@ class Replay:
 
     Transitions are numbered in order of arrival: with `envs` environments, the one after number `i` in
     the same environment is `i + envs`. A transition is forgotten once any of its frames is overwritten.
+
+    The rings and all numbers live on `home`; what is read from them arrives on `device`.
     """
 
     def __init__(self, capacity: int, envs: int, stack: int, spaces: Spaces) -> None:
         self.envs, self.stack, self.device = envs, stack, spaces.background.device
+        self.home = spaces.home or self.device
+        self.deliver = Transfer(self.home, self.device)
 
         def ring(*shape: int, dtype: torch.dtype = torch.float32) -> Ring:
-            return Ring(capacity, shape, dtype, self.device)
+            return Ring(capacity, shape, dtype, self.home)
 
         self.frames = ring(*spaces.background.shape, dtype=torch.uint8)
         self.extras = ring(spaces.extra_dim)
@@ -62,26 +69,46 @@ class Replay:
     def sample(self, count: int, n_step: int = 1) -> Tensor:
         """Numbers drawn uniformly from the transitions that have `n_step - 1` stored after them."""
         complete = self.complete(n_step)
-        return torch.randint(complete.start, complete.stop, (count,), device=self.device)
+        return torch.randint(complete.start, complete.stop, (count,), device=self.home)
+
+    def sample_ends(self, count: int, steps: int) -> Tensor:
+        """Numbers that end `steps` transitions of one episode, drawn uniformly. Where those are rare, the longest."""
+        candidates = self.sample(_CANDIDATES * count)
+        lengths = self._behind(candidates, steps)[1].sum(0)
+        return candidates[lengths.argsort(descending=True, stable=True)[:count]]
 
     def complete(self, n_step: int) -> range:
         """The numbers from which an n-step return can be read."""
         return range(self.valid.start, self.valid.stop - (n_step - 1) * self.envs)
 
-    def transitions(self, numbers: Tensor) -> Transitions:
-        """Read one-step transitions."""
-        observation = self._observation(self.windows[numbers][:, :-1])
-        window = partial(self.window, numbers)
-        return Transitions(observation, self.actions[numbers], self.rewards[numbers], self.after(numbers), window)
+    def transitions(self, numbers: Tensor, steps: int = 0, count: int | None = None) -> Transitions:
+        """Read one-step transitions. With `steps`, that `window` is read now, so that a loss need not come back."""
+        frames = self.windows[numbers]
+        pixels, extra = self.deliver(self.frames[frames]), self.deliver(self.extras[frames[:, -2:]])
+        batch = Transitions(
+            Observation(pixels[:, :-1], extra[:, 0]),
+            self.deliver(self.actions[numbers]),
+            self.deliver(self.rewards[numbers]),
+            Observation(pixels[:, 1:], extra[:, 1]),
+            partial(self.window, numbers),
+        )
+        if not steps:
+            return batch
+        ahead, inside = self._ahead(numbers[:count], steps)
+        window, rewards = self._window(ahead, inside), self.deliver(self.rewards[ahead])
+        return batch._replace(window=partial(_already_read, window), later_rewards=rewards)
 
     def window(self, numbers: Tensor, steps: int, count: int | None = None) -> Window:
         """The `steps` transitions from each of the first `count` numbers on."""
-        ahead = numbers[:count] + self.envs * torch.arange(steps, device=self.device)[:, None]
-        stored = ahead < self.valid.stop
-        done = self.done[torch.where(stored, ahead, ahead[0])]
-        inside = stored & (done.cumsum(0) == done)
-        ahead = torch.where(inside, ahead, ahead[0])
-        return Window(self.actions[ahead], self.after(ahead.flatten()), inside)
+        return self._window(*self._ahead(numbers[:count], steps))
+
+    def sequences(self, numbers: Tensor, steps: int) -> Sequences:
+        """The `steps` transitions up to and including each of these."""
+        behind, inside = self._behind(numbers, steps)
+        windows = self.windows[behind]
+        frames = torch.cat([windows[..., :-1], windows[-1:, :, 1:]]).flatten(0, 1)
+        fields = self.actions[behind] * inside[..., None], self.rewards[behind], self.terminated[behind], inside
+        return Sequences(self._observation(frames), *map(self.deliver, fields))
 
     def after(self, numbers: Tensor) -> Observation:
         """The observations that these transitions led to."""
@@ -92,14 +119,14 @@ class Replay:
 
         The sum stops at an episode's end. A time limit bootstraps there; a termination does not.
         """
-        ahead = torch.arange(n, device=self.device)
+        ahead = torch.arange(n, device=self.home)
         window = numbers[:, None] + ahead * self.envs
         done = self.done[window]
         inside = done.cumsum(1) == done  # no end before this transition
         length = inside.sum(1)
         last = numbers + (length - 1) * self.envs
         reward = (self.rewards[window] * inside * discount**ahead).sum(1)
-        return reward, discount**length * ~self.terminated[last], last
+        return self.deliver(reward), self.deliver(discount**length * ~self.terminated[last]), last
 
     def state(self) -> dict[str, Any]:
         """For a checkpoint, which fills the rings in place."""
@@ -116,5 +143,28 @@ class Replay:
         self.extras.extend(observation.extra[rows])
         return torch.arange(start, self.frames.written)
 
+    def _ahead(self, numbers: Tensor, steps: int) -> tuple[Tensor, Tensor]:
+        ahead = numbers + self.envs * torch.arange(steps, device=self.home)[:, None]
+        stored = ahead < self.valid.stop
+        done = self.done[torch.where(stored, ahead, numbers)]
+        inside = stored & (done.cumsum(0) == done)
+        return torch.where(inside, ahead, numbers), inside
+
+    def _behind(self, numbers: Tensor, steps: int) -> tuple[Tensor, Tensor]:
+        back = numbers - self.envs * torch.arange(steps, device=self.home)[:, None]
+        stored = back >= self.valid.start
+        done = self.done[torch.where(stored, back, numbers)]
+        inside = stored & (done.cumsum(0) == done[0])
+        return torch.where(inside, back, numbers).flip(0), inside.flip(0)
+
+    def _window(self, ahead: Tensor, inside: Tensor) -> Window:
+        return Window(self.deliver(self.actions[ahead]), self.after(ahead.flatten()), self.deliver(inside))
+
     def _observation(self, frames: Tensor) -> Observation:
-        return Observation(self.frames[frames], self.extras[frames[:, -1]])
+        return Observation(self.deliver(self.frames[frames]), self.deliver(self.extras[frames[:, -1]]))
+
+
+def _already_read(window: Window, steps: int, count: int | None = None) -> Window:
+    if steps != len(window.inside) or count not in (None, window.inside.shape[1]):
+        raise ValueError(f"the representation's `reads_ahead` does not ask for this window of {steps} steps")
+    return window

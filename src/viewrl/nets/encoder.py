@@ -1,13 +1,15 @@
 """The convolutional encoder, and the decoder that mirrors it."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 
 from viewrl.data.batch import Observation
 from viewrl.data.pixels import per_sample
-from viewrl.nets.layers import initialize
+from viewrl.nets.layers import ACTIVATIONS, FilterResponseNorm, initialize
 from viewrl.spec.settings import EncoderSettings, Settings
 
 
@@ -50,29 +52,34 @@ class Convolutions(nn.Module):
         s = settings.encoder
         layers: list[nn.Module] = []
         for out, kernel, stride, padding in s.layers:
-            layers += [nn.Conv2d(channels, out, kernel, stride, padding), nn.ReLU(inplace=True)]
+            activation = FilterResponseNorm(out) if s.activation == "frn" else ACTIVATIONS[s.activation]()
+            layers += [nn.Conv2d(channels, out, kernel, stride, padding), activation]
             channels = out
         self.net = initialize(nn.Sequential(*(layers if s.last_relu else layers[:-1])), s.init)
         self.width = channels * settings.feature_size**2
+        self.bfloat16 = settings.precision == "bf16"
 
     def maps(self, images: Tensor) -> Tensor:
         """[N, channels, side, side], with the channels last in memory, where convolutions are faster."""
-        maps: Tensor = self.net(images.contiguous(memory_format=torch.channels_last))
-        return maps
+        with torch.autocast(images.device.type, torch.bfloat16) if self.bfloat16 else nullcontext():
+            maps: Tensor = self.net(images.contiguous(memory_format=torch.channels_last))
+        return maps.to(images.dtype)
 
     def forward(self, images: Tensor) -> Tensor:
         """The channels stay last in the features."""
         return self.maps(images).permute(0, 2, 3, 1).flatten(1)
 
 
-def deconvolutions(settings: Settings, channels: int) -> nn.Sequential:
-    """From a map like the encoder's last back to images of the size of its input. No activation at the end."""
+def deconvolutions(settings: Settings, channels: int, inputs: int | None = None) -> nn.Sequential:
+    """From a map like the encoder's last, perhaps with other channels, back to images. No activation at the end."""
     s, sizes = settings.encoder, settings.map_sizes
+    activation = ACTIVATIONS.get(s.activation, ACTIVATIONS["relu"])
     layers: list[nn.Module] = []
     for index, (width, kernel, stride, padding) in reversed(list(enumerate(s.layers))):
         lost = (sizes[index] + 2 * padding - kernel) % stride
         out = s.channels[index - 1] if index else channels
-        layers += [nn.ConvTranspose2d(width, out, kernel, stride, padding, lost), nn.ReLU(inplace=True)]
+        taken = width if layers else inputs or width
+        layers += [nn.ConvTranspose2d(taken, out, kernel, stride, padding, lost), activation()]
     return nn.Sequential(*layers[:-1])
 
 
@@ -81,6 +88,18 @@ def decoder(settings: Settings, dim: int, channels: int) -> nn.Sequential:
     shape = (settings.encoder.channels[-1], settings.feature_size, settings.feature_size)
     widen = nn.Linear(dim, shape[0] * shape[1] * shape[2])
     return nn.Sequential(widen, nn.ReLU(), nn.Unflatten(1, shape), *deconvolutions(settings, channels))
+
+
+def world_decoder(settings: Settings, dim: int, channels: int, kernels: list[int]) -> nn.Sequential:
+    """The same for a world model. With `kernels`, it grows from one pixel at a stride of 2, as PlaNet's does."""
+    if kernels:
+        widths = [settings.encoder.channels[-1] * settings.feature_size**2, *settings.encoder.channels[-2::-1], channels]
+        grow = [nn.ConvTranspose2d(*pair, kernel, 2) for pair, kernel in zip(pairwise(widths), kernels, strict=True)]
+        layers = [layer for convolution in grow for layer in (convolution, nn.ReLU(inplace=True))]
+        return nn.Sequential(nn.Linear(dim, widths[0]), nn.Unflatten(1, (-1, 1, 1)), *layers[:-1])
+    if settings.feature_size == 1:
+        return nn.Sequential(nn.Unflatten(1, (-1, 1, 1)), *deconvolutions(settings, channels, dim))
+    return decoder(settings, dim, channels)
 
 
 class Encoder(nn.Module):

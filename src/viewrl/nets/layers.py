@@ -1,21 +1,40 @@
 """Small building blocks and their initialisation."""
 
 import copy
+from functools import partial
 from itertools import pairwise
 from typing import TypeVar
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 M = TypeVar("M", bound=nn.Module)
 
 _RELU_GAIN = 2**0.5
+ACTIVATIONS = {
+    "relu": partial(nn.ReLU, inplace=True),
+    "leaky-relu": partial(nn.LeakyReLU, 0.2, inplace=True),
+    "elu": nn.ELU,
+}
 
 
-def mlp(*widths: int) -> nn.Sequential:
-    """Linear layers with ReLUs between them."""
-    layers = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.ReLU(inplace=True))]
+def mlp(*widths: int, activation: str = "relu") -> nn.Sequential:
+    """Linear layers with activations between them."""
+    layers = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), ACTIVATIONS[activation]())]
     return nn.Sequential(*layers[:-1])
+
+
+class FilterResponseNorm(nn.Module):
+    """Divides each channel of each map by its root mean square, then scales, shifts and thresholds it."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.gain, self.bias, self.threshold = (nn.Parameter(torch.full((channels, 1, 1), x)) for x in (1.0, 0.0, 0.0))
+
+    def forward(self, maps: Tensor) -> Tensor:
+        """Of [N, channels, H, W]."""
+        scale = self.gain * (maps.square().mean((2, 3), keepdim=True) + 1e-6).rsqrt()
+        return torch.addcmul(self.bias - self.threshold, maps, scale).relu_() + self.threshold
 
 
 def initialize(module: M, scheme: str, linear_gain: float = 1.0) -> M:
@@ -25,6 +44,8 @@ def initialize(module: M, scheme: str, linear_gain: float = 1.0) -> M:
             continue
         if scheme == "xavier":
             nn.init.xavier_normal_(layer.weight)
+        elif scheme == "xavier-uniform":
+            nn.init.xavier_uniform_(layer.weight)
         elif isinstance(layer, nn.Linear):
             nn.init.orthogonal_(layer.weight, linear_gain)
         elif scheme == "orthogonal":

@@ -1,8 +1,9 @@
 """Combinations of settings that are each valid and cannot work together."""
 
 from collections.abc import Iterator
+from functools import reduce
 
-from viewrl.spec.settings import Settings
+from viewrl.spec.settings import WORLD_MODELS, Settings
 
 Conflict = tuple[str, str]  # the keys involved, separated by spaces, and what to do
 
@@ -12,7 +13,10 @@ def conflicts(s: Settings, suite: str) -> Iterator[Conflict]:
     yield from _protocol(s)
     yield from _suite(s, suite)
     yield from _images(s)
-    yield from _ppo(s) if s.learner == "ppo" else _off_policy(s)
+    if s.learner in WORLD_MODELS:
+        yield from _world_model(s)
+    else:
+        yield from _ppo(s) if s.learner == "ppo" else _off_policy(s)
     yield from _representation(s)
 
 
@@ -109,6 +113,8 @@ def _off_policy(s: Settings) -> Iterator[Conflict]:
     own = s.sac if name == "sac" else s.rainbow
     if name == "sac" and s.sac.log_std_min >= s.sac.log_std_max:
         yield "sac.log_std_min sac.log_std_max", "sac.log_std_min must lie below sac.log_std_max."
+    if name == "sac" and s.sac.pretraining and not s.sac.auxiliary_rate:
+        yield "sac.pretraining sac.auxiliary_rate", "it steps on an auxiliary loss's own Adam. Set sac.auxiliary_rate."
     if own.random_steps < (needed := own.n_step * env.parallel):
         yield (
             f"{name}.random_steps {name}.n_step env.parallel",
@@ -124,6 +130,39 @@ def _off_policy(s: Settings) -> Iterator[Conflict]:
             f"steps {name}.random_steps env.action_repeat",
             f"the run would end before its first update, at step {needed}. Raise steps or lower {name}.random_steps.",
         )
+
+
+def _world_model(s: Settings) -> Iterator[Conflict]:
+    name, env = s.learner, s.env
+    own = getattr(s, name)
+    if s.representation != "plain" or s.plugin.representation:
+        yield "representation plugin.representation learner", f"{name} has its own model and takes no auxiliary loss."
+    if env.observation == "state":
+        yield "env.observation learner", f"{name} models images. Use sac-state or ppo for the true state."
+    if own.capacity < (needed := 2 * env.parallel * (own.sequence + env.frame_stack)):
+        yield (
+            f"{name}.capacity {name}.sequence env.parallel env.frame_stack",
+            f"the replay cannot hold one sequence. Raise {name}.capacity to at least {needed}.",
+        )
+    key, needed = ("random_steps", own.random_steps * env.action_repeat) if name == "slac" else ("prefill", own.prefill)
+    if s.steps < needed:
+        yield (
+            f"steps {name}.{key} env.action_repeat",
+            f"the run would end before its first update, at step {needed}. Raise steps or lower {name}.{key}.",
+        )
+    if name == "slac":
+        if own.log_std_min >= own.log_std_max:
+            yield "slac.log_std_min slac.log_std_max", "slac.log_std_min must lie below slac.log_std_max."
+        return
+    side = reduce(lambda side, kernel: 2 * (side - 1) + kernel, own.decoder_kernels, 1)
+    if own.decoder_kernels and (side, len(own.decoder_kernels)) != (s.input_size, len(s.encoder.channels)):
+        yield (
+            f"{name}.decoder_kernels env.size pixels.crop encoder.channels",
+            f"{len(own.decoder_kernels)} kernels paint {side} px, and the encoder reads {s.input_size} px with "
+            f"{len(s.encoder.channels)}. Set {name}.decoder_kernels to [], which mirrors the encoder.",
+        )
+    if name == "planet" and own.elites > own.candidates:
+        yield "planet.elites planet.candidates", f"planet.elites cannot exceed planet.candidates ({own.candidates})."
 
 
 def _representation(s: Settings) -> Iterator[Conflict]:
@@ -164,5 +203,9 @@ def _representation(s: Settings) -> Iterator[Conflict]:
             yield f"{section}.projector rainbow.hidden", "q-head needs the rainbow learner with hidden layers. Use mlp."
     if name in ("vcd", "spr", "playvirtual", "curl") and s.learner == "ppo":
         yield "learner representation", f"{name} needs target networks, which the sac and rainbow learners keep."
+    if name == "pi_sac" and s.learner != "sac":
+        yield "learner representation", "PI-SAC's loss is made for the sac learner."
+    if name == "pi_sac" and (s.sac.auxiliary_batch or s.sac.batch) < 2:
+        yield "sac.auxiliary_batch sac.batch", "PI-SAC contrasts a batch's samples, so it needs two or more."
     if name == "playvirtual" and s.playvirtual.sequences is None and not s.discrete:
         yield "playvirtual.sequences", "continuous actions need a number of sequences, such as 10."

@@ -1,4 +1,4 @@
-"""The settings of the three learners. As in `settings.py`, a default never changes."""
+"""The settings of the model-free learners. As in `settings.py`, a default never changes."""
 
 from typing import Annotated, Literal
 
@@ -37,14 +37,13 @@ class PPOSettings(Model):
     extra_grad_norm: Positive = Field(1.5, description="their gradient clip")
 
 
-class SACSettings(Model):
-    """Soft actor-critic."""
+class ActorCriticSettings(Model):
+    """What SAC and SLAC have in common."""
 
     capacity: Count = Field(100_000, description="frames in the replay")
     random_steps: Count = Field(1000, description="agent steps of uniform actions before the first update")
     batch: Count = Field(512, description="samples per update")
     discount: Discount = Field(0.99, description="per agent step")
-    n_step: Count = Field(1, description="rewards summed before bootstrapping")
     reward_scale: Positive = Field(1.0, description="factor on the rewards that the critic learns")
     hidden: Count = Field(1024, description="width of the actor's and critics' two hidden layers")
     lr: Positive = Field(1e-3, description="Adam's rate for all networks")
@@ -56,6 +55,15 @@ class SACSettings(Model):
     actor_period: Count = Field(2, description="updates per actor and temperature step")
     target_period: Count = Field(2, description="updates per move of the target networks")
     critic_tau: Fraction = Field(0.01, description="moving-average step of the target Q heads")
+    target_entropy: float = Field(-1.0, description="the policy's entropy that the temperature aims at, per actuator")
+    init: Literal["orthogonal", "xavier-uniform"] = Field("orthogonal", description="of the actor and the critics")
+    pretraining: Natural = Field(0, description="steps on the model or the auxiliary loss alone, after the random steps")
+
+
+class SACSettings(ActorCriticSettings):
+    """Soft actor-critic."""
+
+    n_step: Count = Field(1, description="rewards summed before bootstrapping")
     encoder_tau: Fraction = Field(0.05, description="that of the target encoder, and of VCD's other targets")
     first_updates: Natural = Field(0, description="further updates, all at once, when the random steps end")
     views: Count = Field(1, description="random views of each state and next state in the critic's loss")

@@ -102,3 +102,14 @@ class AutoencoderSettings(Model):
 
     latent_weight: Weight = Field(1e-6, description="weight of half the latent state's squared length")
     weight_decay: Weight = Field(1e-7, description="on the decoder")
+
+
+class PISACSettings(Model):
+    """PI-SAC's bottleneck between the past and the future."""
+
+    steps: Count = Field(3, description="between the two observations")
+    hidden: Count = Field(128, description="width of each head's two hidden layers")
+    dim: Count = Field(50, description="width of the bottleneck")
+    beta: Weight = Field(0.01, description="weight of the compression")
+    smoothing: Weight = Field(0.6, description="share of that weight for the future one step later")
+    momentum: Fraction = Field(0.05, description="moving-average step of the backward encoder")

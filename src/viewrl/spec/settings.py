@@ -17,16 +17,19 @@ from viewrl.spec.method_settings import (
     Keypoint3DSettings,
     LookCloserSettings,
     MFSCSettings,
+    PISACSettings,
     PlayVirtualSettings,
     PredictionSettings,
     VCDSettings,
 )
 from viewrl.spec.plugins import PluginSettings
 from viewrl.spec.schema import Count, Fraction, Model, Natural, Positive, Weight
+from viewrl.spec.world_settings import DreamerSettings, PlaNetSettings, SLACSettings
 
-Learner = Literal["ppo", "sac", "rainbow"]
+Learner = Literal["ppo", "sac", "rainbow", "dreamer", "planet", "slac"]
+WORLD_MODELS = ("dreamer", "planet", "slac")
 Representation = Literal[
-    "plain", "mfsc", "keypoint3d", "lookcloser", "f2c", "vcd", "spr", "playvirtual", "curl", "autoencoder"
+    "plain", "mfsc", "keypoint3d", "lookcloser", "f2c", "vcd", "spr", "playvirtual", "curl", "autoencoder", "pi_sac"
 ]
 Sizes = Annotated[list[Count], Field(min_length=1)]
 
@@ -84,9 +87,11 @@ class PixelSettings(Model):
 
     crop: Count | None = Field(None, description="side of the crop: random in training, centred when acting")
     shift: Natural = Field(0, description="largest random shift in training, in pixels")
+    edges: Literal["repeat", "mirror"] = Field("repeat", description="what a shift brings into the image")
     intensity: Weight = Field(0.0, description="std of a random factor on each training image")
     view_shift: Natural = Field(0, description="a further shift, for an auxiliary loss's views only")
     view_intensity: Weight = Field(0.0, description="a further intensity jitter, likewise")
+    bits: Annotated[Count, Field(le=8)] = Field(8, description="kept of each level; noise replaces the rest")
     center: Weight = Field(0.0, description="level subtracted from every pixel")
     divisor: Positive = Field(255.0, description="what the result is divided by")
     background: bool = Field(False, description="subtract one fixed reset frame from each view")
@@ -100,12 +105,15 @@ class EncoderSettings(Model):
     kernels: Sizes = Field([3, 3, 3, 3], description="kernel side per convolution")
     strides: Sizes = Field([2, 1, 1, 1], description="stride per convolution")
     padding: list[Natural] = Field([], description="zeros around each convolution's input, if any")
-    last_relu: bool = Field(True, description="ReLU after the last convolution")
+    activation: Literal["relu", "leaky-relu", "frn"] = Field(
+        "relu", description="after each convolution; `frn` is filter response normalisation"
+    )
+    last_relu: bool = Field(True, description="that activation also after the last convolution")
     dim: Count = Field(50, description="width of the latent state")
     output: Literal["layer-norm", "layer-norm-tanh", "relu", "flat", "min-max"] = Field(
         "layer-norm", description="after the linear layer; the last two have none, and keep the feature map"
     )
-    init: Literal["orthogonal", "delta-orthogonal", "xavier", "torch"] = Field(
+    init: Literal["orthogonal", "delta-orthogonal", "xavier", "xavier-uniform", "torch"] = Field(
         "orthogonal", description="initialisation"
     )
 
@@ -129,6 +137,9 @@ class Settings(Model):
     representation: Representation = Field("plain", description="the encoder and its auxiliary losses")
     steps: Count = Field(100_000, description="training budget, in simulator steps")
     blind: bool = Field(False, description="show the agent a constant image")
+    precision: Literal["tf32", "fp32", "bf16"] = Field(
+        "tf32", description="`tf32` is `fp32` on a CPU; `bf16` is `tf32` with the encoder's convolutions in bfloat16"
+    )
     env: EnvSettings = EnvSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
     pixels: PixelSettings = PixelSettings()
@@ -136,6 +147,9 @@ class Settings(Model):
     ppo: PPOSettings = PPOSettings()
     sac: SACSettings = SACSettings()
     rainbow: RainbowSettings = RainbowSettings()
+    dreamer: DreamerSettings = DreamerSettings()
+    planet: PlaNetSettings = PlaNetSettings()
+    slac: SLACSettings = SLACSettings()
     mfsc: MFSCSettings = MFSCSettings()
     keypoint3d: Keypoint3DSettings = Keypoint3DSettings()
     lookcloser: LookCloserSettings = LookCloserSettings()
@@ -145,6 +159,7 @@ class Settings(Model):
     playvirtual: PlayVirtualSettings = PlayVirtualSettings()
     curl: CURLSettings = CURLSettings()
     autoencoder: AutoencoderSettings = AutoencoderSettings()
+    pi_sac: PISACSettings = PISACSettings()
     plugin: PluginSettings = PluginSettings()
 
     def flat(self) -> dict[str, Any]:

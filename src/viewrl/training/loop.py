@@ -45,10 +45,14 @@ class Loop:
         return self.env_steps >= self.run.settings.steps
 
     def step(self) -> None:
-        """One action in every environment, then whatever updates, evaluation and logging are due."""
+        """One step of pretraining; or one action in every environment, then the updates and evaluation that are due."""
         s, before = self.run.settings, self.env_steps
         if s.evaluation.episodes and not self.evaluations:
             self._evaluate()
+        if self.agent.pretraining:
+            with self._timed("updating"):
+                self.log.add(self.agent.pretrain())
+            return
         with self._timed("simulating"):
             action = self.agent.act(self.observation)
             stepped = self.envs.step(to_actions(action))

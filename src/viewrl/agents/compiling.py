@@ -1,0 +1,37 @@
+"""Compile a loss as one graph, in a way that is safe under CUDA graphs."""
+
+from collections.abc import Callable
+from dataclasses import fields, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from viewrl.nets.encoder import Code
+
+
+def compiled(function: Callable[..., tuple[Any, ...]], **options: Any) -> Callable[..., tuple[Any, ...]]:
+    """Only the first result keeps its gradient. The others are copied, since a CUDA graph reuses its memory."""
+
+    def whole(*arguments: Any) -> tuple[Any, ...]:
+        first, *others = function(*arguments)
+        return first, *(_each(other, torch.detach) for other in others)
+
+    # Dynamo keeps its graphs with a function's code, and allows each only a few.
+    whole.__code__ = whole.__code__.replace(co_name=function.__name__)
+    graph = torch.compile(whole, fullgraph=True, dynamic=False, **options)
+
+    def call(*arguments: Any) -> tuple[Any, ...]:
+        torch.compiler.cudagraph_mark_step_begin()  # type: ignore[no-untyped-call]
+        first, *others = graph(*arguments)
+        return first, *(_each(other, torch.clone) for other in others)
+
+    return call
+
+
+def _each(value: Any, function: Callable[[Tensor], Tensor]) -> Any:
+    if isinstance(value, dict):
+        return {name: function(item) for name, item in value.items()}
+    if isinstance(value, Code):
+        return replace(value, **{field.name: function(getattr(value, field.name)) for field in fields(value)})
+    return function(value)
