@@ -15,6 +15,10 @@ ENV NVIDIA_DRIVER_CAPABILITIES=compute,graphics,utility
 
 # cuda or cpu. CUDA's libraries come with torch's wheels; only the driver is the host's.
 ARG VARIANT=cuda
+# torch.compile builds its launchers at run time.
+RUN if [ ${VARIANT} = cuda ]; then apt-get -o APT::Sandbox::User=root update \
+    && DEBIAN_FRONTEND=noninteractive apt-get -o APT::Sandbox::User=root install -y --no-install-recommends \
+    g++ python3-dev && rm -rf /var/lib/apt/lists/*; fi
 COPY requirements.lock scripts/make_env.py /opt/viewrl/
 RUN PIP_NO_CACHE_DIR=1 python3 /opt/viewrl/make_env.py /opt/venv --lock /opt/viewrl/requirements.lock --torch ${VARIANT}
 ENV PATH=/opt/venv/bin:$PATH PYTHONNOUSERSITE=1

@@ -5,6 +5,9 @@ results: results
 settings: {}  # for every run, on top of the experiments' own
 
 device: auto  # auto, cpu or cuda
+workers: null  # processes for a run's environments: up to 4 on a GPU, and none on a CPU
+compile: auto  # on, off, or auto: on a GPU
+deterministic: false  # on a GPU too, make runs repeat bit for bit; it is slower
 checkpoint_seconds: null  # a minute, or ten at paper scale
 allow_code_change: false  # resume checkpoints that other training code wrote
 tensorboard: false  # also write each run's metrics to its tensorboard/ folder

@@ -3,12 +3,13 @@
 import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import get_args
 
 from viewrl.spec.catalog import Catalog
 from viewrl.spec.extras import require
 from viewrl.spec.folder import RunFolder, run_folders
 from viewrl.spec.layers import Layer, refuse_unused
-from viewrl.spec.options import Options
+from viewrl.spec.options import Options, Switch
 from viewrl.spec.run import SCALES, RunSpec
 from viewrl.spec.schema import validate
 from viewrl.spec.status import status_of
@@ -25,6 +26,10 @@ def configure(parser: ArgumentParser) -> None:
     add("--out", type=Path, metavar="DIR", help="the run's folder; default: its place under results/SCALE/runs")
     add("--device", help="auto (default), cpu, or cuda[:N], which also insists on rendering on the GPU")
     add("--threads", type=int, help="for torch; default: 1")
+    add("--workers", type=int, help="processes for the environments; default: up to 4 on a GPU, and none on a CPU")
+    add("--compile", choices=get_args(Switch), help="the updates; auto (default) does so on a GPU")
+    add("--deterministic", action="store_true", help="on a GPU too, make a run repeat bit for bit; it is slower")
+    add("--runs-per-gpu", type=int, metavar="N", help="that share its memory, which decides where the replay lives")
     add("--checkpoint-seconds", type=float, metavar="S", help="default: 60, or 600 at paper scale")
     add("--hang-seconds", type=float, metavar="S", help="fail if one simulator call takes longer; default: 120")
     add("--stop-after", type=float, metavar="S", help="save and stop after this many seconds")

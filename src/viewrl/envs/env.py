@@ -30,6 +30,7 @@ class Episode:
     actions: list[Vector] = field(default_factory=list)
     steps: int = 0
     total_reward: float = 0.0
+    reward: float = 0.0  # of the last agent step, as the agent gets it
     success: bool | None = None  # at any simulator step, also inside an action repeat
     final_success: bool | None = None
     life_lost: bool = False  # in the last agent step, where training treats that as terminal
@@ -88,7 +89,8 @@ class Env:
         episode.total_reward += reward
         if render:
             self.view = View(np.concatenate([self.view.pixels[1:], self._damaged(self.frame())[None]]), self._extra())
-        return float(np.sign(reward)) if self.training and self.settings.clip_rewards else reward
+        episode.reward = float(np.sign(reward)) if self.training and self.settings.clip_rewards else reward
+        return episode.reward
 
     def restart_stack(self) -> None:
         """After a lost life, the newest frame fills the stack."""
@@ -118,6 +120,10 @@ class Env:
         if self.settings.color == "grey" and images.shape[1] > 1:
             images = images.mean(1, keepdims=True).round().astype(np.uint8)
         return images[:, :channels]
+
+    def renderer(self) -> str:
+        """What draws the images."""
+        return self.simulator.renderer()
 
     def _damaged(self, frame: Pixels) -> Pixels:
         if self.blind or not (len(frame) and (self.fault or self.drop_view)):

@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 
 from viewrl.envs.env import Env, Episode, View
 from viewrl.envs.simulator import Vector, make_simulator
+from viewrl.envs.workers import RemoteEnv
 from viewrl.spec.run import RunSpec
+
+AnyEnv = Env | RemoteEnv
 
 
 class Purpose(IntEnum):
@@ -33,7 +36,7 @@ def make_envs(run: RunSpec, count: int, *, training: bool = True) -> list[Env]:
     ]
 
 
-def stack_views(envs: Sequence[Env]) -> View:
+def stack_views(envs: Sequence[AnyEnv]) -> View:
     """The environments' current views, along a new first axis."""
     return View(np.stack([env.view.pixels for env in envs]), np.stack([env.view.extra for env in envs]))
 
@@ -54,7 +57,7 @@ class Stepped(NamedTuple):
 class VectorEnv:
     """The training environments. A reset is no step: it uses no action and none of the budget."""
 
-    def __init__(self, envs: Sequence[Env], seed: int) -> None:
+    def __init__(self, envs: Sequence[AnyEnv], seed: int) -> None:
         self.envs, self.seed, self.started = envs, seed, 0
         for env in envs:
             self._reset(env)
@@ -66,19 +69,20 @@ class VectorEnv:
 
     def step(self, actions: Vector) -> Stepped:
         """Step every environment, and start a new episode in those that ended."""
-        rewards = [env.step(action) for env, action in zip(self.envs, actions, strict=True)]
+        for env, action in zip(self.envs, actions, strict=True):
+            env.step(action)
         episodes = [env.episode for env in self.envs]
         stepped = Stepped(
-            reward=np.array(rewards, np.float32),
+            reward=np.array([episode.reward for episode in episodes], np.float32),
             terminated=np.array([episode.terminated or episode.life_lost for episode in episodes]),
             done=np.array([episode.done or episode.life_lost for episode in episodes]),
             after=self.view,
             ended=[episode for episode in episodes if episode.done],
         )
-        for env in self.envs:
-            if env.episode.done:
+        for env, episode in zip(self.envs, episodes, strict=True):
+            if episode.done:
                 self._reset(env)
-            elif env.episode.life_lost:
+            elif episode.life_lost:
                 env.restart_stack()
         return stepped
 
@@ -92,6 +96,6 @@ class VectorEnv:
         for env, saved in zip(self.envs, state["envs"], strict=True):
             env.restore(saved)
 
-    def _reset(self, env: Env) -> None:
+    def _reset(self, env: AnyEnv) -> None:
         env.reset(episode_seed(self.seed, Purpose.TRAINING, self.started))
         self.started += 1

@@ -24,6 +24,11 @@ def watchdog(seconds: float) -> Iterator[None]:
         faulthandler.unregister(signal.SIGALRM)
 
 
+def present_limit() -> float:
+    """For a worker's own `watchdog`. 0 is none."""
+    return _limits[-1] if _limits else 0.0
+
+
 @contextmanager
 def watched() -> Iterator[None]:
     """Mark a call into a simulator. Outside `watchdog` it does nothing."""

@@ -9,13 +9,16 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from viewrl.spec.catalog import Catalog
+from viewrl.spec.cost import Cost, estimate
 from viewrl.spec.errors import UserError, suggest
 from viewrl.spec.experiment import MOST_RUNS, Experiment, load_experiment
 from viewrl.spec.folder import RunFolder, run_folders
 from viewrl.spec.layers import Layer, refuse_unused
+from viewrl.spec.options import Switch
 from viewrl.spec.places import CONFIG
 from viewrl.spec.run import RunSpec, Scale
-from viewrl.spec.schema import Count, Model, Positive, validate
+from viewrl.spec.schema import Count, Model, Natural, Positive, validate
+from viewrl.spec.speeds import Speeds
 from viewrl.spec.yaml_io import read_yaml
 
 DEFAULTS = CONFIG / "config.yaml"
@@ -37,6 +40,9 @@ class StudyConfig(Model):
     results: Annotated[str, BeforeValidator(_text), Field(min_length=1)] = "results"
     settings: dict[str, Any] = {}
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    workers: Natural | None = None
+    compile: Switch = "auto"
+    deterministic: bool = False
     checkpoint_seconds: Positive | None = None
     allow_code_change: bool = False
     tensorboard: bool = False
@@ -57,6 +63,7 @@ class Study:
     def __init__(self, sources: Mapping[str, Any], catalog: Catalog | None = None, only: str = "") -> None:
         values: dict[str, Any] = {}
         self._origins: dict[str, str] = {}
+        self._costs: dict[tuple[str, str, int], Cost] = {}
         overrides: list[Layer] = []
         for source, content in {str(DEFAULTS): read_yaml(DEFAULTS), **sources}.items():
             given = validate(StudyConfig, {} if content is None else content, source).model_dump(exclude_unset=True)
@@ -85,6 +92,18 @@ class Study:
     def folders(self) -> dict[str, RunFolder]:
         """By run id."""
         return run_folders(self.results, self.runs.values())
+
+    @cached_property
+    def speeds(self) -> Speeds:
+        """What `viewrl plan --measure` found."""
+        return Speeds.read(self.results)
+
+    def cost(self, run: RunSpec) -> Cost:
+        """Seeds share their settings, and so their cost."""
+        key = run.algorithm, run.task, id(run.settings)
+        if key not in self._costs:
+            self._costs[key] = estimate(run, self.speeds)
+        return self._costs[key]
 
     def where(self, key: str) -> str:
         """The place that set a config key, for an error message."""

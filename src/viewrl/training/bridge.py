@@ -5,16 +5,16 @@ import torch
 from torch import Tensor
 
 from viewrl.data.batch import Observation, Spaces, Step
-from viewrl.envs.env import Env, View
+from viewrl.envs.env import View
 from viewrl.envs.simulator import Vector
-from viewrl.envs.vector import Stepped
+from viewrl.envs.vector import AnyEnv, Stepped
 
 
 class DivergedError(Exception):
     """The numbers have stopped being finite. That is a result of the run, so it is not tried again."""
 
 
-def spaces_of(env: Env, device: torch.device) -> Spaces:
+def spaces_of(env: AnyEnv, device: torch.device) -> Spaces:
     """Resets `env`. The background is the same frame in every run of a task."""
     env.reset(seed=0, number=0)
     return Spaces(torch.tensor(env.first_frame.copy(), device=device), len(env.view.extra), env.action_dim)

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import torch
 
 from viewrl.agents.agent import Agent
-from viewrl.envs.env import Env
-from viewrl.envs.vector import Purpose, episode_seed, stack_views
+from viewrl.envs.vector import AnyEnv, Purpose, episode_seed, stack_views
 from viewrl.training.bridge import to_actions, to_observation
 
 
 @torch.no_grad()
-def evaluate(agent: Agent, envs: Sequence[Env], seed: int, episodes: int) -> dict[str, list[float]]:
+def evaluate(agent: Agent, envs: Sequence[AnyEnv], seed: int, episodes: int) -> dict[str, list[float]]:
     """Each figure of each episode. Every evaluation of a run starts from the same states."""
     device = agent.replay.device
     figures: dict[str, list[float]] = {}
@@ -20,10 +19,10 @@ def evaluate(agent: Agent, envs: Sequence[Env], seed: int, episodes: int) -> dic
             batch, policy = envs[: episodes - start], agent.policy()
             for number, env in enumerate(batch, start):
                 env.reset(episode_seed(seed, Purpose.EVALUATION, number), number)
-            while not all(env.episode.done for env in batch):
+            while not all(done := [env.episode.done for env in batch]):
                 actions = to_actions(policy(to_observation(stack_views(batch), device)))
-                for env, action in zip(batch, actions, strict=True):
-                    if not env.episode.done:
+                for env, action, ended in zip(batch, actions, done, strict=True):
+                    if not ended:
                         env.step(action)
             for env in batch:
                 for name, value in env.episode.summary().items():

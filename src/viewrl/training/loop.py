@@ -1,18 +1,21 @@
 """The one training loop."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
 import torch
 
 from viewrl.agents.registry import make_agent
-from viewrl.envs.vector import VectorEnv, make_envs
+from viewrl.envs.vector import AnyEnv, VectorEnv, make_envs
+from viewrl.envs.workers import start_workers
 from viewrl.spec.run import RunSpec
 from viewrl.training.bridge import spaces_of, to_actions, to_observation, to_step
 from viewrl.training.evaluation import evaluate
+from viewrl.training.execution import Execution
 from viewrl.training.metrics import MetricLog
 
 LOG_POINTS = 50  # rows per training metric and run
@@ -21,12 +24,23 @@ LOG_POINTS = 50  # rows per training metric and run
 class Loop:
     """A run in memory. `state()` between two steps holds all that the rest of the run depends on."""
 
-    def __init__(self, run: RunSpec, device: torch.device) -> None:
-        self.run, self.device, s = run, device, run.settings
+    def __init__(self, run: RunSpec, device: torch.device, execution: Execution | None = None) -> None:
+        self.run, self.device, s, execution = run, device, run.settings, execution or Execution()
         torch.manual_seed(run.seed)
-        self.evaluation_envs = make_envs(run, s.evaluation_envs, training=False)
-        self.agent = make_agent(s, spaces_of(self.evaluation_envs[0], device))
-        self.envs = VectorEnv(make_envs(run, s.env.parallel), run.seed)
+        together = max(s.evaluation_envs, execution.evaluation_envs)
+        envs: Sequence[AnyEnv]
+        if execution.workers:
+            self.workers, envs = start_workers(run, execution.workers, [False] * together + [True] * s.env.parallel)
+        else:
+            self.workers, envs = [], make_envs(run, together, training=False) + make_envs(run, s.env.parallel)
+        self.evaluation_envs = envs[:together]
+        spaces = spaces_of(envs[0], device)
+        if s.stored_frames * spaces.background.nbytes > execution.replay_bytes:
+            spaces = replace(spaces, home=torch.device("cpu"))
+        self.agent = make_agent(s, spaces)
+        if execution.compile_mode:
+            self.agent.compile_updates(mode=execution.compile_mode)
+        self.envs = VectorEnv(envs[together:], run.seed)
         self.observation = to_observation(self.envs.view, device)
         self.agent.start(self.observation)
         self.log = MetricLog()
@@ -97,6 +111,11 @@ class Loop:
         if self.device.type == "cuda" and "cuda" in state["generators"]:
             torch.cuda.set_rng_state(state["generators"]["cuda"], self.device)
 
+    def close(self) -> None:
+        """End the workers, if there are any."""
+        for worker in self.workers:
+            worker.close()
+
     def _evaluate(self) -> None:
         s = self.run.settings.evaluation
         with self._timed("evaluating"):
@@ -110,4 +129,6 @@ class Loop:
     def _timed(self, name: str) -> Iterator[None]:
         start = time.perf_counter()
         yield
+        if self.device.type == "cuda":  # the next action would wait for it anyway
+            torch.cuda.synchronize(self.device)
         self.seconds[name] += time.perf_counter() - start

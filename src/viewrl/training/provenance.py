@@ -18,7 +18,8 @@ from viewrl.spec.run import RunSpec
 
 SOURCE = Path(__file__).parents[2]
 _PACKAGES = ("viewrl", "torch", "numpy", "mujoco", "metaworld", "dm-control", "pybullet", "ale-py")
-_NOT_SCIENCE = ("viewrl.spec.", "viewrl.envs.gl", "viewrl.envs.watchdog")  # the settings are in the id
+# The settings are in the id.
+_NOT_SCIENCE = ("viewrl.spec.", "viewrl.envs.gl", "viewrl.envs.watchdog", "viewrl.envs.workers")
 
 
 def fingerprint(run: RunSpec, source: Path = SOURCE) -> str:
@@ -51,10 +52,15 @@ def provenance(device: torch.device, renderer: str | None) -> dict[str, Any]:
         "commit": _commit(),
         "packages": packages,
         "image": os.environ.get("APPTAINER_CONTAINER") or os.environ.get("SINGULARITY_CONTAINER"),
-        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else f"cpu ({platform.machine()})",
+        "device": device_name(device),
         "threads": torch.get_num_threads(),
         "renderer": renderer,
     }
+
+
+def device_name(device: torch.device) -> str:
+    """A GPU's model, or a CPU's architecture."""
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else f"cpu ({platform.machine()})"
 
 
 def peak_memory_mb() -> int | None:

@@ -19,6 +19,7 @@ from viewrl.spec.run import FORMAT_VERSION, RunSpec
 from viewrl.training.bridge import DivergedError
 from viewrl.training.checkpoint import Checkpoints
 from viewrl.training.device import check_frames, check_renderer, choose_device
+from viewrl.training.execution import set_up
 from viewrl.training.loop import Loop
 from viewrl.training.process import prepare_process
 from viewrl.training.provenance import fingerprint, peak_memory_mb, provenance
@@ -58,7 +59,7 @@ class _Attempt:
         try:
             self.progress.write(self.folder)
             with watchdog(self.options.hang_seconds), ExitStack() as stack:
-                self._open()
+                self._open(stack)
                 if self.options.tensorboard:
                     self.board = stack.enter_context(closing(TensorBoard(self.folder.path / "tensorboard")))
                 self._train()
@@ -70,10 +71,12 @@ class _Attempt:
                 self.progress.write(self.folder)
             raise
 
-    def _open(self) -> None:
+    def _open(self, stack: ExitStack) -> None:
         prepare_process(self.options.threads)
-        self.loop = Loop(self.run, choose_device(self.options.device))
-        self.renderer = self.loop.envs.envs[0].simulator.renderer() if self.run.settings.sees else None
+        device = choose_device(self.options.device)
+        self.execution = set_up(self.run.settings, device, self.options)
+        self.loop = stack.enter_context(closing(Loop(self.run, device, self.execution)))
+        self.renderer = self.loop.envs.envs[0].renderer() if self.run.settings.sees else None
         if self.renderer:
             check_frames(self.renderer, self.loop.evaluation_envs[0].first_frame)
         if self.options.device.startswith("cuda"):
@@ -139,6 +142,7 @@ class _Attempt:
             weights = {name: value.cpu().contiguous() for name, value in loop.agent.state_dict().items()}
             with atomically(self.folder.model) as partial:
                 partial.write_bytes(safetensors.torch.save(weights))
+        how = {"compiled": bool(self.execution.compile_mode), "deterministic": self.options.deterministic}
         result = {
             "format_version": FORMAT_VERSION,
             "id": self.run.id,
@@ -151,6 +155,6 @@ class _Attempt:
             "seconds": {name: round(value, 3) for name, value in loop.seconds.items()},
             "cpu_seconds": self._cpu_seconds(),
             "peak_memory_mb": peak_memory_mb(),
-            "provenance": provenance(loop.device, self.renderer) | {"fingerprints": self.fingerprints},
+            "provenance": provenance(loop.device, self.renderer) | how | {"fingerprints": self.fingerprints},
         }
         write_json(self.folder.result, result)

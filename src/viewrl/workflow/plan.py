@@ -14,10 +14,10 @@ from functools import cached_property
 from itertools import count
 from typing import Any, Self
 
-from viewrl.spec.cost import estimate
 from viewrl.spec.errors import UserError
 from viewrl.spec.extras import require
 from viewrl.spec.folder import write_json
+from viewrl.spec.options import Options, default_workers
 from viewrl.spec.places import IN_CHECKOUT, PACKAGE
 from viewrl.spec.run import RunSpec
 from viewrl.spec.study import Study
@@ -26,6 +26,8 @@ from viewrl.workflow.container import PYTHON, Container
 from viewrl.workflow.gpus import visible_gpus
 
 _CLUSTER_MINUTES = 24 * 60
+_WORKER_MB = 400
+_GPU_HOST_MB = 4000  # assumed, for CUDA's libraries and the compiler
 _TEXT_KEYS = ("results", "experiments", "image", "base_image")
 
 
@@ -98,8 +100,12 @@ class Plan:
             raise UserError(f"{job}: the configuration changed after this job was queued. Start again.") from None
 
     def _hours(self, run: RunSpec) -> float:
-        cost = estimate(run)
+        cost = self.study.cost(run)
         return cost.gpu_hours if self.has_gpus and self.device != "cpu" else cost.cpu_hours
+
+    def _workers(self, run: RunSpec) -> int:
+        default = default_workers(run.settings, gpu=self.has_gpus and self.device != "cpu")
+        return default if self.config.workers is None else self.config.workers
 
     def next_leg(self, job: str) -> int | None:
         """A job that stops at its time limit goes on in a further leg. None once its runs have ended."""
@@ -123,12 +129,14 @@ class Plan:
         return round(60 * sum(map(self._hours, self._runs(job))))
 
     def threads(self, job: str) -> int:
-        """A core per run."""
-        return len(self._runs(job))
+        """A core per run, or per worker: a trainer waits while its workers step."""
+        return sum(max(1, self._workers(run)) for run in self._runs(job))
 
     def memory_mb(self, job: str, attempt: int) -> int:
         """The prediction with a margin, and half as much again on each retry."""
-        return math.ceil(sum(1.2 * estimate(run).memory_mb + 200 for run in self._runs(job)) * 1.5 ** (attempt - 1))
+        predicted = (self.study.cost(run).memory_mb + _WORKER_MB * self._workers(run) for run in self._runs(job))
+        spare = 200 + _GPU_HOST_MB * (self.has_gpus and self.device != "cpu")
+        return math.ceil(sum(1.2 * each + spare for each in predicted) * 1.5 ** (attempt - 1))
 
     def minutes(self, job: str) -> int:
         """Twice the prediction, up to the limit. A job that needs longer goes on in another leg."""
@@ -142,7 +150,7 @@ class Plan:
             "minutes": minutes if self.max_runtime else None,
             "runs_per_gpu": None if self.on_cluster else self.config.runs_per_gpu,
             "options": {"device": self.device, "wait": True}
-            | self.config.model_dump(include={"checkpoint_seconds", "allow_code_change", "tensorboard"}),
+            | self.config.model_dump(include=Options.model_fields.keys() - {"device"}),
         }
         return self.python("viewrl.workflow.job", request)
 

@@ -5,7 +5,6 @@ import re
 from functools import cached_property
 from itertools import count
 
-from viewrl.spec.cost import estimate
 from viewrl.spec.inspection import Inspection, applies, derived
 from viewrl.spec.outputs import KINDS, Kind, output_paths, table_path
 from viewrl.spec.places import PACKAGE
@@ -60,7 +59,7 @@ class Products:
 
     def inspect_memory_mb(self, run: str) -> int:
         """Training's, without its replay, and with room for Grad-CAM's batch."""
-        return min(estimate(self.study.runs[run]).memory_mb + 1000, 6000)
+        return min(self.study.cost(self.study.runs[run]).memory_mb + 1000, 6000)
 
     def inspect_minutes(self, run: str) -> int:
         """Robustness plays many evaluations."""

@@ -1,0 +1,80 @@
+"""Time a run's steps and updates, in seconds instead of its hours."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+import torch
+
+from viewrl.agents.representation import Metrics
+from viewrl.spec.cost import workload
+from viewrl.spec.options import Options
+from viewrl.spec.run import RunSpec
+from viewrl.spec.speeds import Speed
+from viewrl.training.execution import Execution, set_up
+from viewrl.training.loop import Loop
+from viewrl.training.provenance import device_name
+
+_FRAMES = 2000  # of an off-policy replay, at most
+
+
+def hurried(run: RunSpec) -> RunSpec:
+    """The same networks and batches, with the first update at once, one more every few steps, and no evaluation."""
+    s, own = run.settings, getattr(run.settings, run.settings.learner)
+    first, stride = s.env.parallel * getattr(own, "n_step", 1), s.env.parallel * s.env.action_repeat
+    changes = {
+        "rollout": s.ppo.minibatch // math.gcd(s.ppo.minibatch, s.env.parallel),
+        "extra_steps": min(1, s.ppo.extra_steps),
+        **dict.fromkeys(("epochs", "updates"), 1),
+        **dict.fromkeys(("pretraining", "first_updates", "epsilon_steps"), 0),
+        **dict.fromkeys(("prefill", "update_every"), stride),
+        **dict.fromkeys(("capacity", "extra_buffer"), _FRAMES * s.env.parallel),
+        "random_steps": first,
+    }
+    sections: dict[str, Any] = {
+        s.learner: own.model_copy(update={key: value for key, value in changes.items() if hasattr(own, key)}),
+        "evaluation": s.evaluation.model_copy(update={"episodes": 0, "final_episodes": 1}),
+        "steps": stride * 10**9,
+    }
+    return RunSpec(**dict(run) | {"settings": s.model_copy(update=sections)})
+
+
+class Trial(Loop):
+    """A hurried run that counts its updates."""
+
+    def __init__(self, run: RunSpec, device: torch.device, execution: Execution | None = None) -> None:
+        super().__init__(hurried(run), device, execution)
+        self.updates, update = 0, self.agent.update
+
+        def counted(progress: float) -> Iterator[Metrics]:
+            for metrics in update(progress):
+                self.updates += 1
+                yield metrics
+
+        self.agent.update = counted  # type: ignore[method-assign]
+
+    def time(self, updates: int, seconds: float = 0) -> tuple[float, float]:
+        """Go on for at least that many of both. The seconds per agent step with its action, and per update."""
+        steps, done, before, start = self.agent_steps, self.updates, dict(self.seconds), time.perf_counter()
+        while self.updates < done + updates or time.perf_counter() < start + seconds:
+            self.step()
+        simulating, updating = (self.seconds[name] - before[name] for name in ("simulating", "updating"))
+        return simulating / (self.agent_steps - steps), updating / (self.updates - done)
+
+
+def measure(run: RunSpec, device: torch.device, options: Options, seconds: float) -> Speed:
+    """After the updates that compile and allocate."""
+    gpu, execution = device.type == "cuda", set_up(run.settings, device, options)
+    with closing(Trial(run, device, execution)) as trial:
+        trial.time(8 if execution.compile_mode else 1)
+        step, update = trial.time(2, seconds)
+    modelled = workload(run).unit_seconds(gpu=gpu)
+    return Speed(
+        device=device_name(device),
+        step_seconds=step,
+        update_seconds=update,
+        step_factor=step / modelled[0],
+        update_factor=update / modelled[1],
+    )
