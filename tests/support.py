@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import torch
 
 from viewrl.agents.registry import make_agent
 from viewrl.cli import main
-from viewrl.data.batch import Observation, Spaces, Step
+from viewrl.data.batch import Observation, Sequences, Spaces, Step
 from viewrl.spec.catalog import Catalog
 from viewrl.spec.folder import write_json
 from viewrl.spec.layers import Layer
@@ -26,7 +27,9 @@ ROOT = Path(__file__).parents[1]
 CPU = torch.device("cpu")
 catalog = cache(Catalog)
 PAIRS = [(name, learner) for name, file in catalog().algorithms.items() for learner in file.learners]
-HOME = {"ppo": "metaworld/drawer-close", "sac": "dmc/cartpole-swingup", "rainbow": "atari/pong"}
+HOME = defaultdict(lambda: "dmc/cartpole-swingup", ppo="metaworld/drawer-close", rainbow="atari/pong")  # by learner
+PROBES = defaultdict(lambda: "probe/intercept", ppo="probe/aim")
+DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 
 
 def slow(*values):
@@ -91,6 +94,16 @@ def filled_agent(run, steps, device=CPU, views=2, extra_dim=1, action_dim=2):
             Step(action, torch.randn(env.parallel, device=device), never, never, observation, observation, [])
         )
     return agent
+
+
+def sequences(agent, levels, rewards):
+    """Two sequences of three plain images. The second began a step late, and ends in a termination."""
+    pixels = (
+        torch.tensor(levels, dtype=torch.uint8).view(6, 1, 1, 1, 1, 1).expand(6, 1, *agent.replay.frames.data.shape[1:])
+    )
+    inside = torch.tensor([[True, False], [True, True]])
+    actions, terminated = torch.randn(2, 2, 2) * inside[..., None], torch.tensor([[False, True], [False, True]])
+    return Sequences(Observation(pixels, torch.zeros(6, 1)), actions, torch.tensor(rewards).float(), terminated, inside)
 
 
 def reached(module, loss):

@@ -48,14 +48,15 @@ suites:
     scales:
       laptop:
         settings:
-          env.action_repeat: 4
+          env: {size: 32, action_repeat: 4}
           pixels: {differences: false, background: true, center: 0}
           dreamer:
             prefill: 4000
             update_every: 200
             updates: 10
-            batch: 16
-            sequence: 16
+            batch: 20
+            sequence: 10
+            decoder_variance: 4
             deterministic: 96
             stochastic: 16
             hidden: 96
@@ -63,7 +64,7 @@ suites:
             actor_layers: 2
             decoder_kernels: []
             reward_scale: 0.125
-            reward_weight: 100
+            reward_weight: 300
             lr: 2e-3
             actor_lr: 5e-4
             value_lr: 1e-3

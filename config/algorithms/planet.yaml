@@ -45,20 +45,22 @@ suites:
     scales:
       laptop:
         settings:
+          env.size: 32
           pixels: {bits: 8, differences: false, background: true, center: 0}
           planet:
             prefill: 4000
             update_every: 200
             updates: 16
-            batch: 16
-            sequence: 16
+            batch: 20
+            sequence: 10
+            decoder_variance: 4
             deterministic: 96
             stochastic: 16
             hidden: 96
             reward_layers: 2
             decoder_kernels: []
             reward_scale: 0.125
-            reward_weight: 100
+            reward_weight: 300
             lr: 2e-3
             iterations: 3
             candidates: 96

@@ -48,8 +48,9 @@ suites:
     scales:
       laptop:
         settings:
+          env.size: 32
           pixels: {differences: false, background: true, center: 0}
-          encoder: {channels: [16, 32, 32, 64], kernels: [4, 3, 3, 4], strides: [2, 2, 2, 1], padding: []}
+          encoder: {channels: [16, 32, 32, 64], kernels: [4, 3, 3, 3], strides: [2, 2, 2, 1], padding: []}
           encoder.init: xavier-uniform
           slac:
             random_steps: 1000

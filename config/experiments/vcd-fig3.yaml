@@ -8,6 +8,10 @@ algorithms:
   - drq
   - curl
   - {name: rad, suites: [dmc]}
+  - {name: dreamer, suites: [dmc]}
+  - {name: planet, suites: [dmc]}
+  - {name: slac, suites: [dmc]}
+  - {name: pi-sac, suites: [dmc]}
   - {name: sac-ae, suites: [dmc]}
   - {name: sac, suites: [dmc]}
   - {name: sac-state, suites: [dmc]}
@@ -33,12 +37,12 @@ benchmarks:
   - {name: DMC-100k, suite: dmc, share: 0.2}
   - {name: DMC-500k, suite: dmc}
   - {name: Atari-100k, suite: atari}
-outputs: [benchmarks, intervals, improvement, efficiency, task-scores, returns, videos]
+outputs: [benchmarks, intervals, improvement, efficiency, task-scores, returns, protocols, predictions, videos]
 published:
   dmc: {DrQ: rliable, CURL: playvirtual, Dreamer: rliable, PlaNet: playvirtual, SLAC: rliable, PI-SAC: rliable}
   atari: {SPR: mlr, DER: mlr, SimPLe: playvirtual}
 
-not_implemented: [Dreamer, PlaNet, SLAC, PI-SAC, SimPLe]
+not_implemented: [SimPLe]
 claims:
   - {text: VCD has the best IQM on DMC-100k, section: "4.3", test: higher, arm: VCD, benchmark: DMC-100k,
      against: [DrQ, CURL, RAD, SAC-AE], statistic: iqm}

@@ -136,7 +136,7 @@ def test_the_actors_loss_never_reaches_the_convolutions(algorithm):
     assert not any("representation" in name for name in reached(agent, agent.actor_losses(code)[0]))
 
 
-@pytest.mark.parametrize(("algorithm", "learner"), [pair for pair in PAIRS if pair[1] != "ppo"])
+@pytest.mark.parametrize(("algorithm", "learner"), [pair for pair in PAIRS if pair[1] in ("sac", "rainbow")])
 def test_no_target_network_gets_a_gradient(algorithm, learner):
     agent = filled_agent(spec(algorithm, "probe/reach", f"learner={learner}", f"{learner}.random_steps=24"), 3)
     next(agent.update(0))

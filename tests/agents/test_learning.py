@@ -9,9 +9,8 @@ from viewrl.envs.vector import Purpose, episode_seed, stack_views
 from viewrl.training.bridge import to_observation
 from viewrl.training.evaluation import evaluate
 
-from support import CPU, PAIRS, catalog, slow, spec, trained
+from support import CPU, PAIRS, PROBES, catalog, slow, spec, trained
 
-PROBES = {"ppo": "probe/aim", "sac": "probe/intercept", "rainbow": "probe/intercept"}
 QUICK = [("mfsc", "ppo"), ("vcd", "sac"), ("vcd", "rainbow")]
 
 
@@ -33,7 +32,7 @@ def test_reaches_90_percent_of_the_optimum(algorithm, learner):
 
 
 @pytest.mark.verify
-@pytest.mark.parametrize("algorithm", ["ppo", "mfsc", "sac", "vcd"])
+@pytest.mark.parametrize("algorithm", ["ppo", "mfsc", "sac", "vcd", "dreamer", "planet", "slac", "pi-sac"])
 def test_reaches_a_goal_that_changes(algorithm):
     assert share_of_optimum(trained(spec(algorithm, "probe/reach"))) >= 0.9
 

@@ -178,3 +178,11 @@ external: ['{os.environ["VIEWRL_DRQ_CURVES"]}']"""
     assert numbers["value"][:4].round(4).tolist() == [0.7314, 0.6949, 0.9256, 0.8868]
     shares = numbers[(numbers["benchmark"] == "a") & numbers["threshold"].round(3).isin([0.6, 0.8])]["value"]
     assert (60 * shares).tolist() == pytest.approx([38, 25])
+
+
+def test_the_intervals_are_rliables_up_to_the_resampling():
+    scores = np.random.default_rng(0).gamma(2, 0.4, (6, 4))
+    functions = [getattr(metrics, f"aggregate_{name}") for name in ("median", "iqm", "mean", "optimality_gap")]
+    np.random.seed(0)  # noqa: NPY002
+    theirs = library.get_interval_estimates({"": scores}, lambda x: np.array([f(x) for f in functions]), reps=4000)[1][""]
+    assert (abs(interval_estimates(list(scores.T), 20_000)[1:] - theirs) < 0.04 * np.diff(theirs, axis=0)).all()

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 
@@ -5,6 +6,8 @@ from viewrl.data.pixels import Preprocess, crop, cube_mask, jitter
 from viewrl.data.rewards import RewardNormalizer
 from viewrl.spec.learner_settings import PPOSettings
 from viewrl.spec.settings import Settings
+
+from support import spec
 
 
 def preprocess(size, frame=None, **pixels):
@@ -79,3 +82,27 @@ def test_intensity_is_one_clipped_factor_for_each_view():
     factors = jitter(torch.ones(2000, 2, 3, 2, 2), 0.05).flatten(2)
     assert (factors == factors[..., :1]).all()
     assert [factors.min(), factors.max(), factors.std()] == pytest.approx([0.9, 1.1, 0.048], abs=2e-3)
+
+
+def test_mirrored_edges_are_numpys_symmetric_padding():
+    images = torch.arange(25).view(1, 1, 5, 5)
+    padded = np.pad(images[0, 0].numpy(), 2, "symmetric")
+    for row, column in [(-2, -2), (2, -1), (1, 2)]:
+        cropped = crop(images, 5, torch.tensor([[row], [column]]), 2, mirror=True)
+        assert np.array_equal(cropped[0, 0], padded[row + 2 : row + 7, column + 2 : column + 7])
+
+
+def test_five_bits_are_dithered_in_training_and_centred_in_acting():
+    torch.manual_seed(0)
+    settings = spec("ppo", "probe/reach", "pixels.bits=5", "pixels.center=0", "pixels.divisor=1").settings
+    pixels = torch.full((1, 1, 1, 3, 16, 16), 23, dtype=torch.uint8)
+    preprocess = Preprocess(settings, pixels[0, 0])
+    assert preprocess(pixels, augment=False).unique().tolist() == [20]
+    assert [bound.item() for bound in preprocess(pixels, augment=True).aminmax()] == pytest.approx([16, 24], abs=0.1)
+
+
+def test_images_turn_back_into_their_newest_frames():
+    settings = spec("vcd", "atari/pong", "pixels.crop=38", "pixels.center=9").settings
+    pixels = torch.randint(256, (2, 3, 1, 1, 42, 42), dtype=torch.uint8)
+    preprocess = Preprocess(settings, pixels[0, 0])
+    assert preprocess.frames(preprocess(pixels, augment=False), 1).equal(pixels[:, -1, ..., 2:40, 2:40])

@@ -109,3 +109,37 @@ def test_a_new_transition_gets_the_largest_priority_so_far():
     priorities.update(torch.tensor([0]), torch.tensor([0.25]))
     priorities.admit()
     assert priorities.values[[0, 1, 4, 5]].tolist() == [0.5, 3, 4, 4]
+
+
+@pytest.mark.parametrize("lengths", [(3, 5), (1, 7, 2), (50,)])
+@pytest.mark.parametrize(("steps", "capacity"), [(6, 100), (103, 41)])
+def test_a_sequence_stays_in_its_episode_and_in_what_is_stored(lengths, steps, capacity):
+    replay = fill(lengths, steps, capacity)
+    numbers = torch.tensor(replay.valid)
+    batch = replay.sequences(numbers, 4)
+    env, time = numbers % len(lengths), numbers // len(lengths)
+    length, back = torch.tensor(lengths)[env], torch.arange(3, -2, -1)[:, None]
+    expected = time % length - back
+    assert batch.present.equal((expected >= 0) & (numbers - back * len(lengths) >= replay.valid.start))
+    envs, episodes, frames = (part[:, -1].view(5, -1) for part in decode(batch.observations))
+    assert ((envs == env) & (episodes == time // length) & ((frames == expected) | ~batch.present)).all()
+    assert batch.actions[..., 0].equal(expected[:-1] * batch.inside.float())
+    assert ((batch.rewards == expected[1:]) | ~batch.inside).all()
+
+
+def test_sequences_are_drawn_whole_and_uniformly_or_else_as_long_as_can_be():
+    torch.manual_seed(0)
+    replay = fill((5,), 20, 100)
+    ends, counts = replay.sample_ends(4000, 4).unique(return_counts=True)
+    assert ends.tolist() == [3, 4, 8, 9, 13, 14, 18, 19]
+    assert counts.tolist() == pytest.approx([500] * 8, rel=0.15)
+    assert (replay.sample_ends(100, 9) % 5 == 4).all()
+
+
+def test_a_window_that_was_read_ahead_is_the_same_and_no_other_is_served():
+    replay, numbers = fill((3, 5), 9, 100), torch.arange(10)
+    batch, later = replay.transitions(numbers, 3, 4), replay.window(numbers, 3, 4)
+    torch.testing.assert_close(batch.window(3, 4), later)
+    assert batch.later_rewards.equal(later.actions[..., 0] + 1)
+    with pytest.raises(ValueError, match="reads_ahead"):
+        batch.window(2)

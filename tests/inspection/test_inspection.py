@@ -72,3 +72,24 @@ def test_a_run_without_weights_says_so(run, tmp_path):
     copy = shutil.copytree(run, tmp_path / "copy", ignore=shutil.ignore_patterns("*.safetensors"))
     with pytest.raises(UserError, match="copied without it"):
         viewrl.load(copy)
+
+
+@pytest.mark.parametrize("algorithm", ["dreamer", "slac"])
+def test_a_prediction_holds_the_real_frames_and_the_models(algorithm, tmp_path):
+    folder = train(tmp_path / "run", algorithm, "probe/reach")
+    assert main(["inspect", str(folder), "--only", "prediction"]) == 0
+    first = next(play(viewrl.load(folder))).view.pixels[-1]
+    with np.load(folder / "derived/prediction.npz") as file:
+        assert (file["real"].shape, file["predicted"].shape, file["seen"]) == (*[(9, 2, 16, 16, 3)] * 2, 4)
+        assert np.array_equal(file["real"][0], np.moveaxis(first, 1, -1))
+
+
+def test_the_representation_is_measured_and_only_a_dynamics_model_has_a_disagreement(run, tmp_path):
+    found = []
+    for folder in (run, train(tmp_path / "vcd", "vcd", "probe/reach", "--set", "steps=272")):
+        assert main(["inspect", str(folder), "--only", "representation"]) == 0
+        found.append(json.loads((folder / "derived/representation.json").read_text()))
+    assert [(figures["observations"], figures["width"]) for figures in found] == [(6 * 4, 32), (6 * 8, 32)]
+    assert all(1 < figures["rank"] <= 32 for figures in found)
+    assert found[0]["view_disagreement"] is None
+    assert 0 < found[1]["view_disagreement"] < 2

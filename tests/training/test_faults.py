@@ -22,6 +22,11 @@ BUDGETS = {  # each learner on each simulator
     "vcd probe/reach": "steps=320 env.parallel=2 sac.random_steps=32 sac.batch=8 sac.capacity=100",
     "playvirtual probe/intercept": "learner=rainbow steps=160 env.parallel=2 rainbow.random_steps=32 rainbow.batch=8 "
     "rainbow.capacity=100 evaluation.every=80",
+    "dreamer probe/intercept": "steps=320 env.parallel=2 dreamer.prefill=32 dreamer.updates=1 dreamer.capacity=100",
+    "slac probe/intercept": "steps=200 env.parallel=2 slac.random_steps=16 slac.pretraining=40 slac.batch=8 "
+    "slac.model_batch=4",
+    "planet probe/reach": "steps=320 env.parallel=2 planet.prefill=32 planet.updates=1 planet.iterations=2",
+    "pi-sac probe/reach": "steps=200 env.parallel=2 sac.random_steps=16 sac.pretraining=40 sac.batch=8",
     "f2c probe/aim": "steps=1024 ppo.rollout=8 ppo.epochs=1 env.drop_view=0.3",
     "keypoint3d pybullet/ant": "steps=1600",
     "vcd atari/breakout": "steps=1200 env.episode_steps=600",
@@ -66,7 +71,7 @@ def undisturbed(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("case", "kills"),
-    [(case, 4) for case in list(BUDGETS)[:3]] + [pytest.param(case, 20, marks=pytest.mark.verify) for case in BUDGETS],
+    [(case, 4) for case in list(BUDGETS)[:5]] + [pytest.param(case, 20, marks=pytest.mark.verify) for case in BUDGETS],
 )
 def test_kills_at_random_moments_change_nothing(case, kills, tmp_path):
     assert finish(tmp_path / "whole", case)[0] == 0

@@ -96,7 +96,7 @@ def test_both_papers_dry_run_at_paper_scale(tmp_path):
     said = snakemake(
         "-n", "--quiet=rules", "--config", "scale=paper", "experiments=mfsc,vcd", f"results={tmp_path}"
     ).stdout
-    assert re.search(r"(?m)^train +(\d+)$", said)[1] == str(172 + 64 + 2620 + 600)
+    assert re.search(r"(?m)^train +(\d+)$", said)[1] == str(172 + 64 + 2860 + 600)
 
 
 def test_a_study_with_ones_own_method_runs_from_the_wheel(wheel_python, tmp_path):

@@ -27,7 +27,8 @@ def job_names(plan):
 
 def test_a_cluster_job_packs_runs_and_takes_its_resources_from_them(tmp_path):
     single, packed = (plan_of(tmp_path, 1, scale="paper", runs_per_gpu=n, max_runtime=600) for n in (1, 3))
-    assert sorted(map(packed.threads, job_names(packed))) == [2, 3, 3]
+    assert sorted(map(single.threads, job_names(single))) == [1] * 4 + [4] * 4  # PPO's runs have workers
+    assert (len(job_names(packed)), sum(map(packed.threads, job_names(packed)))) == (3, 20)
     memory = [sum(plan.memory_mb(job, 1) for job in job_names(plan)) for plan in (single, packed)]
     assert memory[0] == pytest.approx(memory[1], abs=8)
     job = job_names(single)[0]

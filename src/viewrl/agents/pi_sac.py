@@ -24,7 +24,7 @@ def contrast(z: Tensor, means: Tensor, candidates: Tensor) -> Tensor:
 
 
 class PredictiveInformation(Representation):
-    """The forward encoder e reads the present and the coming actions; the backward one b, the future and its rewards."""
+    """The forward encoder e reads the present and the coming actions; the backward one b, the future and rewards."""
 
     def __init__(self, settings: Settings, spaces: Spaces) -> None:
         super().__init__(settings, spaces)

@@ -1,6 +1,6 @@
 """The workflow's analysis jobs: `python -m viewrl.analysis CONFIG_JSON STAGE [EXPERIMENT]`.
 
-Each stage imports only what it uses, since rliable and seaborn take seconds to load.
+Each stage imports only what it uses, since SciPy and Matplotlib take seconds to load.
 """
 
 import json

@@ -1,63 +1,74 @@
-"""Aggregate scores over tasks and seeds, with rliable's stratified bootstrap intervals."""
+"""rliable's aggregates over tasks and seeds, with its stratified bootstrap intervals.
 
+rliable draws one resample at a time, which takes many minutes on a whole study. SciPy draws many at once, and the
+tests hold its intervals to rliable's.
+"""
+
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from rliable import library, metrics
+from rliable import metrics
+from scipy import stats
 
 from viewrl.analysis.evidence import Array, Evidence, arms
 
 STATISTICS = ("median", "iqm", "mean", "optimality_gap")
+_DRAWS_AT_ONCE = 500_000
 _COLUMNS = [
     *("benchmark", "suite", "metric", "label", "statistic", "value", "low", "high"),
     *("tasks", "runs", "env_steps", "left_out"),
 ]
 
 
+def iqm(*tasks: Array) -> Array:
+    """Of all runs. Here and below, each task has its runs on the last axis, and any resamples before it."""
+    pooled = np.sort(np.concatenate(tasks, axis=-1), axis=-1)
+    cut = pooled.shape[-1] // 4
+    return np.asarray(pooled[..., cut : pooled.shape[-1] - cut].mean(-1))
+
+
 def _statistics(*tasks: Array) -> Array:
-    """From a runs x tasks matrix, or from one column per task where their lengths differ."""
-    means = np.concatenate([scores.mean(axis=0) for scores in tasks])[None]
-    pooled = np.concatenate([scores.ravel() for scores in tasks])[:, None]
-    return np.array(
-        [
-            metrics.aggregate_median(means),
-            metrics.aggregate_iqm(pooled),
-            metrics.aggregate_mean(means),
-            metrics.aggregate_optimality_gap(pooled),
-        ]
-    )
+    means = np.array([scores.mean(-1) for scores in tasks])
+    gap = 1 - np.concatenate(tasks, axis=-1).clip(max=1).mean(-1)
+    return np.array([np.median(means, axis=0), iqm(*tasks), means.mean(0), gap])
 
 
 def bootstrap(function: Callable[..., Array], tasks: Sequence[Array], resamples: int) -> Array:
-    """Rows value, low and high of `function`, which takes runs x tasks matrices, from each task's scores.
+    """Rows value, low and high of each statistic that `function` gives along its first axis.
 
     Runs are resampled within each task, so no task is trimmed to another's count. One run has no interval.
     """
-    columns = tuple(scores[:, None] for scores in tasks)
-    lengths = {len(scores) for scores in tasks}
-    if min(lengths) < 2:
-        value = function(*columns)
+    value = function(*tasks)
+    if min(map(len, tasks)) < 2:
         return np.vstack([value, np.full((2, len(value)), np.nan)])
-    np.random.seed(0)  # noqa: NPY002  rliable ignores its `random_state` and draws from the global generator
-    data = np.hstack(columns) if len(lengths) == 1 else columns
-    values, intervals = library.get_interval_estimates({"": data}, function, reps=resamples)
-    return np.vstack([values[""], intervals[""]])
+    with warnings.catch_warnings(action="ignore", category=stats.DegenerateDataWarning):
+        found = stats.bootstrap(
+            tasks,
+            lambda *drawn, axis: function(*drawn),  # noqa: PLW0108  SciPy passes the axis, always the last
+            n_resamples=resamples,
+            batch=max(1, _DRAWS_AT_ONCE // sum(map(len, tasks))),
+            method="percentile",
+            random_state=0,
+        )
+    return np.vstack([value, *found.confidence_interval])
 
 
 def interval_estimates(tasks: Sequence[Array], resamples: int) -> Array:
     """With a column per statistic."""
-    return bootstrap(_statistics, tasks, resamples)
+    means, pooled = np.array([[scores.mean() for scores in tasks]]), np.concatenate(tasks)[:, None]
+    values = [metrics.aggregate_median(means), metrics.aggregate_iqm(pooled), metrics.aggregate_mean(means)]
+    values.append(metrics.aggregate_optimality_gap(pooled))
+    return np.vstack([values, bootstrap(_statistics, tasks, resamples)[1:]])
 
 
 def profile(tasks: Sequence[Array], thresholds: Array, resamples: int) -> Array:
     """The share of runs above each threshold, with every task counting alike."""
 
     def shares(*parts: Array) -> Array:
-        # rliable's `score_distributions`, for all thresholds at once.
-        each = [(part.reshape(-1, 1) > thresholds).mean(0) for part in parts]
-        return np.asarray(np.mean(each, axis=0))
+        return np.asarray(np.mean([np.less.outer(thresholds, part).mean(-1) for part in parts], axis=0))
 
     return bootstrap(shares, tasks, resamples)
 

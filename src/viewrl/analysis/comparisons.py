@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from rliable import library, metrics
 
-from viewrl.analysis.aggregates import bootstrap
+from viewrl.analysis.aggregates import bootstrap, iqm
 from viewrl.analysis.evidence import Array, Evidence, arms
 from viewrl.analysis.intervals import interval_bars
 from viewrl.analysis.style import BOOTSTRAP_NOTE, Drawing, band, legend, new_figure
@@ -15,16 +14,12 @@ from viewrl.spec.experiment_file import Benchmark
 _SHARES = np.linspace(0, 1, 11)
 
 
-def _iqm(*parts: Array) -> Array:
-    return np.array([metrics.aggregate_iqm(np.concatenate([part.ravel() for part in parts])[:, None])])
-
-
 def efficiency(evidence: Evidence) -> Drawing:
     """The IQM of each run's last evaluation at or before each tenth of its budget."""
     suites = list(dict.fromkeys(benchmark.suite for benchmark in evidence.experiment.benchmarks))
     figure = new_figure(width := max(5.5, 3.5 * len(suites)), 3.3, evidence.experiment.scale, BOOTSTRAP_NOTE)
     rows = [
-        [suite, arm.label, share, *bootstrap(_iqm, tasks, evidence.resamples // 10)[:, 0]]
+        [suite, arm.label, share, *bootstrap(lambda *parts: iqm(*parts)[None], tasks, evidence.resamples // 10)[:, 0]]
         for suite in suites
         for share in _SHARES
         for arm in arms(evidence.values(Benchmark.model_construct(name=suite, suite=suite, share=share)))
@@ -42,19 +37,12 @@ def efficiency(evidence: Evidence) -> Drawing:
 def probability_of_improvement(first: list[Array], second: list[Array], resamples: int) -> Array:
     """Value, low and high of the chance that a run of `first` beats one of `second` on a random task. A tie is half."""
 
-    def chance(*columns: Array) -> Array:
-        # rliable's `probability_of_improvement`, without the p-values on which it spends its time.
-        pairs = zip(columns[: len(first)], columns[len(first) :], strict=True)
-        return np.array([np.mean([(np.sign(a[:, None] - b) + 1).mean() / 2 for a, b in pairs])])
+    def chance(*tasks: Array) -> Array:
+        pairs = zip(tasks[: len(first)], tasks[len(first) :], strict=True)
+        signs = [np.sign(a[..., None] - b[..., None, :]).mean((-2, -1)) for a, b in pairs]
+        return np.asarray((np.mean(signs, axis=0) + 1) / 2)[None]
 
-    columns = tuple(scores[:, None] for scores in first + second)
-    if len({len(c) for c in columns[: len(first)]}) == len({len(c) for c in columns[len(first) :]}) == 1:
-        columns, first = (np.hstack(columns[: len(first)]), np.hstack(columns[len(first) :])), first[:1]
-    if min(map(len, columns)) < 2:
-        return np.array([chance(*columns)[0], np.nan, np.nan])
-    np.random.seed(0)  # noqa: NPY002  as in `bootstrap`
-    values, intervals = library.get_interval_estimates({"": columns}, chance, reps=resamples)
-    return np.array([values[""][0], *intervals[""][:, 0]])
+    return bootstrap(chance, first + second, resamples)[:, 0]
 
 
 def improvement(evidence: Evidence) -> Drawing:

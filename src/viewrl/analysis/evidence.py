@@ -13,7 +13,9 @@ from viewrl.analysis.tables import METRICS, shortfall
 from viewrl.spec.catalog import Score
 from viewrl.spec.experiment import Experiment
 from viewrl.spec.experiment_file import Benchmark
+from viewrl.spec.inspection import Inspection, applies
 from viewrl.spec.outputs import table_path
+from viewrl.spec.run import RunSpec
 from viewrl.spec.study import Study
 
 Array = NDArray[np.float64]
@@ -92,6 +94,14 @@ class Evidence:
         own = {m.label: f.color for m in self.experiment.members if (f := files[m.run.algorithm]).label == m.label}
         spare = cycle([color for color in _COLORS if color not in own.values()] or _COLORS)
         return {label: own.get(label) or next(spare) for label in dict.fromkeys(self.scores["label"])}
+
+    def first_runs(self, kind: Inspection) -> dict[tuple[str, str], RunSpec]:
+        """By label and task, the first seed's run, where that inspection applies."""
+        firsts: dict[tuple[str, str], RunSpec] = {}
+        for member in self.experiment.members:
+            if applies(kind, member.run):
+                firsts.setdefault((member.label, member.run.task), member.run)
+        return firsts
 
     def score(self, suite: str) -> Score:
         """How the suite is scored."""

@@ -20,6 +20,7 @@ _LATEX = {
     "|": r"\textbar{}",
     '"': r"\textquotedbl{}",
     "±": r"$\pm$",
+    "²": r"$^2$",
     "✓": r"$\surd$",
     "λ": r"$\lambda$",
     "τ": r"$\tau$",

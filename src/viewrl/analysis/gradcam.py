@@ -5,21 +5,20 @@ import pandas as pd
 
 from viewrl.analysis.evidence import Evidence
 from viewrl.analysis.style import Drawing, new_figure
-from viewrl.spec.inspection import applies, derived
+from viewrl.spec.inspection import derived
 
 _COLUMNS = ["label", "task", "seed", "step", "view", "share_of_top_pixels", "peak_row", "peak_column"]
 
 
 def gradcam(evidence: Evidence) -> Drawing:
     """A row for each arm and task, of its first seed; in it, a block for each moment; in that, a row for each view."""
-    firsts = {(m.label, m.run.task): m.run for m in reversed(evidence.experiment.members) if applies("gradcam", m.run)}
-    order = [key for key in dict.fromkeys((m.label, m.run.task) for m in evidence.experiment.members) if key in firsts]
+    firsts = evidence.first_runs("gradcam")
     caption = (
         "Each view, its Grad-CAM of the bisimulation loss, and the 5% of all views' pixels with the largest gradient."
     )
-    figure, numbers = new_figure(7, 3.6 * max(1, len(order)), evidence.experiment.scale, caption), []
-    for (label, task), row in zip(order, figure.subfigures(max(1, len(order)), squeeze=False)[:, 0], strict=False):
-        run = firsts[label, task]
+    figure, numbers = new_figure(7, 3.6 * max(1, len(firsts)), evidence.experiment.scale, caption), []
+    rows = figure.subfigures(max(1, len(firsts)), squeeze=False)[:, 0]
+    for ((label, task), run), row in zip(firsts.items(), rows, strict=False):
         if not (path := derived(evidence.study.folders[run.id], "gradcam")).exists():
             row.suptitle(f"{label} on {task}, seed {run.seed}: missing")
             continue

@@ -56,7 +56,7 @@ def legend(figure: Figure | SubFigure, colors: Mapping[str, str], width: float) 
 def band(axes: Axes, rows: pd.DataFrame, x: str, color: str) -> None:
     """The line of `value` over `x`, and the interval from `low` to `high`."""
     if rows["value"].notna().any():
-        sns.lineplot(rows, x=x, y="value", color=color, errorbar=None, marker="o" if len(rows) == 1 else None, ax=axes)
+        axes.plot(rows[x], rows["value"].astype(float), color=color, marker="o" if len(rows) == 1 else None)
         axes.fill_between(
             rows[x], rows["low"].astype(float), rows["high"].astype(float), color=color, alpha=0.18, linewidth=0
         )

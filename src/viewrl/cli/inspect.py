@@ -1,4 +1,4 @@
-"""Write a finished run's video, robustness scores or Grad-CAM into its derived/ folder."""
+"""Write what needs a finished run's model, such as its video, into its derived/ folder."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path

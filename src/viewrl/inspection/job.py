@@ -9,6 +9,8 @@ import torch
 
 from viewrl.envs.watchdog import watchdog
 from viewrl.inspection.gradcam import write_gradcam
+from viewrl.inspection.prediction import write_prediction
+from viewrl.inspection.representation import write_representation
 from viewrl.inspection.robustness import write_robustness
 from viewrl.inspection.trained import load
 from viewrl.inspection.video import write_video
@@ -18,7 +20,13 @@ from viewrl.spec.inspection import Inspection, derived
 from viewrl.spec.options import Options
 from viewrl.training.process import prepare_process
 
-_WRITERS = {"video": write_video, "robustness": write_robustness, "gradcam": write_gradcam}
+_WRITERS = {
+    "video": write_video,
+    "robustness": write_robustness,
+    "gradcam": write_gradcam,
+    "prediction": write_prediction,
+    "representation": write_representation,
+}
 
 
 def inspect(folder: RunFolder, kinds: Iterable[Inspection], device: str, *, trust_code: bool = False) -> None:

@@ -29,6 +29,19 @@ class Code:
         return type(self)(**{name: value[:count] for name, value in vars(self).items()})
 
 
+def channels_last(maps: Tensor) -> Tensor:
+    """The layout in which convolutions are faster. Unlike `contiguous`, this also marks a single channel or pixel."""
+    return maps.to(memory_format=torch.channels_last)
+
+
+class AsMaps(nn.Unflatten):
+    """From vectors to the maps that a decoder starts from."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        """With the channels last."""
+        return channels_last(super().forward(input))
+
+
 def min_max(features: Tensor) -> Tensor:
     """Scale each sample to [0, 1]."""
     low, high = features.amin(-1, keepdim=True), features.amax(-1, keepdim=True)
@@ -60,9 +73,9 @@ class Convolutions(nn.Module):
         self.bfloat16 = settings.precision == "bf16"
 
     def maps(self, images: Tensor) -> Tensor:
-        """[N, channels, side, side], with the channels last in memory, where convolutions are faster."""
+        """[N, channels, side, side], with the channels last in memory."""
         with torch.autocast(images.device.type, torch.bfloat16) if self.bfloat16 else nullcontext():
-            maps: Tensor = self.net(images.contiguous(memory_format=torch.channels_last))
+            maps: Tensor = self.net(channels_last(images))
         return maps.to(images.dtype)
 
     def forward(self, images: Tensor) -> Tensor:
@@ -87,18 +100,22 @@ def decoder(settings: Settings, dim: int, channels: int) -> nn.Sequential:
     """From [N, dim] vectors to images."""
     shape = (settings.encoder.channels[-1], settings.feature_size, settings.feature_size)
     widen = nn.Linear(dim, shape[0] * shape[1] * shape[2])
-    return nn.Sequential(widen, nn.ReLU(), nn.Unflatten(1, shape), *deconvolutions(settings, channels))
+    return nn.Sequential(widen, nn.ReLU(), AsMaps(1, shape), *deconvolutions(settings, channels))
 
 
 def world_decoder(settings: Settings, dim: int, channels: int, kernels: list[int]) -> nn.Sequential:
     """The same for a world model. With `kernels`, it grows from one pixel at a stride of 2, as PlaNet's does."""
     if kernels:
-        widths = [settings.encoder.channels[-1] * settings.feature_size**2, *settings.encoder.channels[-2::-1], channels]
+        widths = [
+            settings.encoder.channels[-1] * settings.feature_size**2,
+            *settings.encoder.channels[-2::-1],
+            channels,
+        ]
         grow = [nn.ConvTranspose2d(*pair, kernel, 2) for pair, kernel in zip(pairwise(widths), kernels, strict=True)]
         layers = [layer for convolution in grow for layer in (convolution, nn.ReLU(inplace=True))]
-        return nn.Sequential(nn.Linear(dim, widths[0]), nn.Unflatten(1, (-1, 1, 1)), *layers[:-1])
+        return nn.Sequential(nn.Linear(dim, widths[0]), AsMaps(1, (-1, 1, 1)), *layers[:-1])
     if settings.feature_size == 1:
-        return nn.Sequential(nn.Unflatten(1, (-1, 1, 1)), *deconvolutions(settings, channels, dim))
+        return nn.Sequential(AsMaps(1, (-1, 1, 1)), *deconvolutions(settings, channels, dim))
     return decoder(settings, dim, channels)
 
 

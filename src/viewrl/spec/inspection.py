@@ -5,13 +5,20 @@ from typing import Literal, get_args
 
 from viewrl.spec.folder import RunFolder
 from viewrl.spec.run import RunSpec
+from viewrl.spec.settings import WORLD_MODELS
 
-Inspection = Literal["video", "robustness", "gradcam"]
+Inspection = Literal["video", "robustness", "gradcam", "prediction", "representation"]
 FaultKind = Literal["missing", "noisy", "frozen"]
 INSPECTIONS: tuple[Inspection, ...] = get_args(Inspection)
 FAULTS: tuple[FaultKind, ...] = get_args(FaultKind)
 
-_FILES: dict[Inspection, str] = {"video": "policy.gif", "robustness": "robustness.json", "gradcam": "gradcam.npz"}
+_FILES: dict[Inspection, str] = {
+    "video": "policy.gif",
+    "robustness": "robustness.json",
+    "gradcam": "gradcam.npz",
+    "prediction": "prediction.npz",
+    "representation": "representation.json",
+}
 
 
 def derived(folder: RunFolder, kind: Inspection) -> Path:
@@ -20,8 +27,10 @@ def derived(folder: RunFolder, kind: Inspection) -> Path:
 
 
 def applies(kind: Inspection, run: RunSpec) -> bool:
-    """Grad-CAM needs MFSC's bisimulation loss, and a camera can fail only for an agent that looks through it."""
+    """Grad-CAM needs MFSC's bisimulation loss, a prediction a world model, and all but the video a camera."""
     s = run.settings
     if kind == "gradcam":
         return s.representation == "mfsc" and s.mfsc.fusion_weight > 0 and not s.blind
+    if kind == "prediction":
+        return s.learner in WORLD_MODELS and not s.blind and not s.plugin.agent
     return kind == "video" or s.env.observation == "pixels"

@@ -8,7 +8,8 @@ from viewrl.spec.run import Scale
 
 Output = Literal[
     "curves", "returns", "successes", "intervals", "benchmarks", "efficiency", "improvement", "panels", "gradcam",
-    "statistics", "task-scores", "hyperparameters", "robustness", "videos",
+    "statistics", "task-scores", "hyperparameters", "robustness", "videos", "predictions", "protocols",
+    "representations",
 ]  # fmt: skip
 
 
@@ -65,6 +66,21 @@ KINDS: dict[Output, Kind] = {
         "table",
         "robustness:robustness",
         "robustness",
+    ),
+    "predictions": Kind(
+        "Predicted frames",
+        "Real frames above a world model's. It sees the first few, and then only the actions.",
+        "figure",
+        "predictions:predictions",
+        "prediction",
+    ),
+    "protocols": Kind("Protocols", "What each arm sees, and how often it acts.", "table", "protocols:protocols"),
+    "representations": Kind(
+        "Representations",
+        "Mean ± standard deviation over seeds; docs/outputs.md defines each measure.",
+        "table",
+        "representations:representations",
+        "representation",
     ),
     "videos": Kind("Policies", "One evaluation episode, with the views side by side.", inspection="video"),
 }
