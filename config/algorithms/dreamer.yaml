@@ -50,30 +50,33 @@ suites:
         settings:
           env: {size: 32, action_repeat: 4}
           pixels: {differences: false, background: true, center: 0}
+          # Kernels as large as their input are dense layers, which paint small images in far fewer updates.
+          encoder: {channels: [192, 96], kernels: [32, 1], strides: [1, 1], activation: leaky-relu}
+          encoder.init: xavier-uniform
           dreamer:
             prefill: 4000
             update_every: 200
-            updates: 10
-            batch: 20
-            sequence: 10
-            decoder_variance: 4
+            updates: 20
+            batch: 16
+            sequence: 12
+            free_nats: 1
             deterministic: 96
-            stochastic: 16
+            stochastic: 12
             hidden: 96
             value_layers: 2
             actor_layers: 2
             decoder_kernels: []
             reward_scale: 0.125
-            reward_weight: 300
-            lr: 2e-3
-            actor_lr: 5e-4
-            value_lr: 1e-3
+            reward_weight: 1000
+            lr: 1e-3
+            actor_lr: 3e-4
+            value_lr: 5e-4
             discount: 0.97
-            horizon: 10
-            starts: 96
+            horizon: 12
+            starts: 64
             initial_std: 1
         tasks:
-          cartpole-swingup: {env.action_repeat: 8, steps: 100_000}
+          cartpole-swingup: {env.action_repeat: 8, steps: 300_000}
       smoke:
         settings:
           dreamer: {prefill: 320, update_every: 80, updates: 2, batch: 4}

@@ -47,26 +47,29 @@ suites:
         settings:
           env.size: 32
           pixels: {bits: 8, differences: false, background: true, center: 0}
+          # Kernels as large as their input are dense layers, which paint small images in far fewer updates.
+          encoder: {channels: [192, 96], kernels: [32, 1], strides: [1, 1], activation: leaky-relu}
+          encoder.init: xavier-uniform
           planet:
             prefill: 4000
             update_every: 200
-            updates: 16
-            batch: 20
-            sequence: 10
-            decoder_variance: 4
+            updates: 50
+            batch: 16
+            sequence: 12
+            free_nats: 1
             deterministic: 96
-            stochastic: 16
+            stochastic: 12
             hidden: 96
             reward_layers: 2
             decoder_kernels: []
             reward_scale: 0.125
-            reward_weight: 300
-            lr: 2e-3
+            reward_weight: 1000
+            lr: 1e-3
             iterations: 3
             candidates: 96
             elites: 10
         tasks:
-          cartpole-swingup: {steps: 75_000}
+          cartpole-swingup: {steps: 150_000}
       smoke:
         settings:
           planet: {prefill: 320, update_every: 80, updates: 2, batch: 4, iterations: 2, candidates: 16, elites: 4}

@@ -184,5 +184,7 @@ def test_the_intervals_are_rliables_up_to_the_resampling():
     scores = np.random.default_rng(0).gamma(2, 0.4, (6, 4))
     functions = [getattr(metrics, f"aggregate_{name}") for name in ("median", "iqm", "mean", "optimality_gap")]
     np.random.seed(0)  # noqa: NPY002
-    theirs = library.get_interval_estimates({"": scores}, lambda x: np.array([f(x) for f in functions]), reps=4000)[1][""]
+    theirs = library.get_interval_estimates({"": scores}, lambda x: np.array([f(x) for f in functions]), reps=4000)[1][
+        ""
+    ]
     assert (abs(interval_estimates(list(scores.T), 20_000)[1:] - theirs) < 0.04 * np.diff(theirs, axis=0)).all()

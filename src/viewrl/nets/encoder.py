@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from viewrl.data.batch import Observation
 from viewrl.data.pixels import per_sample
 from viewrl.nets.layers import ACTIVATIONS, FilterResponseNorm, initialize
+from viewrl.nets.maps import AsMaps, Convolution, Deconvolution, channels_last
 from viewrl.spec.settings import EncoderSettings, Settings
 
 
@@ -27,19 +28,6 @@ class Code:
         if count == len(self.state):
             return self
         return type(self)(**{name: value[:count] for name, value in vars(self).items()})
-
-
-def channels_last(maps: Tensor) -> Tensor:
-    """The layout in which convolutions are faster. Unlike `contiguous`, this also marks a single channel or pixel."""
-    return maps.to(memory_format=torch.channels_last)
-
-
-class AsMaps(nn.Unflatten):
-    """From vectors to the maps that a decoder starts from."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        """With the channels last."""
-        return channels_last(super().forward(input))
 
 
 def min_max(features: Tensor) -> Tensor:
@@ -66,7 +54,7 @@ class Convolutions(nn.Module):
         layers: list[nn.Module] = []
         for out, kernel, stride, padding in s.layers:
             activation = FilterResponseNorm(out) if s.activation == "frn" else ACTIVATIONS[s.activation]()
-            layers += [nn.Conv2d(channels, out, kernel, stride, padding), activation]
+            layers += [Convolution(channels, out, kernel, stride, padding), activation]
             channels = out
         self.net = initialize(nn.Sequential(*(layers if s.last_relu else layers[:-1])), s.init)
         self.width = channels * settings.feature_size**2
@@ -92,7 +80,7 @@ def deconvolutions(settings: Settings, channels: int, inputs: int | None = None)
         lost = (sizes[index] + 2 * padding - kernel) % stride
         out = s.channels[index - 1] if index else channels
         taken = width if layers else inputs or width
-        layers += [nn.ConvTranspose2d(taken, out, kernel, stride, padding, lost), activation()]
+        layers += [Deconvolution(taken, out, kernel, stride, padding, lost), activation()]
     return nn.Sequential(*layers[:-1])
 
 
@@ -111,7 +99,7 @@ def world_decoder(settings: Settings, dim: int, channels: int, kernels: list[int
             *settings.encoder.channels[-2::-1],
             channels,
         ]
-        grow = [nn.ConvTranspose2d(*pair, kernel, 2) for pair, kernel in zip(pairwise(widths), kernels, strict=True)]
+        grow = [Deconvolution(*pair, kernel, 2) for pair, kernel in zip(pairwise(widths), kernels, strict=True)]
         layers = [layer for convolution in grow for layer in (convolution, nn.ReLU(inplace=True))]
         return nn.Sequential(nn.Linear(dim, widths[0]), AsMaps(1, (-1, 1, 1)), *layers[:-1])
     if settings.feature_size == 1:

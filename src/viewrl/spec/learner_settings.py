@@ -57,9 +57,7 @@ class ActorCriticSettings(Model):
     critic_tau: Fraction = Field(0.01, description="moving-average step of the target Q heads")
     target_entropy: float = Field(-1.0, description="the policy's entropy that the temperature aims at, per actuator")
     init: Literal["orthogonal", "xavier-uniform"] = Field("orthogonal", description="of the actor and the critics")
-    pretraining: Natural = Field(
-        0, description="updates of the model or auxiliary loss alone, after the random steps"
-    )
+    pretraining: Natural = Field(0, description="updates of the model or auxiliary loss alone, after the random steps")
 
 
 class SACSettings(ActorCriticSettings):

@@ -1,0 +1,76 @@
+"""Time two things by turns, so that a busy machine slows both alike, and report their ratio with its spread."""
+
+import os
+import platform
+import re
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from viewrl.spec.catalog import Catalog
+from viewrl.spec.layers import Layer
+from viewrl.spec.run import RunSpec, Scale
+
+Timer = Callable[[], float]  # does the work once, and gives its seconds
+
+
+@dataclass(frozen=True)
+class Row:
+    """One figure, with a value per round. It should be `at_least` its target, or else at most."""
+
+    what: str
+    values: Sequence[float]
+    unit: str = "x"
+    target: float | None = None
+    at_least: bool = True
+    detail: str = ""
+
+    def __str__(self) -> str:
+        value, aim = median(self.values), ""
+        if self.target is not None:
+            met = value >= self.target if self.at_least else value <= self.target
+            aim = f"{'≥' if self.at_least else '≤'} {self.target:.3g}: {'met' if met else 'missed'}"
+        spread = f" ({min(self.values):.3g} to {max(self.values):.3g})" * (len(self.values) > 1)
+        return f"| {self.what} | {value:.3g} {self.unit}{spread} | {aim} | {self.detail} |"
+
+
+HEADER = "| What | Median (range) | Target | Detail |\n|---|---|---|---|"
+
+
+def timer(work: Callable[[], object], per: int = 1, clock: Callable[[], float] = time.process_time) -> Timer:
+    """By default in processor time, which suits work on one thread."""
+
+    def timed() -> float:
+        start = clock()
+        work()
+        return (clock() - start) / per
+
+    return timed
+
+
+def ratio(what: str, top: Timer, bottom: Timer, rounds: int, target: float | None, *, at_least: bool = True) -> Row:
+    """Each runs once to warm up, and they take turns in going first."""
+    top(), bottom()
+    pairs = [(top(), bottom()) if turn % 2 else (bottom(), top())[::-1] for turn in range(rounds)]
+    detail = " against ".join(f"{1000 * median(times):,.4g} ms" for times in zip(*pairs, strict=True))
+    return Row(what, [a / b for a, b in pairs], "x", target, at_least, detail)
+
+
+def run_of(algorithm: str, task: str, scale: Scale, *settings: str, seed: int = 0) -> RunSpec:
+    """As `viewrl train` would resolve it."""
+    resolved = Catalog().resolve(algorithm, task, scale, [Layer.from_arguments(settings)])
+    return RunSpec(algorithm=algorithm, task=task, seed=seed, scale=scale, settings=resolved)
+
+
+def without_simulator(run: RunSpec) -> RunSpec:
+    """The run's networks and images on a probe task with as many views."""
+    return RunSpec(**dict(run) | {"task": "probe/aim" if run.settings.env.cameras else "probe/intercept"})
+
+
+def hardware() -> str:
+    """The processor and its cores."""
+    info = Path("/proc/cpuinfo")
+    name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return f"{name[1] if name else platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"

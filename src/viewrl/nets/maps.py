@@ -1,0 +1,39 @@
+"""Convolutions, in the layouts and forms in which they are fastest. The numbers are those of torch's own."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+
+def channels_last(maps: Tensor) -> Tensor:
+    """The layout in which convolutions are faster. Unlike `contiguous`, this also marks a single channel or pixel."""
+    return maps.to(memory_format=torch.channels_last)
+
+
+class AsMaps(nn.Unflatten):
+    """From vectors to the maps that a decoder starts from."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        """With the channels last."""
+        return channels_last(super().forward(input))
+
+
+class Convolution(nn.Conv2d):
+    """A kernel that covers its whole input is a linear layer."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        """Of [N, C, H, W]."""
+        if input.shape[2:] != self.kernel_size or any(self.padding):
+            return super().forward(input)
+        return F.linear(input.flatten(1), self.weight.flatten(1), self.bias)[..., None, None]
+
+
+class Deconvolution(nn.ConvTranspose2d):
+    """So is one that starts from a single pixel."""
+
+    def forward(self, input: Tensor, output_size: list[int] | None = None) -> Tensor:
+        """Of [N, C, H, W]."""
+        if input.shape[2:] != (1, 1) or any(self.padding) or any(self.output_padding) or self.bias is None:
+            return super().forward(input, output_size)
+        maps = (input.flatten(1) @ self.weight.flatten(1)).view(len(input), *self.weight.shape[1:])
+        return channels_last(maps + self.bias[:, None, None])
