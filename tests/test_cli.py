@@ -106,3 +106,34 @@ def test_missing_packages_are_named_with_their_install_command_before_a_run_star
         main(["train", "der", "atari/pong", f"--out={tmp_path}/run"])
     assert "needs torch, ale_py. Run: pip install 'viewrl[train,atari]'" in capsys.readouterr().err
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("command", ["", "train", "plan", "status", "inspect", "stats", "list", "doctor", "init"])
+def test_help(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([*command.split(), "--help"])
+    assert capsys.readouterr().out.startswith(f"usage: viewrl {command}")
+
+
+def test_plan_takes_its_hours_from_what_it_measured(experiment, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("viewrl.cli.plan._TRIAL_SECONDS", 0)
+    path = experiment("algorithms: [ppo, der, planet, slac]\ntasks: [probe/reach, probe/climb]\nseeds: [0]")
+    command = ["plan", str(path), f"--results={tmp_path / 'my results'}", "--device=cpu"]
+
+    def plan(*options):
+        assert main([*command, "--json", *options]) == 0
+        return json.loads(capsys.readouterr().out)["runs"]
+
+    assert not any(run["cpu_measured"] for run in plan())
+    assert {(run["cpu_measured"], run["gpu_measured"]) for run in plan("--measure")} == {(True, False)}
+    speeds = json.loads((file := tmp_path / "my results/speeds.json").read_text())
+    assert len(speeds["cpu"]) == 4
+    der = speeds["cpu"]["laptop probe der rainbow stock tf32"]
+    for key in ("step_seconds", "update_seconds", "step_factor", "update_factor"):
+        der[key] *= 1000
+    file.write_text(json.dumps(speeds))
+    # 2,400 steps and 50 episodes of 8, and an update for each step after the first 256.
+    expected = (10 + 2800 * der["step_seconds"] + 2144 * der["update_seconds"]) / 3600
+    assert [run["cpu_hours"] for run in plan() if run["algorithm"] == "der"] == pytest.approx([expected] * 2, rel=1e-3)
+    assert main(command) == 0
+    assert re.search(r"train: [\d.,]+ core hours or ~", capsys.readouterr().out)

@@ -41,7 +41,7 @@ suites:
           pixels.shift: 2
           sac: {pretraining: 500, temperature: 0.1, actor_period: 2, encoder_tau: 0.025}
         tasks:
-          cartpole-swingup: {env.action_repeat: 8, steps: 100_000}
+          cartpole-swingup: {env.action_repeat: 8, steps: 125_000}
           finger-spin: {env.action_repeat: 2}
       smoke:
         settings: {sac.pretraining: 4}

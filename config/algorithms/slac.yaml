@@ -72,7 +72,7 @@ suites:
             critic_tau: 0.02
             discount: 0.97
         tasks:
-          cartpole-swingup: {env.action_repeat: 8, steps: 125_000}
+          cartpole-swingup: {env.action_repeat: 8, steps: 200_000}
           finger-spin: {env.action_repeat: 2}
       smoke:
         settings:

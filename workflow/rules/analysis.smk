@@ -1,17 +1,17 @@
 rule inspect:
-    """Write what needs a trained model into one run's derived/ folder."""
+    """Write what needs a trained model into some runs' derived/ folders."""
     input:
-        lambda wildcards: plan.training([wildcards.run]),
+        lambda wildcards: products.inspect_inputs(wildcards.runs),
     output:
-        touch(plan.markers / "{run}.inspected{leg}"),
+        touch(plan.markers / "{runs}.inspected{leg}"),
     log:
-        plan.logs / "inspect" / "{run}.{leg}.log",
+        plan.logs / "inspect" / "{runs}.{leg}.log",
     threads: 1
     resources:
-        mem_mb=lambda wildcards: products.inspect_memory_mb(wildcards.run),
-        runtime=lambda wildcards: products.inspect_minutes(wildcards.run),
+        mem_mb=lambda wildcards: products.inspect_memory_mb(wildcards.runs),
+        runtime=lambda wildcards: products.inspect_minutes(wildcards.runs),
     params:
-        inspect=lambda wildcards: products.inspect_command(wildcards.run),
+        inspect=lambda wildcards: products.inspect_command(wildcards.runs),
     shell:
         "{params.inspect} 2>&1 | tee {log:q}"
 

@@ -21,7 +21,7 @@ container: plan.container.image
 
 wildcard_constraints:
     experiment=products.experiment_pattern(),
-    run="[0-9a-f]{12}",
+    runs="[0-9a-f+]+",
     leg="[0-9]{1,9}",
 
 

@@ -25,7 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="viewrl", description="Reproducible visual reinforcement learning.")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, module in _COMMANDS.items():
-        module.configure(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
+        text = module.__doc__ or ""
+        module.configure(commands.add_parser(name, help=text.replace("%", "%%"), description=text))
     arguments = parser.parse_args(argv)
     try:
         with reported():

@@ -43,5 +43,6 @@ def inspect(folder: RunFolder, kinds: Iterable[Inspection], device: str, *, trus
 if __name__ == "__main__":
     request = json.loads(sys.argv[1])
     with reported():
-        if (run_folder := RunFolder(Path(request["folder"]))).model.exists():  # a run that diverged has none
-            inspect(run_folder, request["kinds"], request["device"], trust_code=True)  # the study's own code
+        for name, missing in request["kinds"].items():
+            if missing and (run_folder := RunFolder(Path(name))).model.exists():  # a run that diverged has none
+                inspect(run_folder, missing, request["device"], trust_code=True)  # the study's own code

@@ -12,6 +12,7 @@ from viewrl.spec.run import RunSpec
 from viewrl.workflow.plan import Plan
 
 _KINDS: dict[str, Kind] = {str(name): kind for name, kind in KINDS.items()}
+_BATCH = 10
 
 
 class Products:
@@ -40,30 +41,45 @@ class Products:
                         kinds.append(kind)
         return missing
 
+    @cached_property
+    def _batches(self) -> dict[str, list[str]]:
+        """By each run's id, the ids that name its job: some seeds of one setting, or for robustness itself alone."""
+        alike: dict[tuple[str, int], list[str]] = {}
+        for run in (self.study.runs[name] for name, kinds in self._inspections.items() if kinds):
+            apart = run.id if "robustness" in self._inspections[run.id] else run.task
+            alike.setdefault((apart, id(run.settings)), []).append(run.id)
+        batches = (runs[at : at + _BATCH] for runs in alike.values() for at in range(0, len(runs), _BATCH))
+        return {run: batch for batch in batches for run in batch}
+
     def inspected(self, experiment: str, output: str) -> list[str]:
         """The files that an output reads, and the markers of the jobs that will write the others."""
-        inputs, kind = [], _KINDS[output].inspection
+        inputs, jobs, kind = [], {}, _KINDS[output].inspection
         for run in self._runs(experiment) if kind else []:
             if kind and (path := derived(self.study.folders[run.id], kind)).exists():
                 inputs.append(str(path))
             elif self.plan.trains() and kind in self._inspections[run.id]:
-                markers = (self.plan.markers / f"{run.id}.inspected{number}" for number in count(1))
-                inputs.append(str(next(marker for marker in markers if not marker.exists())))
+                jobs["+".join(self._batches[run.id])] = None
+        for job in jobs:
+            markers = (self.plan.markers / f"{job}.inspected{number}" for number in count(1))
+            inputs.append(str(next(marker for marker in markers if not marker.exists())))
         return inputs
 
-    def inspect_command(self, run: str) -> str:
-        """For the run of that id."""
-        folder = str(self.study.folders[run].path)
-        request = {"folder": folder, "kinds": self._inspections[run], "device": self.plan.device}
-        return self.plan.python("viewrl.inspection.job", request)
+    def inspect_inputs(self, job: str) -> list[str]:
+        """Its runs' training."""
+        return self.plan.training(job.split("+"))
 
-    def inspect_memory_mb(self, run: str) -> int:
+    def inspect_command(self, job: str) -> str:
+        """For what is still missing."""
+        kinds = {str(self.study.folders[run].path): self._inspections[run] for run in job.split("+")}
+        return self.plan.python("viewrl.inspection.job", {"kinds": kinds, "device": self.plan.device})
+
+    def inspect_memory_mb(self, job: str) -> int:
         """Training's, without its replay, and with room for Grad-CAM's batch."""
-        return min(self.study.cost(self.study.runs[run]).memory_mb + 1000, 6000)
+        return min(self.study.cost(self.study.runs[job.split("+")[0]]).memory_mb + 1000, 6000)
 
-    def inspect_minutes(self, run: str) -> int:
+    def inspect_minutes(self, job: str) -> int:
         """Robustness plays many evaluations."""
-        minutes = 480 if "robustness" in self._inspections[run] else 30
+        minutes = sum(480 if "robustness" in self._inspections[run] else 30 for run in job.split("+"))
         return min(minutes, self.plan.max_runtime or minutes)
 
     # Tables and figures
