@@ -7,7 +7,7 @@ CONFIG := $(foreach key,scale experiments results,$(if $($(key)),"$(key)=$$$(key
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 export scale experiments results
 
-.PHONY: run env test test-studies test-cluster lint verify lock clean
+.PHONY: run env test test-studies test-cluster lint verify benchmarks lock clean
 
 run: $(ENV)  ## the quickstart; takes scale=, experiments= and results=
 	$(BIN)/snakemake --cores all $(if $(strip $(CONFIG)),--config $(CONFIG))
@@ -38,6 +38,10 @@ lint: $(ENV)
 
 verify: $(ENV)  ## the long checks; select some with only=PYTEST_EXPRESSION
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m verify -k "$(only)" -rP
+
+benchmarks: $(ENV)  ## the tables of docs/performance.md; select some with only=PART
+	$(BIN)/python -m pip install -qq --no-deps stable-baselines3==2.9.2
+	$(BIN)/python -m benchmarks $(only)
 
 # Needs uv. labmaze serves only dm_control's mazes, and has no wheels from Python 3.13 on.
 lock:

@@ -18,7 +18,7 @@ from viewrl.training.provenance import device_name as name_of
 from viewrl.training.trial import Trial
 
 CASES = [("vcd", "dmc/cheetah-run"), ("vcd", "atari/pong"), ("mfsc", "metaworld/window-open")]
-PACKED, PACKED_SECONDS, UPDATES, ROUNDS = 4, 10.0, 20, 5
+PACKED, UPDATES = 4, 20
 
 
 def updates(run: RunSpec, device: torch.device, options: Options) -> Timer:
@@ -44,11 +44,11 @@ def _throughput(
     rates.put((trial.updates - done) / (time.perf_counter() - began))
 
 
-def throughput(run: RunSpec, device: torch.device, processes: int) -> float:
+def throughput(run: RunSpec, device: torch.device, processes: int, seconds: float) -> float:
     """Updates a second, with the steps between them, of that many runs together."""
     context = multiprocessing.get_context("spawn")
     start, rates = context.Barrier(processes), context.SimpleQueue()
-    arguments = run, device, PACKED_SECONDS, start, rates
+    arguments = run, device, seconds, start, rates
     children = [context.Process(target=_throughput, args=arguments) for _ in range(processes)]
     for child in children:
         child.start()
@@ -59,7 +59,7 @@ def throughput(run: RunSpec, device: torch.device, processes: int) -> float:
     return float(sum(rates.get() for _ in children))
 
 
-def rows(device_name: str = "cuda", scale: Scale = "paper") -> Iterator[Row]:
+def rows(device_name: str = "cuda", scale: Scale = "paper", rounds: int = 5) -> Iterator[Row]:
     """The plain way is eager, in fp32. Other arguments serve only to try this code without a GPU."""
     device = choose_device(device_name)
     for algorithm, task in CASES:
@@ -68,13 +68,13 @@ def rows(device_name: str = "cuda", scale: Scale = "paper") -> Iterator[Row]:
         }
         name, fast = f"`{algorithm}` on {task} ({name_of(device)})", updates(runs["tf32"], device, Options(workers=0))
         plain = updates(runs["fp32"], device, Options(workers=0, compile="off"))
-        yield ratio(f"{name}: plain over default", plain, fast, ROUNDS, 3)
+        yield ratio(f"{name}: plain over default", plain, fast, rounds, 3)
         if (algorithm, task) == CASES[0]:
-            yield Row(f"{name}: an update", [1000 * fast() for _ in range(ROUNDS)], "ms", 8, at_least=False)
-            yield ratio(f"{name}: default over bf16", fast, updates(runs["bf16"], device, Options()), ROUNDS, None)
+            yield Row(f"{name}: an update", [1000 * fast() for _ in range(rounds)], "ms", 8, at_least=False)
+            yield ratio(f"{name}: default over bf16", fast, updates(runs["bf16"], device, Options()), rounds, None)
             exact = updates(runs["tf32"], device, Options(deterministic=True))
-            yield ratio(f"{name}: deterministic over default", exact, fast, ROUNDS, None)
-            one, many = (throughput(runs["tf32"], device, count) for count in (1, PACKED))
+            yield ratio(f"{name}: deterministic over default", exact, fast, rounds, None)
+            one, many = (throughput(runs["tf32"], device, count, 2 * rounds) for count in (1, PACKED))
             yield Row(
                 f"{name}: {PACKED} runs' throughput over one's", [many / one], "x", 2.5, True, f"{one:.0f}/s alone"
             )

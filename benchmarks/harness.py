@@ -66,7 +66,7 @@ def run_of(algorithm: str, task: str, scale: Scale, *settings: str, seed: int = 
 
 def without_simulator(run: RunSpec) -> RunSpec:
     """The run's networks and images on a probe task with as many views."""
-    return RunSpec(**dict(run) | {"task": "probe/aim" if run.settings.env.cameras else "probe/intercept"})
+    return run.changed(task="probe/aim" if run.settings.env.cameras else "probe/intercept")
 
 
 def hardware() -> str:

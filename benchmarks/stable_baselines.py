@@ -31,8 +31,8 @@ class AsGymnasium(gymnasium.Env[Any, Any]):
     def __init__(self, env: Env, seeds: Callable[[], int]) -> None:
         self.env, self.seeds, self.discrete = env, seeds, env.simulator.discrete
         env.reset(0)
-        bounds = (0, 255) if env.view.pixels.size else (-np.inf, np.inf)
-        self.observation_space = gymnasium.spaces.Box(*bounds, flat(env).shape, flat(env).dtype)
+        low, high = (0, 255) if env.view.pixels.size else (-np.inf, np.inf)
+        self.observation_space = gymnasium.spaces.Box(low, high, flat(env).shape, flat(env).dtype)
         box = gymnasium.spaces.Box(-1, 1, (env.action_dim,))
         self.action_space = gymnasium.spaces.Discrete(env.action_dim) if self.discrete else box
 

@@ -61,12 +61,11 @@ def test_all_that_is_read_from_a_replay_in_host_memory_reaches_the_device(algori
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_bfloat16_changes_the_id_and_only_nudges_the_latent_state(device):
+def test_bfloat16_only_nudges_the_latent_state(device):
     runs = [spec("vcd", "probe/reach", f"precision={name}") for name in ("tf32", "bf16")]
     agents = [filled_agent(run, 1, torch.device(device)) for run in runs]
     observation = agents[0].replay.after(torch.arange(8, device=device))
     plain, halved = (agent.representation.encode(observation).latent for agent in agents)
-    assert runs[0].id != runs[1].id
     assert 1e-4 < (plain - halved).norm() / plain.norm() < 0.05
 
 

@@ -106,3 +106,13 @@ def test_images_turn_back_into_their_newest_frames():
     pixels = torch.randint(256, (2, 3, 1, 1, 42, 42), dtype=torch.uint8)
     preprocess = Preprocess(settings, pixels[0, 0])
     assert preprocess.frames(preprocess(pixels, augment=False), 1).equal(pixels[:, -1, ..., 2:40, 2:40])
+
+
+@pytest.mark.parametrize(("layout", "merged"), [("stacked", (1, 2)), ("per-view", (0, 1))])
+@pytest.mark.parametrize("augment", [False, True])
+def test_a_layout_moves_the_channels_last_and_changes_no_value(layout, merged, augment):
+    pixels = torch.randint(256, (4, 2, 3, 3, 8, 8), dtype=torch.uint8)
+    plain = preprocess(8, crop=6, center=5)(pixels, augment=augment)
+    (fast := preprocess(8, crop=6, center=5)).layout = layout
+    assert (images := fast(pixels, augment=augment)).equal(plain)
+    assert images.flatten(*merged).is_contiguous(memory_format=torch.channels_last)

@@ -164,3 +164,7 @@ def test_a_bad_base_is_refused(tmp_path, base, message):
     (file := root / "algorithms/mfsc-no-bisim.yaml").write_text(file.read_text().replace("base: mfsc", f"base: {base}"))
     with pytest.raises(UserError, match=message):
         Catalog(root)
+
+
+def test_the_precision_is_part_of_the_id():
+    assert len({spec("vcd", "probe/reach", f"precision={name}").id for name in ("tf32", "fp32", "bf16")}) == 3

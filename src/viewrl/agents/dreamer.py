@@ -52,9 +52,9 @@ class Dreamer(WorldModel):
         if s.starts:
             chosen = torch.randint(len(states), (s.starts,), device=states.device)
             states, alive = states[chosen], alive[chosen]
-        loss, metrics, *dream = self.actor_losses(states, alive)
+        loss, metrics, dreamed, returns, weights = self.actor_losses(states, alive)
         self._descend("actor", loss, s.max_grad_norm)
-        loss, terms = self.value_losses(*(part.detach() for part in dream), alive)
+        loss, terms = self.value_losses(dreamed.detach(), returns.detach(), weights, alive)
         self._descend("value", loss, s.max_grad_norm)
         return metrics | terms
 

@@ -53,6 +53,8 @@ def sinusoids(count: int, dim: int) -> Tensor:
 class FusionEncoder(Encoder):
     """The aggregator phi: one CNN embeds every view, and attention gathers them into a fusion token."""
 
+    layout = "per-view"
+
     def __init__(self, settings: Settings, views: int, channels: int, extra_dim: int) -> None:
         super().__init__(settings)
         s, dim = settings.mfsc, settings.encoder.dim

@@ -30,6 +30,9 @@ class Representation(nn.Module):
         self.view_preprocess = Preprocess(settings, spaces.background, auxiliary=True) if own_views else None
         self.encoder = self.build_encoder(settings, spaces, views, channels * settings.env.frame_stack)
         self.target_encoder: Encoder | None = None
+        if not (settings.plugin.representation or settings.plugin.agent):  # whose code may count on contiguous images
+            for preprocess in filter(None, (self.preprocess, self.view_preprocess)):
+                preprocess.layout = self.encoder.layout
 
     # What a method overrides
 

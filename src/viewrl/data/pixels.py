@@ -1,12 +1,15 @@
 """From stored frames to network input, augmentation included, in batches on the device."""
 
 from collections.abc import Callable
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from viewrl.spec.settings import Settings
+
+Layout = Literal["stacked", "per-view"]  # which channels a convolution wants last in memory: all views', or one's
 
 
 def per_sample(function: Callable[[Tensor], Tensor], images: Tensor, *, blind: bool) -> Tensor:
@@ -21,6 +24,7 @@ class Preprocess(nn.Module):
     """uint8 [batch, stack, views, channels, H, W] to float [batch, views, stack x channels, size, size]."""
 
     background: Tensor | None
+    layout: Layout | None = None
 
     def __init__(self, settings: Settings, background: Tensor, *, auxiliary: bool = False) -> None:
         """With `auxiliary`, training views get the further augmentation that is set for auxiliary losses."""
@@ -64,10 +68,14 @@ class Preprocess(nn.Module):
             images = self.middle(images)
         else:
             images = crop(images, self.size, offsets.flatten(1), self.shift, mirror=s.edges == "mirror")
-        frames = torch.unflatten(images.float().sub_(s.center).div_(s.divisor), 1, (stack, -1))
+        if self.layout and not s.differences:  # moving bytes costs less than moving floats
+            images = images.reshape(batch, -1, self.size, self.size) if self.layout == "stacked" else images
+            images = torch.stack(images.unbind(1), dim=-1).permute(0, 3, 1, 2)
+        images = (images.float().sub_(s.center) if s.center else images.float()).div_(s.divisor)
         if s.differences:
-            frames = torch.cat([frames.diff(dim=1), frames[:, -1:]], dim=1)
-        return torch.unflatten(frames.flatten(1, 2), 0, (batch, views))
+            frames = torch.unflatten(images, 1, (stack, -1))
+            images = torch.cat([frames.diff(dim=1), frames[:, -1:]], dim=1)
+        return images.reshape(batch, views, -1, self.size, self.size)
 
     def middle(self, images: Tensor) -> Tensor:
         """The crop that the agent acts on."""
@@ -86,8 +94,8 @@ def crop(images: Tensor, size: int, offsets: Tensor, pad: int = 0, *, mirror: bo
     """A window from each of [N, C, H, W] images at [2, N] offsets. For `pad` pixels the edges repeat, or `mirror`."""
     if pad and mirror:
         for axis in (2, 3):
-            first, last = (images.narrow(axis, start, pad).flip(axis) for start in (0, -pad))
-            images = torch.cat([first, images, last], dim=axis)
+            before, after = (images.narrow(axis, start, pad).flip(axis) for start in (0, -pad))
+            images = torch.cat([before, images, after], dim=axis)
     elif pad:
         images = F.pad(images, (pad,) * 4, mode="replicate")
     (count, channels, side, _), (rows, columns) = images.shape, offsets + pad

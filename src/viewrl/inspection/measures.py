@@ -29,7 +29,7 @@ def probe_score(features: Array, states: Array, fold: NDArray[np.int64]) -> floa
     for held in range(FOLDS):
         first, second = (fold == (held + shift) % FOLDS for shift in (1, 2))
         total += errors(fold != held, fold == held)[(errors(first, second) + errors(second, first)).argmin()]
-    return 1 - total / states.size
+    return float(1 - total / states.size)
 
 
 def effective_rank(features: Array) -> float:

@@ -31,7 +31,8 @@ def _play(trained: Trained, number: int, *, random: bool) -> _Episode:
     env, s, model = trained.env, trained.run.settings, trained.agent.representation
     policy, rng, device = trained.policy(), np.random.default_rng(number), trained.agent.replay.device
     env.reset(episode_seed(0, Purpose.EVALUATION, number), number)
-    latents, states, rewards, predictions, memory = [], [], [], [], None
+    latents, states, predictions, memory = [], [], [], None
+    rewards: list[float] = []
     while not env.episode.done and len(rewards) < _MOST_STEPS:
         if not random:
             action = policy(env.view).clip(-1, 1)

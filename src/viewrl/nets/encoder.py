@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from viewrl.data.batch import Observation
-from viewrl.data.pixels import per_sample
+from viewrl.data.pixels import Layout, per_sample
 from viewrl.nets.layers import ACTIVATIONS, FilterResponseNorm, initialize
 from viewrl.nets.maps import AsMaps, Convolution, Deconvolution, channels_last
 from viewrl.spec.settings import EncoderSettings, Settings
@@ -58,11 +58,11 @@ class Convolutions(nn.Module):
             channels = out
         self.net = initialize(nn.Sequential(*(layers if s.last_relu else layers[:-1])), s.init)
         self.width = channels * settings.feature_size**2
-        self.bfloat16 = settings.precision == "bf16"
+        self.halved = settings.precision == "bf16"
 
     def maps(self, images: Tensor) -> Tensor:
         """[N, channels, side, side], with the channels last in memory."""
-        with torch.autocast(images.device.type, torch.bfloat16) if self.bfloat16 else nullcontext():
+        with torch.autocast(images.device.type, torch.bfloat16) if self.halved else nullcontext():
             maps: Tensor = self.net(channels_last(images))
         return maps.to(images.dtype)
 
@@ -113,6 +113,7 @@ class Encoder(nn.Module):
     feature_dim: int
     latent_dim: int
     state_dim: int
+    layout: Layout | None = None  # of its images in memory, if it has a wish
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -121,6 +122,8 @@ class Encoder(nn.Module):
 
 class StackedEncoder(Encoder):
     """One CNN over all views stacked on channels. Extra inputs join before the linear layer, or after the map."""
+
+    layout = "stacked"
 
     def __init__(self, settings: Settings, views: int, channels: int, extra_dim: int) -> None:
         super().__init__(settings)

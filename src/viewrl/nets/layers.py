@@ -1,6 +1,7 @@
 """Small building blocks and their initialisation."""
 
 import copy
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from typing import TypeVar
@@ -11,7 +12,7 @@ from torch import Tensor, nn
 M = TypeVar("M", bound=nn.Module)
 
 _RELU_GAIN = 2**0.5
-ACTIVATIONS = {
+ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "relu": partial(nn.ReLU, inplace=True),
     "leaky-relu": partial(nn.LeakyReLU, 0.2, inplace=True),
     "elu": nn.ELU,
@@ -67,7 +68,11 @@ def frozen_copy(module: M) -> M:
 @torch.no_grad()
 def move_towards(target: nn.Module, online: nn.Module, tau: float) -> None:
     """target <- (1 - tau) target + tau online."""
-    if parameters := tuple(target.parameters()):
+    if not (parameters := tuple(target.parameters())):
+        return
+    if tau == 1:
+        torch._foreach_copy_(parameters, tuple(online.parameters()))
+    else:
         torch._foreach_lerp_(parameters, tuple(online.parameters()), tau)
 
 

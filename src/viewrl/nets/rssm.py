@@ -23,7 +23,7 @@ class RSSM(nn.Module):
 
     def advance(self, state: Tensor, action: Tensor) -> Tensor:
         """The next h."""
-        deterministic, stochastic = state.split([self.settings.deterministic, self.settings.stochastic], dim=-1)
+        deterministic, stochastic = torch.split(state, [self.settings.deterministic, self.settings.stochastic], dim=-1)
         advanced: Tensor = self.cell(self.inputs(torch.cat([stochastic, action], dim=-1)), deterministic)
         return advanced
 

@@ -47,6 +47,10 @@ class RunSpec(Model):
         science = json.dumps({"task": self.task, "seed": self.seed, "settings": settings}, sort_keys=True)
         return hashlib.sha256(science.encode()).hexdigest()[:12]
 
+    def changed(self, **fields: Any) -> Self:
+        """Another run. Unlike `model_copy`, this does not keep the cached id."""
+        return self.model_validate({name: getattr(self, name) for name in type(self).model_fields} | fields)
+
     def to_record(self) -> dict[str, Any]:
         """The content of `spec.json`."""
         fields = self.model_dump(exclude={"settings": self.settings.unused_sections})

@@ -38,7 +38,7 @@ def hurried(run: RunSpec) -> RunSpec:
         "evaluation": s.evaluation.model_copy(update={"episodes": 0, "final_episodes": 1}),
         "steps": stride * 10**9,
     }
-    return RunSpec(**dict(run) | {"settings": s.model_copy(update=sections)})
+    return run.changed(settings=s.model_copy(update=sections))
 
 
 class Trial(Loop):

@@ -53,13 +53,13 @@ class Products:
 
     def inspected(self, experiment: str, output: str) -> list[str]:
         """The files that an output reads, and the markers of the jobs that will write the others."""
-        inputs, jobs, kind = [], {}, _KINDS[output].inspection
+        inputs, jobs, kind = [], set(), _KINDS[output].inspection
         for run in self._runs(experiment) if kind else []:
             if kind and (path := derived(self.study.folders[run.id], kind)).exists():
                 inputs.append(str(path))
             elif self.plan.trains() and kind in self._inspections[run.id]:
-                jobs["+".join(self._batches[run.id])] = None
-        for job in jobs:
+                jobs.add("+".join(self._batches[run.id]))
+        for job in sorted(jobs):
             markers = (self.plan.markers / f"{job}.inspected{number}" for number in count(1))
             inputs.append(str(next(marker for marker in markers if not marker.exists())))
         return inputs
