@@ -9,7 +9,7 @@ settings:
   representation: pi_sac
   pixels.edges: mirror  # PI-SAC
   encoder: {activation: frn, output: layer-norm}  # PI-SAC
-  sac: {auxiliary_rate: 1, init: xavier-uniform, target_entropy: -0.5}  # PI-SAC
+  sac: {auxiliary_rate: 1, init: xavier-uniform, target_entropy: -0.5, actor_projection: false}  # PI-SAC
   pi_sac: {steps: 3, hidden: 128, dim: 50, beta: 0.01, smoothing: 0.6, momentum: 0.05}  # PI-SAC
 
 suites:
@@ -28,6 +28,8 @@ suites:
         temperature_beta1: 0.9  # PI-SAC
         actor_period: 1  # PI-SAC
         target_period: 1  # PI-SAC
+        log_std_bound: clip  # PI-SAC, where it is unbounded
+        log_std_min: -20  # ours
         critic_tau: 0.005  # PI-SAC
         encoder_tau: 0.005  # PI-SAC
     tasks:
@@ -39,7 +41,7 @@ suites:
       laptop:
         settings:
           pixels.shift: 2
-          sac: {pretraining: 500, temperature: 0.1, actor_period: 2, encoder_tau: 0.025}
+          sac: {pretraining: 500, temperature: 0.1, log_std_bound: tanh, actor_period: 2, encoder_tau: 0.025}
         tasks:
           cartpole-swingup: {env.action_repeat: 8, steps: 125_000}
           finger-spin: {env.action_repeat: 2}

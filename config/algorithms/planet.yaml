@@ -36,7 +36,7 @@ suites:
         lr: 1e-3  # PlaNet
         adam_eps: 1e-4  # PlaNet
         max_grad_norm: 1000  # PlaNet
-        discount: 0.99  # PlaNet
+        discount: 1  # PlaNet
         horizon: 12  # PlaNet
         iterations: 10  # PlaNet
         candidates: 1000  # PlaNet
@@ -65,6 +65,7 @@ suites:
             reward_scale: 0.125
             reward_weight: 1000
             lr: 1e-3
+            discount: 0.99
             iterations: 3
             candidates: 96
             elites: 10

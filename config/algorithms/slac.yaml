@@ -37,6 +37,8 @@ suites:
         lr: 3e-4  # SLAC
         temperature: 1  # SLAC
         temperature_lr: 3e-4  # SLAC
+        log_std_bound: clip  # SLAC
+        log_std_min: -20  # SLAC
         critic_tau: 0.005  # SLAC
         discount: 0.99  # SLAC
     tasks:
@@ -68,6 +70,7 @@ suites:
             reward_scale: 0.125
             temperature: 0.1
             temperature_lr: 1e-3
+            log_std_bound: tanh
             log_std_min: -5
             critic_tau: 0.02
             discount: 0.97

@@ -6,7 +6,7 @@ from torch import distributions as D
 
 from viewrl.nets.layers import FilterResponseNorm
 
-from support import Call, filled_agent, reached, spec
+from support import Call, constant, filled_agent, reached, spec
 
 
 @pytest.fixture
@@ -63,3 +63,10 @@ def test_filter_response_normalisation():
         parameter.data.fill_(value)
     maps = torch.tensor([[[[5.0, -1], [-7, 5]]]])  # its root mean square is 5
     assert norm(maps).flatten().tolist() == pytest.approx([3, 0.6, 0.5, 3])
+
+
+def test_its_actor_reads_the_shared_latent_state_and_clips_its_log_std():
+    agent = filled_agent(spec("pi-sac", "probe/reach", "sac.log_std_bound=clip"), 1)
+    assert (agent.actor.projection, agent.actor.net[0].in_features) == (None, agent.representation.encoder.latent_dim)
+    constant(agent.actor.net[-1], 0.0, 0.0, 0.5, 7.0)
+    assert agent.actor(agent.representation.encode(agent.replay.after(torch.arange(1))))[1].tolist() == [[0.5, 2]]

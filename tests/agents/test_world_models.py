@@ -9,6 +9,7 @@ from torch import distributions as D
 from viewrl.agents.dreamer import lambda_returns
 from viewrl.agents.planet import cross_entropy_method
 from viewrl.nets.gaussian import Normal
+from viewrl.nets.rssm import GRUCell
 from viewrl.spec.world_settings import PlaNetSettings
 
 from support import Call, constant, filled_agent, reached, sequences, spec
@@ -28,6 +29,11 @@ def test_gaussians_are_torchs():
     torch.testing.assert_close(ours[0].divergence(ours[1]), D.kl_divergence(*theirs).sum(1))
     surprise = -theirs[0].log_prob(value[:, :4]).sum(1) - 2 * math.log(2 * math.pi)
     torch.testing.assert_close(ours[0].surprise(value[:, :4]), surprise)
+
+
+def test_the_recurrent_cell_is_torchs():
+    cell, inputs, hidden = GRUCell(3, 4), torch.randn(5, 3), torch.randn(5, 4)
+    torch.testing.assert_close(cell(inputs, hidden), torch.nn.GRUCell.forward(cell, inputs, hidden))
 
 
 def test_lambda_returns_are_the_weighted_n_step_returns():

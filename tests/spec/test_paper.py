@@ -73,17 +73,18 @@ WORLD = """env.size: 64, env.frame_stack: 1, encoder.channels: [32, 64, 128, 256
     encoder.strides: [2, 2, 2, 2], encoder.output: flat, encoder.init: xavier-uniform, X.deterministic: 200,
     X.stochastic: 30, X.min_std: 0.1, X.decoder_kernels: [5, 5, 6, 6], X.decoder_variance: 1, X.free_nats: 3,
     X.batch: 50, X.sequence: 50, X.prefill: 5000, X.update_every: 1000, X.updates: 100, X.action_noise: 0.3,
-    X.continuation_weight: 0, X.reward_scale: 1, X.discount: 0.99"""
+    X.continuation_weight: 0, X.reward_scale: 1"""
 DREAMER = f"""{WORLD}, env.action_repeat: 2, pixels.center: 127.5, X.activation: elu, X.hidden: 400, X.reward_layers: 2,
     X.value_layers: 3, X.actor_layers: 4, X.initial_std: 5, X.free_per_step: false, X.reward_weight: 1, X.horizon: 15,
-    X.trace: 0.95, X.starts: null, X.lr: 6e-4, X.actor_lr: 8e-5, X.value_lr: 8e-5,
+    X.discount: 0.99, X.trace: 0.95, X.starts: null, X.lr: 6e-4, X.actor_lr: 8e-5, X.value_lr: 8e-5,
     X.max_grad_norm: 100""".replace("X.", "dreamer.")
 PLANET = f"""{WORLD}, pixels.bits: 5, pixels.center: 128, pixels.divisor: 256, X.activation: relu, X.hidden: 300,
     X.reward_layers: 3, X.reward_weight: 10, X.free_per_step: true, X.lr: 1e-3, X.adam_eps: 1e-4, X.max_grad_norm: 1000,
-    X.horizon: 12, X.iterations: 10, X.candidates: 1000, X.elites: 100""".replace("X.", "planet.")
+    X.discount: 1, X.horizon: 12, X.iterations: 10, X.candidates: 1000, X.elites: 100""".replace("X.", "planet.")
 SOFT = """encoder.init: xavier-uniform, X.init: xavier-uniform, X.hidden: 256, X.batch: 256, X.lr: 3e-4,
     X.temperature: 1, X.temperature_lr: 3e-4, X.temperature_beta1: 0.9, X.critic_tau: 0.005, X.actor_period: 1,
-    X.target_period: 1, X.discount: 0.99, X.capacity: 1e5, X.reward_scale: 1"""
+    X.target_period: 1, X.discount: 0.99, X.capacity: 1e5, X.reward_scale: 1, X.log_std_bound: clip,
+    X.log_std_min: -20"""
 SLAC = f"""{SOFT}, env.size: 64, env.frame_stack: 1, encoder.channels: [32, 64, 128, 256, 256],
     encoder.kernels: [5, 3, 3, 3, 4], encoder.strides: [2, 2, 2, 2, 1], encoder.padding: [2, 1, 1, 1, 0],
     encoder.activation: leaky-relu, X.latent1: 32, X.latent2: 256, X.model_hidden: 256, X.sequence: 9,
@@ -92,7 +93,7 @@ SLAC = f"""{SOFT}, env.size: 64, env.frame_stack: 1, encoder.channels: [32, 64, 
 PI_SAC = f"""{SOFT}, pixels.shift: 4, pixels.edges: mirror, encoder.activation: frn, encoder.output: layer-norm,
     X.target_entropy: -0.5, X.encoder_tau: 0.005, X.auxiliary_rate: 1, X.auxiliary_encoder_rate: 1, pi_sac.steps: 3,
     pi_sac.hidden: 128, pi_sac.dim: 50, pi_sac.beta: 0.01, pi_sac.smoothing: 0.6,
-    pi_sac.momentum: 0.05""".replace("X.", "sac.")
+    X.actor_projection: false, pi_sac.momentum: 0.05""".replace("X.", "sac.")
 PER_TASK = {  # PlaNet's action repeat; SLAC's and PI-SAC's; SLAC's variance; PI-SAC's random and pretraining steps
     "dmc/finger-spin": (2, 1, 0.1, 10_000, 0),
     "dmc/cartpole-swingup": (8, 4, 0.1, 1000, 5000),

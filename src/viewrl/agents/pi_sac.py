@@ -32,8 +32,9 @@ class PredictiveInformation(Representation):
 
         def head(given: int) -> nn.Module:
             layers = mlp(self.encoder.latent_dim + s.steps * given, s.hidden, s.hidden, s.dim)
-            norm = nn.BatchNorm1d(s.dim, eps=1e-3, track_running_stats=False)
-            return nn.Sequential(initialize(layers, settings.encoder.init), norm)
+            *_, last_weight, _ = initialize(layers, settings.encoder.init).parameters()
+            nn.init.normal_(last_weight, std=0.01 / s.hidden**0.5)  # so that the means start small
+            return nn.Sequential(layers, nn.BatchNorm1d(s.dim, eps=1e-3, track_running_stats=False))
 
         self.forward_head, self.backward_head = head(spaces.action_dim), head(1)
         self.backward_encoder = frozen_copy(self.encoder)

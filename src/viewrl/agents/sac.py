@@ -26,9 +26,9 @@ def squash(mean: Tensor, log_std: Tensor, noise: Tensor) -> tuple[Tensor, Tensor
 
 
 class Actor(nn.Module):
-    """Reads the code's features, through a projection of its own, and sends no gradient back into them."""
+    """Reads a projection of the code's features, or without one its state, and sends no gradient back into them."""
 
-    def __init__(self, settings: ActorCriticSettings, project: nn.Module, width: int, action_dim: int) -> None:
+    def __init__(self, settings: ActorCriticSettings, project: nn.Module | None, width: int, action_dim: int) -> None:
         super().__init__()
         s = self.settings = settings
         self.projection = project
@@ -37,7 +37,10 @@ class Actor(nn.Module):
     def forward(self, code: Code) -> tuple[Tensor, Tensor]:
         """The mean and log std before the tanh."""
         low, high = self.settings.log_std_min, self.settings.log_std_max
-        mean, raw = self.net(self.projection(code.features.detach())).chunk(2, dim=-1)
+        inputs = code.state.detach() if self.projection is None else self.projection(code.features.detach())
+        mean, raw = self.net(inputs).chunk(2, dim=-1)
+        if self.settings.log_std_bound == "clip":
+            return mean, raw.clamp(low, high)
         return mean, low + 0.5 * (high - low) * (raw.tanh() + 1)
 
     def sample(self, code: Code) -> tuple[Tensor, Tensor]:
@@ -68,7 +71,7 @@ class SoftActorCritic(Agent):
         self.settings: ActorCriticSettings = settings.slac if settings.learner == "slac" else settings.sac
         self.action_dim, self.pretrained = spaces.action_dim, 0
 
-    def _add_heads(self, project: nn.Module, actor_dim: int, state_dim: int) -> None:
+    def _add_heads(self, project: nn.Module | None, actor_dim: int, state_dim: int) -> None:
         """The last part of `__init__` before the subclass's own optimisers."""
         s = self.settings
         self.actor = Actor(s, project, actor_dim, self.action_dim)
@@ -132,10 +135,10 @@ class SAC(SoftActorCritic):
         super().__init__(settings, spaces, representation)
         s, features, state_dim = self.settings, representation.encoder.feature_dim, representation.encoder.state_dim
         representation.keep_target()
-        if settings.env.observation == "pixels":
+        if settings.env.observation == "pixels" and s.actor_projection:
             self._add_heads(projection(settings.encoder, features), settings.encoder.dim, state_dim)
         else:
-            self._add_heads(nn.Identity(), features, state_dim)
+            self._add_heads(None, state_dim, state_dim)
         encoder, others = trainable(representation.encoder), representation.own_parameters()
         if s.auxiliary_rate:
             groups = [(encoder, s.auxiliary_encoder_rate), (others, s.auxiliary_rate)]

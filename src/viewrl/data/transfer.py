@@ -5,7 +5,7 @@ from torch import Tensor
 
 
 class Transfer:
-    """On CUDA the host never waits: it reads the next batch, which crosses on its own stream, during the last step."""
+    """On CUDA it returns at once, so the host can read and send the next batch while the GPU works on the last."""
 
     def __init__(self, source: torch.device, target: torch.device) -> None:
         self.target = target

@@ -49,7 +49,7 @@ def _play(trained: Trained, number: int, *, random: bool) -> _Episode:
         latents.append(code.latent[0].cpu().numpy())
         states.append(env.simulator.true_state())
         rewards.append(env.step(action))
-    values = measures.discounted_returns(np.array(rewards), s.discount, terminated=env.episode.terminated)
+    values = measures.discounted_returns(np.array(rewards), min(s.discount, 0.999), terminated=env.episode.terminated)
     return _Episode(np.array(latents, float), np.array(states, float), values, np.array(predictions, float))
 
 

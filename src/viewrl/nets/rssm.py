@@ -9,6 +9,19 @@ from viewrl.nets.layers import ACTIVATIONS, mlp
 from viewrl.spec.world_settings import WorldModelSettings
 
 
+class GRUCell(nn.GRUCell):
+    """In plain operations, since torch's fused CUDA kernel has no rule by which to compile it."""
+
+    def forward(self, input: Tensor, hx: Tensor | None = None) -> Tensor:
+        """The next hidden state."""
+        assert hx is not None
+        sizes = [2 * self.hidden_size, self.hidden_size]
+        gates, news = torch.split(F.linear(input, self.weight_ih, self.bias_ih), sizes, dim=-1)
+        old_gates, olds = torch.split(F.linear(hx, self.weight_hh, self.bias_hh), sizes, dim=-1)
+        reset, keep = (gates + old_gates).sigmoid().chunk(2, dim=-1)
+        return torch.lerp(torch.addcmul(news, reset, olds).tanh(), hx, keep)
+
+
 class RSSM(nn.Module):
     """A state is the deterministic part h, followed by a sample s of the stochastic part. Episodes start from zeros."""
 
@@ -17,7 +30,7 @@ class RSSM(nn.Module):
         s = self.settings = settings
         self.state_dim, width = s.deterministic + s.stochastic, s.deterministic
         self.inputs = nn.Sequential(nn.Linear(s.stochastic + action_dim, width), ACTIVATIONS[s.activation]())
-        self.cell = nn.GRUCell(width, width)
+        self.cell = GRUCell(width, width)
         self.prior_net = mlp(width, width, 2 * s.stochastic, activation=s.activation)
         self.posterior_net = mlp(width + embedding_dim, width, 2 * s.stochastic, activation=s.activation)
 

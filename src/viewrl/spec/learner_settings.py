@@ -52,6 +52,7 @@ class ActorCriticSettings(Model):
     temperature_beta1: Discount = Field(0.5, description="Adam's first beta for the temperature")
     log_std_min: float = Field(-10.0, description="lower end of the policy's log std")
     log_std_max: float = Field(2.0, description="upper end of the policy's log std")
+    log_std_bound: Literal["tanh", "clip"] = Field("tanh", description="how it is kept there; `clip` starts it at 0")
     actor_period: Count = Field(2, description="updates per actor and temperature step")
     target_period: Count = Field(2, description="updates per move of the target networks")
     critic_tau: Fraction = Field(0.01, description="moving-average step of the target Q heads")
@@ -66,6 +67,7 @@ class SACSettings(ActorCriticSettings):
     n_step: Count = Field(1, description="rewards summed before bootstrapping")
     encoder_tau: Fraction = Field(0.05, description="that of the target encoder, and of VCD's other targets")
     first_updates: Natural = Field(0, description="further updates, all at once, when the random steps end")
+    actor_projection: bool = Field(True, description="the actor projects the features itself, or reads the latent")
     views: Count = Field(1, description="random views of each state and next state in the critic's loss")
     auxiliary_rate: Positive | None = Field(
         None, description="give the auxiliary loss its own step and Adam, at this multiple of `lr`"

@@ -55,6 +55,7 @@ class DreamerSettings(WorldModelSettings):
 class PlaNetSettings(WorldModelSettings):
     """Planning by the cross-entropy method."""
 
+    discount: Fraction = Field(0.99, description="per agent step, within the horizon")
     iterations: Count = Field(10, description="of the search, for each action")
     candidates: Count = Field(1000, description="plans drawn in each")
     elites: Count = Field(100, description="best plans that the next draw is fitted to")

@@ -142,7 +142,12 @@ class _Attempt:
             weights = {name: value.cpu().contiguous() for name, value in loop.agent.state_dict().items()}
             with atomically(self.folder.model) as partial:
                 partial.write_bytes(safetensors.torch.save(weights))
-        how = {"compiled": bool(self.execution.compile_mode), "deterministic": self.options.deterministic}
+        how = {
+            "compiled": bool(self.execution.compile_mode),
+            "deterministic": self.options.deterministic,
+            "replay": loop.agent.replay.home.type,
+            "fingerprints": self.fingerprints,
+        }
         result = {
             "format_version": FORMAT_VERSION,
             "id": self.run.id,
@@ -155,6 +160,6 @@ class _Attempt:
             "seconds": {name: round(value, 3) for name, value in loop.seconds.items()},
             "cpu_seconds": self._cpu_seconds(),
             "peak_memory_mb": peak_memory_mb(),
-            "provenance": provenance(loop.device, self.renderer) | how | {"fingerprints": self.fingerprints},
+            "provenance": provenance(loop.device, self.renderer) | how,
         }
         write_json(self.folder.result, result)
