@@ -56,27 +56,28 @@ suites:
           dreamer:
             prefill: 4000
             update_every: 200
-            updates: 20
+            updates: 16
             batch: 16
             sequence: 12
-            free_nats: 1
+            free_nats: 0
+            decoder_variance: 12
             deterministic: 96
             stochastic: 12
-            hidden: 96
+            hidden: 64
             value_layers: 2
             actor_layers: 2
             decoder_kernels: []
             reward_scale: 0.125
             reward_weight: 1000
-            lr: 1e-3
-            actor_lr: 3e-4
-            value_lr: 5e-4
+            lr: 1.5e-3
+            actor_lr: 5e-4
+            value_lr: 1e-3
             discount: 0.97
-            horizon: 12
-            starts: 64
+            horizon: 8
+            starts: 96
             initial_std: 1
         tasks:
-          cartpole-swingup: {env.action_repeat: 8, steps: 300_000}
+          cartpole-swingup: {env.action_repeat: 8, steps: 350_000}
       smoke:
         settings:
           dreamer: {prefill: 320, update_every: 80, updates: 2, batch: 4}

@@ -53,22 +53,24 @@ suites:
           planet:
             prefill: 4000
             update_every: 200
-            updates: 50
+            updates: 40
             batch: 16
             sequence: 12
-            free_nats: 1
+            free_nats: 0
+            decoder_variance: 12
             deterministic: 96
             stochastic: 12
-            hidden: 96
+            hidden: 64
             reward_layers: 2
             decoder_kernels: []
             reward_scale: 0.125
             reward_weight: 1000
-            lr: 1e-3
+            lr: 1.5e-3
             discount: 0.99
+            horizon: 9
             iterations: 3
-            candidates: 96
-            elites: 10
+            candidates: 128
+            elites: 12
         tasks:
           cartpole-swingup: {steps: 150_000}
       smoke:
