@@ -13,6 +13,7 @@ import numpy as np
 
 from benchmarks.harness import Row, Timer, timer
 from viewrl.spec.folder import write_json
+from viewrl.spec.places import STUDY_FILES
 from viewrl.spec.study import Study
 
 ROOT = Path(__file__).parents[1]
@@ -27,9 +28,9 @@ def command(folder: Path, program: str, *arguments: str) -> Timer:
 
 def copy_project(target: Path, seeds: int = 1) -> Path:
     """With that many times each experiment's seeds."""
-    for name in ("src", "config", "workflow", "profiles"):
-        shutil.copytree(ROOT / name, target / name)
-    shutil.copy(ROOT / "Snakefile", target)
+    (target / "scripts").mkdir(parents=True)
+    for name in ("src", *STUDY_FILES):
+        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, target / name)
     for path in (target / "config/experiments").iterdir() if seeds > 1 else ():
         pattern = r"(?m)^seeds: \[(.*?)\]"
         path.write_text(re.sub(pattern, lambda m: f"seeds: {[*range(seeds * len(m[1].split(',')))]}", path.read_text()))

@@ -11,7 +11,7 @@ tasks:
 seeds: [0, 1, 2, 3]
 scales:
   smoke: {tasks: [metaworld/window-open], seeds: [0]}
-outputs: [returns, successes, intervals, videos]
+outputs: [returns, successes, intervals, representations, videos]
 
 claims:
   - {text: MFSC leads on all six tasks, section: "6.2", test: higher, arm: MFSC,

@@ -37,7 +37,8 @@ benchmarks:
   - {name: DMC-100k, suite: dmc, share: 0.2}
   - {name: DMC-500k, suite: dmc}
   - {name: Atari-100k, suite: atari}
-outputs: [benchmarks, intervals, improvement, efficiency, task-scores, returns, protocols, predictions, videos]
+outputs: [benchmarks, intervals, improvement, efficiency, task-scores, returns, protocols, predictions, representations,
+  videos]
 published:
   dmc: {DrQ: rliable, CURL: playvirtual, Dreamer: rliable, PlaNet: playvirtual, SLAC: rliable, PI-SAC: rliable}
   atari: {SPR: mlr, DER: mlr, SimPLe: playvirtual}

@@ -25,7 +25,7 @@ def updates(run, device, **compiling):
         found.setdefault(name, (value, torch.cat([gradient.flatten() for gradient in gradients])))
 
     trial.agent._descend = watched
-    trial.time(1)
+    trial.time(2)
     with torch.compiler.set_stance("fail_on_recompile" if compiling else "default"):
         trial.time(4)
     assert trial.observation.pixels.device.type == device

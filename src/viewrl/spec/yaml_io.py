@@ -5,6 +5,7 @@ repeated key silently wins. This loader has YAML 1.2's plain scalars and refuses
 """
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -64,9 +65,21 @@ for _name, _pattern in _SCALARS.items():
 _Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value))
 
 
+class _QuickLoader(_Loader):
+    """Takes its events from libyaml, which is several times faster and words its errors less well."""
+
+    def __init__(self, text: str | bytes) -> None:
+        super().__init__("")
+        parser = yaml.CSafeLoader(text)
+        vars(self).update({name: getattr(parser, name) for name in ("check_event", "peek_event", "get_event")})
+
+
 def parse_yaml(text: str | bytes, source: str) -> Any:
     """Parse one document. `source` names it in error messages."""
     try:
+        if yaml.__with_libyaml__:
+            with suppress(yaml.YAMLError):
+                return yaml.load(text, _QuickLoader)
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
