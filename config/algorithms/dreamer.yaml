@@ -6,7 +6,6 @@ learners: [dreamer]
 
 settings:
   revision: 1
-  learner: dreamer
   encoder.output: flat  # Dreamer
 
 suites:

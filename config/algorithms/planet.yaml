@@ -6,7 +6,6 @@ learners: [planet]
 
 settings:
   revision: 1
-  learner: planet
   encoder.output: flat  # PlaNet
   planet: {activation: relu, free_per_step: true}  # PlaNet
 

@@ -7,7 +7,6 @@ learners: [slac]
 
 settings:
   revision: 1
-  learner: slac
   encoder: {output: flat, activation: leaky-relu}  # SLAC
   slac: {init: xavier-uniform, actor_period: 1, target_period: 1, temperature_beta1: 0.9}  # SLAC
 

@@ -12,6 +12,9 @@ settings:
   ppo: {rollout: 200, minibatch: 50, lr: 5e-4, reward_scale: return}  # ours
   sac: {random_steps: 500, batch: 64, hidden: 256}  # ours
   rainbow: {random_steps: 500, n_step: 3, lr: 5e-4}  # ours
+  dreamer: &world {prefill: 1000, update_every: 100, updates: 10, batch: 16, sequence: 16, hidden: 128}  # ours
+  planet: {<<: *world, iterations: 3, candidates: 128, elites: 12}  # ours
+  slac: {random_steps: 500, pretraining: 1000, model_batch: 8, batch: 32, hidden: 128, lr: 3e-4}  # ours
   mfsc.patch: 6  # ours
   lookcloser.head_layers: 0  # ours
 
@@ -24,3 +27,6 @@ scales:
       ppo: {rollout: 20, minibatch: 10, epochs: 1}
       sac: {random_steps: 40, batch: 8}
       rainbow: {random_steps: 40, batch: 8}
+      dreamer: &short {prefill: 40, update_every: 10, updates: 1, batch: 4}
+      planet: *short
+      slac: {random_steps: 40, pretraining: 4, batch: 8}

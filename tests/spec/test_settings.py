@@ -92,10 +92,11 @@ def test_layers_go_algorithm_suite_task_scale_experiment_command_line(tmp_path, 
 def test_every_algorithm_resolves_on_every_task_of_its_suites(scale):
     resolved = 0
     for name, algorithm in catalog().algorithms.items():
+        home = ["sac"] * (name in ("dreamer", "planet", "slac"))
         for task in [*catalog().tasks, "gym/Any-v0"]:
             if name == "keypoint3d" and not task.startswith(("metaworld", "pybullet", "probe/aim")):
                 continue  # it needs cameras
-            if catalog().suites[task.partition("/")[0]].learner in (None, *algorithm.learners):
+            if catalog().suites[task.partition("/")[0]].learner in (None, *algorithm.learners, *home):
                 assert catalog().resolve(name, task, scale).learner in algorithm.learners
                 resolved += 1
     assert resolved > 150

@@ -12,7 +12,7 @@ from viewrl.spec.layers import Layer, last_setter, merge
 from viewrl.spec.places import CONFIG
 from viewrl.spec.run import Scale
 from viewrl.spec.schema import Model, Positive, validate
-from viewrl.spec.settings import Learner, Settings
+from viewrl.spec.settings import WORLD_MODELS, Learner, Settings
 from viewrl.spec.yaml_io import read_yaml
 
 # `smoke` only shortens `laptop`, so that the tests run the networks that really learn.
@@ -155,6 +155,8 @@ class Catalog:
         allowed = self.algorithms[algorithm].learners
         needs = f"{algorithm} runs on the {' or '.join(allowed)} learner"
         default = self.suites[suite].learner or allowed[0]
+        if default == "sac" and allowed[0] in WORLD_MODELS:  # which are made for the same tasks
+            default = allowed[0]
         if chosen := last_setter(layers, "learner"):
             if chosen[0].values["learner"] not in allowed:
                 raise chosen[0].error("learner", f"{needs}. Choose that, or another algorithm.")
