@@ -67,6 +67,9 @@ def test_filter_response_normalisation():
 
 def test_its_actor_reads_the_shared_latent_state_and_clips_its_log_std():
     agent = filled_agent(spec("pi-sac", "probe/reach", "sac.log_std_bound=clip"), 1)
-    assert (agent.actor.projection, agent.actor.net[0].in_features) == (None, agent.representation.encoder.latent_dim)
+    assert (len([*agent.actor.parameters()]), agent.actor.net[0].in_features) == (
+        6,
+        agent.representation.encoder.latent_dim,
+    )
     constant(agent.actor.net[-1], 0.0, 0.0, 0.5, 7.0)
     assert agent.actor(agent.representation.encode(agent.replay.after(torch.arange(1))))[1].tolist() == [[0.5, 2]]

@@ -136,10 +136,11 @@ def test_sequences_are_drawn_whole_and_uniformly_or_else_as_long_as_can_be():
     assert (replay.sample_ends(100, 9) % 5 == 4).all()
 
 
-def test_a_window_that_was_read_ahead_is_the_same_and_no_other_is_served():
+def test_a_window_that_was_read_ahead_is_the_same_and_others_can_still_be_read():
     replay, numbers = fill((3, 5), 9, 100), torch.arange(10)
     batch, later = replay.transitions(numbers, 3, 4), replay.window(numbers, 3, 4)
     torch.testing.assert_close(batch.window(3, 4), later)
     assert batch.later_rewards.equal(later.actions[..., 0] + 1)
-    with pytest.raises(ValueError, match="reads_ahead"):
-        batch.window(2)
+    assert batch.window(3, 4) is batch.window(3, 4)
+    for other in [(3,), (2, 4)]:
+        torch.testing.assert_close(batch.window(*other), replay.window(numbers, *other))

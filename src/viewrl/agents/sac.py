@@ -25,19 +25,26 @@ def squash(mean: Tensor, log_std: Tensor, noise: Tensor) -> tuple[Tensor, Tensor
     return raw.tanh(), (gaussian - slope).sum(-1)
 
 
-class Actor(nn.Module):
-    """Reads a projection of the code's features, or without one its state, and sends no gradient back into them."""
+def _own(settings: Settings) -> ActorCriticSettings:
+    return settings.slac if settings.learner == "slac" else settings.sac
 
-    def __init__(self, settings: ActorCriticSettings, project: nn.Module | None, width: int, action_dim: int) -> None:
+
+class Actor(nn.Module):
+    """Reads the code's features, perhaps through a projection of its own, and sends no gradient back into them."""
+
+    def __init__(self, settings: Settings, feature_dim: int, action_dim: int) -> None:
         super().__init__()
-        s = self.settings = settings
-        self.projection = project
+        s = self.settings = _own(settings)
+        self.reads_state = isinstance(s, SACSettings) and not s.actor_projection
+        projects = isinstance(s, SACSettings) and s.actor_projection and settings.env.observation == "pixels"
+        self.projection = projection(settings.encoder, feature_dim) if projects else nn.Identity()
+        width = settings.encoder.dim if projects else feature_dim
         self.net = initialize(mlp(width, s.hidden, s.hidden, 2 * action_dim), s.init)
 
     def forward(self, code: Code) -> tuple[Tensor, Tensor]:
         """The mean and log std before the tanh."""
         low, high = self.settings.log_std_min, self.settings.log_std_max
-        inputs = code.state.detach() if self.projection is None else self.projection(code.features.detach())
+        inputs = self.projection((code.state if self.reads_state else code.features).detach())
         mean, raw = self.net(inputs).chunk(2, dim=-1)
         if self.settings.log_std_bound == "clip":
             return mean, raw.clamp(low, high)
@@ -68,13 +75,13 @@ class SoftActorCritic(Agent):
 
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
         super().__init__(settings, spaces, representation)
-        self.settings: ActorCriticSettings = settings.slac if settings.learner == "slac" else settings.sac
+        self.settings = _own(settings)
         self.action_dim, self.pretrained = spaces.action_dim, 0
 
-    def _add_heads(self, project: nn.Module | None, actor_dim: int, state_dim: int) -> None:
+    def _add_heads(self, settings: Settings, actor_dim: int, state_dim: int) -> None:
         """The last part of `__init__` before the subclass's own optimisers."""
         s = self.settings
-        self.actor = Actor(s, project, actor_dim, self.action_dim)
+        self.actor = Actor(settings, actor_dim, self.action_dim)
         self.critic = Critic(state_dim, self.action_dim, s.hidden, s.init)
         self.target_critic = frozen_copy(self.critic)
         self.log_temperature = nn.Parameter(torch.tensor(math.log(s.temperature)))
@@ -135,10 +142,7 @@ class SAC(SoftActorCritic):
         super().__init__(settings, spaces, representation)
         s, features, state_dim = self.settings, representation.encoder.feature_dim, representation.encoder.state_dim
         representation.keep_target()
-        if settings.env.observation == "pixels" and s.actor_projection:
-            self._add_heads(projection(settings.encoder, features), settings.encoder.dim, state_dim)
-        else:
-            self._add_heads(None, state_dim, state_dim)
+        self._add_heads(settings, features if s.actor_projection else state_dim, state_dim)
         encoder, others = trainable(representation.encoder), representation.own_parameters()
         if s.auxiliary_rate:
             groups = [(encoder, s.auxiliary_encoder_rate), (others, s.auxiliary_rate)]

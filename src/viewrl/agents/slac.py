@@ -84,7 +84,7 @@ class SLAC(SoftActorCritic):
         self.decoder = initialize(world_decoder(settings, self.model.state_dim, channels, []), init)
         history = (s.sequence - 2) * (features + spaces.action_dim) + features
         self.memory = Memory(settings.env.parallel, history, spaces.action_dim)
-        self._add_heads(nn.Identity(), history, self.model.state_dim)
+        self._add_heads(settings, history, self.model.state_dim)
         self._adam("model", trainable(representation, self.model, self.decoder), lr=s.model_lr)
         self._adam("critic", trainable(self.critic), lr=s.lr)
 

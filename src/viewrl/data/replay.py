@@ -1,5 +1,6 @@
 """Transitions whose frames are each stored once, as uint8. PPO's rollouts and SAC's replay are both this."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -96,7 +97,7 @@ class Replay:
             return batch
         ahead, inside = self._ahead(numbers[:count], steps)
         window, rewards = self._window(ahead, inside), self.deliver(self.rewards[ahead])
-        return batch._replace(window=partial(_already_read, window), later_rewards=rewards)
+        return batch._replace(window=partial(_already_read, window, len(numbers), batch.window), later_rewards=rewards)
 
     def window(self, numbers: Tensor, steps: int, count: int | None = None) -> Window:
         """The `steps` transitions from each of the first `count` numbers on."""
@@ -164,7 +165,7 @@ class Replay:
         return Observation(self.deliver(self.frames[frames]), self.deliver(self.extras[frames[:, -1]]))
 
 
-def _already_read(window: Window, steps: int, count: int | None = None) -> Window:
-    if steps != len(window.inside) or count not in (None, window.inside.shape[1]):
-        raise ValueError(f"the representation's `reads_ahead` does not ask for this window of {steps} steps")
-    return window
+def _already_read(
+    window: Window, size: int, read: Callable[..., Window], steps: int, count: int | None = None
+) -> Window:
+    return window if window.inside.shape == (steps, count or size) else read(steps, count)

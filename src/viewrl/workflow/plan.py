@@ -36,6 +36,7 @@ class Plan:
 
     def __init__(self, study: Study, *, cluster_gpus: int | None = None, contained: bool = False) -> None:
         self.study, self.config, self.contained = study, study.config, contained
+        _ = study.speeds  # read now, so that a damaged file stops the command before any job
         self.trains: Callable[[], bool] = lambda: True
         self.on_cluster = cluster_gpus is not None
         self.device = "cuda" if cluster_gpus and self.config.device == "auto" else self.config.device
