@@ -1,7 +1,7 @@
 """As much of pydantic as viewrl's settings need, without any checks, for a machine that cannot install it."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Self, get_args
 
 
@@ -15,8 +15,10 @@ def Field(default: Any = None, **_: Any) -> Any:
 
 
 def _build(annotation: Any, value: Any) -> Any:
-    """Turn the dictionaries that stand for models into models."""
+    """Give numbers their type, and turn the dictionaries that stand for models into models."""
     kinds = get_args(annotation)
+    if annotation in (int, float) and value is not None:
+        return annotation(value)
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return annotation(**value) if isinstance(value, dict) else value
     if getattr(annotation, "__origin__", None) is dict:
@@ -49,6 +51,11 @@ class BaseModel:
     def model_copy(self, update: dict[str, Any]) -> Self:
         """With some fields changed."""
         return type(self)(**dict(self) | update)
+
+
+def model_validator(**_: Any) -> Callable[[Any], Any]:
+    """Leaves the method uncalled."""
+    return lambda method: method
 
 
 ConfigDict = ErrorDetails = dict
