@@ -54,7 +54,8 @@ def ratio(what: str, top: Timer, bottom: Timer, rounds: int, target: float | Non
     """Each runs once to warm up, and they take turns in going first."""
     top(), bottom()
     pairs = [(top(), bottom()) if turn % 2 else (bottom(), top())[::-1] for turn in range(rounds)]
-    detail = " against ".join(f"{1000 * median(times):,.4g} ms" for times in zip(*pairs, strict=True))
+    medians = (1000 * median(times) for times in zip(*pairs, strict=True))
+    detail = " against ".join(f"{ms:,.0f} ms" if ms >= 100 else f"{ms:.3g} ms" for ms in medians)
     return Row(what, [a / b for a, b in pairs], "x", target, at_least, detail)
 
 
