@@ -44,5 +44,5 @@ def row(seeds: int, tasks: int) -> list[str]:
 
 
 if __name__ == "__main__":
-    for size in [(4, 1), (4, 6), (5, 6), (10, 1), (10, 6)]:
+    for size in [(4, 1), (4, 6), (5, 6), (10, 1), (10, 6), (3, 1), (3, 2)]:
         print("|", " | ".join(row(*size)), "|")

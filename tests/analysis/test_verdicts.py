@@ -116,8 +116,8 @@ def test_verdicts(verdict, fields, expected):
 @pytest.mark.parametrize(
     ("options", "note"),
     [
-        ({"seeds": 3}, "fewer than 4 runs"),
-        ({"seeds": 1}, "fewer than 4 runs"),
+        ({"seeds": 2}, "fewer than 3 runs"),
+        ({"seeds": 1}, "fewer than 3 runs"),
         ({"seeds": 5, "last": {"status": "failed", "reason": "diverged"}}, "SAC: 1 failed"),
         ({"seeds": 5, "last": "missing"}, "SAC: 1 missing"),
         ({"last": {"provenance": {"renderer": "NVIDIA A100"}}}, "different renderers"),

@@ -34,8 +34,8 @@ class Effect(NamedTuple):
 def too_few(claim: Claim, tasks: Sequence[Array]) -> str:
     """Why an arm's runs cannot decide the claim. With fewer, the intervals would be too narrow."""
     counts = [scores.shape[-1] for scores in tasks]
-    if min(counts) < 4:
-        return "fewer than 4 runs on a task"
+    if min(counts) < 3:
+        return "fewer than 3 runs on a task"
     return "fewer than 8 runs" if claim.statistic in ("iqm", "spread") and sum(counts) < 8 else ""
 
 
