@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-import seaborn as sns
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
@@ -31,7 +31,7 @@ class Drawing(NamedTuple):
 
 def new_figure(width: float, height: float, scale: Scale, caption: str) -> Figure:
     """A figure that says on its face at which scale it was made."""
-    sns.set_theme(context="paper", style="whitegrid", rc={"text.parse_math": False, "pdf.fonttype": 42})
+    style.use(["seaborn-v0_8-paper", "seaborn-v0_8-whitegrid", {"text.parse_math": False, "pdf.fonttype": 42}])
     width = max(width, 5.5)
     lines = [SCALE_NOTES[scale], *textwrap.wrap(caption, int(15 * width))]
     figure = Figure(figsize=(width, height + 0.2 * len(lines)), layout="constrained")
