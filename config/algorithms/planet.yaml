@@ -56,7 +56,7 @@ suites:
             batch: 16
             sequence: 12
             free_nats: 0
-            decoder_variance: 12
+            decoder_variance: 2.5  # at 12, the state does not learn to which side the pole leans
             deterministic: 96
             stochastic: 12
             hidden: 64
@@ -71,7 +71,7 @@ suites:
             candidates: 128
             elites: 12
         tasks:
-          cartpole-swingup: {steps: 150_000}
+          cartpole-swingup: {steps: 225_000}
       smoke:
         settings:
           planet: {prefill: 320, update_every: 80, updates: 2, batch: 4, iterations: 2, candidates: 16, elites: 4}

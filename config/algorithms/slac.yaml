@@ -51,19 +51,20 @@ suites:
         settings:
           env.size: 32
           pixels: {differences: false, background: true, center: 0}
-          encoder: {channels: [16, 32, 32, 64], kernels: [4, 3, 3, 3], strides: [2, 2, 2, 1], padding: []}
+          # Kernels as large as their input are dense layers, which paint small images in far fewer updates.
+          encoder: {channels: [192, 64], kernels: [32, 1], strides: [1, 1], padding: []}
           encoder.init: xavier-uniform
           slac:
             random_steps: 1000
             pretraining: 1500
-            sequence: 5
+            sequence: 4
             latent1: 12
             latent2: 48
             model_hidden: 96
-            model_batch: 16
-            model_lr: 1e-3
-            decoder_variance: 1
-            batch: 48
+            model_batch: 48
+            model_lr: 1.5e-3
+            decoder_variance: 1.5
+            batch: 64
             hidden: 128
             lr: 1e-3
             reward_scale: 0.125
@@ -74,7 +75,7 @@ suites:
             critic_tau: 0.02
             discount: 0.97
         tasks:
-          cartpole-swingup: {env.action_repeat: 8, steps: 200_000}
+          cartpole-swingup: {env.action_repeat: 8, steps: 500_000}
           finger-spin: {env.action_repeat: 2}
       smoke:
         settings:
