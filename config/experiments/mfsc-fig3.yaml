@@ -5,7 +5,7 @@ tasks: [pybullet/ant, pybullet/ant-no-color]
 seeds: [0, 1, 2, 3]
 scales:
   smoke: {tasks: [pybullet/ant-no-color], seeds: [0]}
-outputs: [returns, videos]
+outputs: [returns, representations, videos]
 
 claims:
   - {text: MFSC is on a par with Keypoint3D on the coloured Ant, section: "6.3", test: tie, arm: MFSC,

@@ -5,7 +5,7 @@ tasks: [metaworld/box-close, pybullet/ant-no-color]
 seeds: [0, 1, 2, 3]
 scales:
   smoke: {tasks: [pybullet/ant-no-color], seeds: [0]}
-outputs: [returns, videos]
+outputs: [returns, representations, videos]
 
 claims:
   - {text: The whole of MFSC beats both ablations, section: "6.5", test: higher, arm: MFSC,

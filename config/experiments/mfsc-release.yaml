@@ -4,4 +4,4 @@ tasks: [metaworld/box-close, pybullet/ant-no-color]
 seeds: [0, 1, 2, 3]
 scales:
   smoke: {tasks: [pybullet/ant-no-color], seeds: [0]}
-outputs: [returns, videos]
+outputs: [returns, representations, videos]

@@ -8,4 +8,4 @@ seeds: [0, 1]
 scales:
   laptop:
     suites: {dmc: {steps: 125_000}}
-outputs: [curves, intervals]
+outputs: [curves, intervals, representations]

@@ -36,7 +36,8 @@ def test_the_smoke_quickstart(tmp_path):
     assert scores["success"].notna().tolist() == [True] * 4 + [False] * 4
     for name in ("curves.png", "curves.pdf", "intervals.png", "intervals.pdf"):
         assert (results / f"smoke/figures/quickstart-{name}").stat().st_size > 5000
-    ending = "\n".join(said.splitlines()[-13:])
+    assert list(read_table(results / "smoke/tables/quickstart-representations.csv")["Runs"]) == ["2 of 2"] * 4
+    ending = "\n".join(said.splitlines()[-14:])
     assert re.search(r"dmc/cartpole-swingup +VCD +2/2", ending)
     assert f"{results}/smoke/figures/quickstart-intervals.png" in ending
     assert len(list(results.glob("smoke/logs/train/*.log"))) == 8
@@ -64,7 +65,7 @@ def test_only_a_change_to_the_science_trains(checkout):
 
     edit("config/experiments/quickstart.yaml", "[0, 1]", "[0, 1, 2]")
     assert planned("-n")["train"] == 4
-    assert planned("-n", "figures").keys() == {"tables", "figure", "report", "figures", "total"}
+    assert planned("-n", "figures").keys() == {"tables", "figure", "table", "report", "figures", "total"}
     edit("config/experiments/quickstart.yaml", "[0, 1, 2]", "[0, 1]")
     assert planned("-n", "--config", "settings={sac.lr: 1e-4}")["train"] == 4
 

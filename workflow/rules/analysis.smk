@@ -6,6 +6,7 @@ rule inspect:
         touch(plan.markers / "{runs}.inspected{leg}"),
     log:
         plan.logs / "inspect" / "{runs}.{leg}.log",
+    priority: 1_000_000  # ahead of any training, so that a study's finished runs are whole at any point
     threads: 1
     resources:
         mem_mb=lambda wildcards: products.inspect_memory_mb(wildcards.runs),

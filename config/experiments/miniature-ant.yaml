@@ -1,0 +1,11 @@
+description: MFSC, RAD and the blind control, on Ant without colours
+algorithms: [mfsc, rad, {name: mfsc, settings: {blind: true}}]
+tasks: [pybullet/ant-no-color]
+seeds: [10, 11, 12]  # nothing was tuned on these
+scales:
+  smoke: {seeds: [0]}
+outputs: [returns, representations]
+
+claims:
+  - {text: Both methods beat the blind control, test: lower, arm: MFSC (blind), against: [MFSC, RAD]}
+  - {text: MFSC beats RAD without colours, section: "6.3", test: higher, arm: MFSC, against: RAD}
