@@ -22,6 +22,7 @@ from support import fake_result, script, spec, viewrl
         ("train sac probe/reach --threads 0", "threads"),
         ("plan nothing", "unknown experiment"),
         ("status nowhere", "no such folder"),
+        ("compare nowhere", "nowhere: there is no finished run"),
     ],
 )
 def test_a_mistake_exits_2_with_one_line_and_writes_nothing(arguments, message, capsys, tmp_path, monkeypatch):
@@ -51,6 +52,29 @@ def test_planning_and_listing_load_neither_torch_nor_a_simulator(tmp_path):
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "8 runs, 8 to train" in done.stdout
     assert "dmc/ball_in_cup-catch" in done.stdout
+
+
+def test_compare_finds_the_runs_with_the_same_settings_and_no_others(tmp_path, capsys):
+    def ended(root, seed, value, *settings, **fields):
+        run = spec("ppo", "probe/reach", *settings, seed=seed)
+        fake_result(run, RunFolder(tmp_path / root / f"{seed}-{run.id}"), (0, value), **fields)
+
+    for seed, value in enumerate([2.0, 3.0, 7.0]):
+        ended("old", seed, value)
+    ended("old", 3, 100.0, "ppo.lr=0.5")
+    ended("old", 4, 100.0, status="failed")
+    for seed, value in [(0, 2.0), (1, 4.0), (5, 1.0), (6, 8.0)]:
+        ended("new", seed, value)
+    ended("new", 7, 5.0, "blind=true")
+    assert main(["compare", str(tmp_path / "new"), "--against", str(tmp_path / "old")]) == 0
+    rows = [re.split(" {2,}", line)[2:] for line in capsys.readouterr().out.splitlines()[1:6]]
+    assert rows == [
+        ["2.0", "4.0 (2.0 to 7.0)", "3", "2.0", "equal"],
+        ["4.0", "4.0 (2.0 to 7.0)", "3", "3.0", "within the range"],
+        ["1.0", "4.0 (2.0 to 7.0)", "3", "-", "below the range"],
+        ["8.0", "4.0 (2.0 to 7.0)", "3", "-", "above the range"],
+        ["5.0", "-", "0", "-", "no reference has these settings"],
+    ]
 
 
 def test_status_tells_the_states_apart(tmp_path, capsys):

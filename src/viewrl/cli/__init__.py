@@ -5,13 +5,14 @@ import os
 import sys
 from collections.abc import Sequence
 
-from viewrl.cli import doctor, init, inspect, listing, plan, stats, status, train
+from viewrl.cli import compare, doctor, init, inspect, listing, plan, stats, status, train
 from viewrl.spec.errors import reported
 
 _COMMANDS = {
     "train": train,
     "plan": plan,
     "status": status,
+    "compare": compare,
     "inspect": inspect,
     "stats": stats,
     "list": listing,
