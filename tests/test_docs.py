@@ -2,9 +2,10 @@ import re
 import subprocess
 import sys
 
+from viewrl.spec.folder import RunFolder
 from viewrl.spec.study import Study
 
-from support import ROOT
+from support import ROOT, spec
 
 PAGE = (ROOT / "docs/configuration.md").read_text()
 
@@ -22,3 +23,25 @@ def test_the_example_of_a_method_is_the_tested_one_and_is_short():
     files = [(ROOT / "examples" / name).read_text() for name in ("inverse_dynamics.py", "inverse.yaml")]
     assert all(text in (ROOT / "docs/extending.md").read_text() for text in files)
     assert sum(text.count("\n") for text in files) < 60
+
+
+def test_the_page_of_algorithms_and_tasks_is_current():
+    printed = subprocess.check_output([sys.executable, ROOT / "scripts/catalog_page.py"], text=True)
+    assert (ROOT / "docs/algorithms.md").read_text() == printed
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            assert (target := page.parent / (name or page.name)).exists(), (page, name)
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+                assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings], (page, anchor)
+
+
+def test_the_reference_is_small_and_every_run_in_it_belongs_to_todays_settings():
+    files = [path for path in (ROOT / "reference/laptop/runs").rglob("*") if path.is_file()]
+    assert 0 < sum(path.stat().st_size for path in files) < 3_000_000
+    planned = set(Study({"": {"experiments": "learning,miniature"}}).runs)
+    for run in (RunFolder(path.parent).read_spec() for path in files if path.name == "spec.json"):
+        assert run.id in planned or run.id == spec(run.algorithm, run.task, seed=run.seed).id, run.name

@@ -1,0 +1,59 @@
+"""Print docs/algorithms.md, from the files in config/."""
+
+from collections.abc import Iterable, Iterator
+
+from viewrl.spec.catalog import Catalog
+from viewrl.spec.run import Scale
+from viewrl.spec.study import Study
+
+SCALES: tuple[Scale, ...] = ("laptop", "paper")
+
+
+def table(header: list[str], rows: Iterable[Iterable[object]]) -> str:
+    """In Markdown."""
+    lines = [f"| {' | '.join(map(str, row))} |" for row in (header, *rows)]
+    return "\n".join([lines[0], "|" + "---|" * len(header), *lines[1:]])
+
+
+def names(items: Iterable[str]) -> str:
+    """As code."""
+    return ", ".join(f"`{item}`" for item in items)
+
+
+def protocols(catalog: Catalog) -> Iterator[list[str]]:
+    """Tasks that run alike share a row."""
+    study = Study({"": {"experiments": "mfsc-fig2,mfsc-fig3,vcd-fig3", "scale": "paper"}}, catalog)
+    pairs = dict.fromkeys((run.algorithm, run.task) for run in study.runs.values() if run.algorithm in ("mfsc", "vcd"))
+    rows: dict[tuple[str, ...], list[str]] = {}
+    for algorithm, task in pairs:
+        sizes = [catalog.resolve(algorithm, task, scale) for scale in SCALES]
+        cells = [f"{s.steps:,} steps, {s.env.size} px, repeat {s.env.action_repeat}" for s in sizes]
+        suite, _, name = task.partition("/")
+        rows.setdefault((f"`{suite}`", *cells), []).append(name)
+    return ([suite, names(tasks), *cells] for (suite, *cells), tasks in rows.items())
+
+
+def page() -> str:
+    """The whole of it."""
+    catalog = Catalog()
+    algorithms = [[f"`{name}`", a.label, names(a.learners), a.description] for name, a in catalog.algorithms.items()]
+    suites = [
+        [f"`{name}`", suite.description, "any" if suite.open else len(suite.names), suite.score.name]
+        for name, suite in catalog.suites.items()
+    ]
+    parts = [
+        "# Algorithms and tasks",
+        "`python scripts/catalog_page.py` prints this page from `config/`. `viewrl list` names every task.",
+        "## Algorithms",
+        table(["Name", "In figures", "Learners", "Is"], algorithms),
+        "## Suites",
+        table(["Name", "Is", "Tasks", "Score"], suites),
+        "## The papers' tasks",
+        "As `mfsc` and `vcd` run them. Steps are simulator steps, and an image's side is given before any crop.",
+        table(["Suite", "Tasks", *(f"`{scale}`" for scale in SCALES)], protocols(catalog)),
+    ]
+    return "\n\n".join(parts)
+
+
+if __name__ == "__main__":
+    print(page())

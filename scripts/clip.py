@@ -1,0 +1,33 @@
+"""A policy's first evaluation episode, drawn large above what it saw: `python scripts/clip.py RUN_FOLDER CLIP.gif`."""
+
+import sys
+
+import numpy as np
+from PIL import Image
+
+import viewrl
+from viewrl.envs.vector import Purpose, episode_seed, make_envs
+from viewrl.inspection.episodes import play
+
+SIZE = 160
+
+
+def main(folder: str, path: str) -> None:
+    """A second simulator repeats the actions, with a larger image."""
+    trained = viewrl.load(folder)
+    run, s = trained.run, trained.run.settings
+    large = s.env.model_copy(update={"size": SIZE, "color": "rgb", "rendering": "stock"})
+    (double,) = make_envs(run.changed(settings=s.model_copy(update={"env": large})), 1, training=False)
+    double.reset(episode_seed(run.seed, Purpose.EVALUATION, 0), 0)
+    frames = []
+    for moment in play(trained):
+        shown, seen = (np.concatenate(list(view.pixels[-1]), axis=2).T for view in (double.view, moment.view))
+        small = Image.fromarray(np.broadcast_to(seen, (*seen.shape[:2], 3)).swapaxes(0, 1))
+        below = np.array(small.resize((len(shown), SIZE), Image.Resampling.NEAREST))
+        frames.append(Image.fromarray(np.concatenate([shown.swapaxes(0, 1), below])).quantize(96))
+        double.step(moment.action)
+    frames[0].save(path, save_all=True, append_images=frames[1:], duration=100, loop=0, optimize=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,22 @@
+"""Copy the small files of a results folder's ended runs into reference/: `python scripts/keep_reference.py RESULTS`."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from viewrl.spec.folder import RunFolder
+from viewrl.spec.inspection import derived
+
+REFERENCE = Path(__file__).parents[1] / "reference"
+
+
+def keep(results: Path, reference: Path = REFERENCE) -> None:
+    """Failed runs too, since they are part of a result."""
+    for run in (RunFolder(path.parent) for path in results.glob("*/runs/*/*/*/*/result.json")):
+        for file in filter(Path.exists, (run.spec, run.metrics, run.result, derived(run, "representation"))):
+            (target := reference / file.relative_to(results)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, target)
+
+
+if __name__ == "__main__":
+    keep(Path(sys.argv[1]))
