@@ -15,8 +15,15 @@ from support import ROOT, copy_project, train_smoke
 
 pytestmark = [pytest.mark.whole, pytest.mark.xdist_group("studies")]
 
-# They need a network, a daemon, a cluster's modules or a GPU.
-NOT_HERE = ("pip install ", "docker build ", "apptainer build ", "module load ", "python scripts/gpu_check.py")
+# They need a network, a daemon, a cluster or a GPU.
+NOT_HERE = (
+    "pip install",
+    "docker build",
+    "apptainer build",
+    "module load",
+    "viewrl doctor",
+    "python scripts/gpu_check",
+)
 SHORTER = {
     r"^srun .*?(?=viewrl)": "",
     r" --measure": "",
@@ -50,6 +57,8 @@ def clone(tmp_path_factory):
 
 @pytest.mark.parametrize("command", [command for command in commands() if not command.startswith(NOT_HERE)])
 def test_a_command_of_the_manual(command, clone):
+    if re.search("--use-singularity|--profile", command) and not any(map(shutil.which, ("apptainer", "singularity"))):
+        pytest.skip("even a dry run needs Apptainer")
     for pattern, shorter in SHORTER.items():
         command = re.sub(pattern, shorter, command)
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
