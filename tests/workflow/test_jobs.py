@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
+from viewrl.spec.errors import UserError
 from viewrl.spec.folder import RunFolder, write_json
 from viewrl.spec.options import Options
 from viewrl.spec.status import status_of
@@ -13,6 +14,7 @@ from viewrl.spec.study import Study
 from viewrl.workflow.gpus import gpu_slot, visible_gpus
 from viewrl.workflow.job import Request, working_seconds
 from viewrl.workflow.plan import Plan
+from viewrl.workflow.products import Products
 
 from support import fake_result, script, spec, wait_for
 
@@ -36,6 +38,16 @@ def test_a_cluster_job_packs_runs_and_takes_its_resources_from_them(tmp_path):
     assert single.minutes(job) == 600
     assert '"device": "cuda"' in single.train_command(job, 600)
     assert '"device": "auto"' in plan_of(tmp_path, scale="paper").train_command(job, 600)
+
+
+def test_only_tasks_puts_off_the_training_and_inspection_of_the_others(tmp_path):
+    plan = plan_of(tmp_path, only_tasks="dmc/cartpole-swingup")
+    wanted = {name for name, run in plan.study.runs.items() if run.suite == "dmc"}
+    assert (len(wanted), len(plan.study.runs)) == (4, 8)
+    for markers in (plan.training(), Products(plan).inspected("quickstart", "representations")):
+        assert {name for name in plan.study.runs if name in " ".join(markers)} == wanted
+    with pytest.raises(UserError, match=r"--config: only_tasks: .*'dmc/cartpole'.*dmc/cartpole-swingup"):
+        plan_of(tmp_path, only_tasks="dmc/cartpole")
 
 
 def test_an_old_marker_never_stands_in_for_training(tmp_path):

@@ -37,6 +37,7 @@ class StudyConfig(Model):
 
     scale: Scale = "laptop"
     experiments: Annotated[list[str], BeforeValidator(_names), Field(min_length=1)] = ["quickstart"]
+    only_tasks: Annotated[list[str], BeforeValidator(_names)] = []
     results: Annotated[str, BeforeValidator(_text), Field(min_length=1)] = "results"
     settings: dict[str, Any] = {}
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -87,6 +88,16 @@ class Study:
                 raise UserError(f"{self.where('experiments')}: a study may have {MOST_RUNS:,} runs. Split it up.")
         for layer in [] if only else overrides:
             refuse_unused(layer, [run.settings for run in self.runs.values()])
+        tasks = sorted({run.task for run in self.runs.values()})
+        for task in self.config.only_tasks:
+            if task not in tasks:
+                raise UserError(
+                    f"{self.where('only_tasks')}: no run of this study is on '{task}'. {suggest(task, tasks)}"
+                )
+
+    def due(self, run: RunSpec) -> bool:
+        """Whether it is still to be trained, and `only_tasks` does not put it off."""
+        return run.task in (self.config.only_tasks or [run.task]) and not self.folders[run.id].ended
 
     @cached_property
     def folders(self) -> dict[str, RunFolder]:

@@ -28,7 +28,7 @@ from viewrl.workflow.gpus import visible_gpus
 _CLUSTER_MINUTES = 24 * 60
 _WORKER_MB = 400
 _GPU_HOST_MB = 4000  # assumed, for CUDA's libraries and the compiler
-_TEXT_KEYS = ("results", "experiments", "image", "base_image")
+_TEXT_KEYS = ("results", "experiments", "only_tasks", "image", "base_image")
 
 
 class Plan:
@@ -83,8 +83,8 @@ class Plan:
 
     @cached_property
     def _jobs(self) -> dict[str, str]:
-        """The job of each run that has not ended, by id. Runs of like length share a pack."""
-        waiting = [run for run in self.study.runs.values() if self.trains() and not self.study.folders[run.id].ended]
+        """The job of each run that is due, by id. Runs of like length share a pack."""
+        waiting = [run for run in self.study.runs.values() if self.trains() and self.study.due(run)]
         size = self.config.runs_per_gpu if self.on_cluster else 1
         waiting.sort(key=self._hours, reverse=True)
         jobs: dict[str, str] = {}

@@ -36,7 +36,7 @@ class Products:
             for kind in filter(None, (KINDS[output].inspection for output in experiment.file.outputs)):
                 for run in self._runs(name):
                     folder, kinds = self.study.folders[run.id], missing.setdefault(run.id, [])
-                    possible = applies(kind, run) and (not folder.ended or folder.model.exists())
+                    possible = applies(kind, run) and (self.study.due(run) or (folder.ended and folder.model.exists()))
                     if possible and kind not in kinds and not derived(folder, kind).exists():
                         kinds.append(kind)
         return missing
