@@ -2,16 +2,15 @@
 
 import os
 import platform
-import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import median
 
 from viewrl.spec.catalog import Catalog
 from viewrl.spec.layers import Layer
 from viewrl.spec.run import RunSpec, Scale
+from viewrl.training.provenance import processor
 
 Timer = Callable[[], float]  # does the work once, and gives its seconds
 
@@ -72,6 +71,4 @@ def without_simulator(run: RunSpec) -> RunSpec:
 
 def hardware() -> str:
     """The processor and its cores."""
-    info = Path("/proc/cpuinfo")
-    name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    return f"{name[1] if name else platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    return f"{processor()}, {os.cpu_count()} cores, Python {platform.python_version()}"

@@ -4,6 +4,7 @@ import ast
 import hashlib
 import os
 import platform
+import re
 import subprocess
 from contextlib import suppress
 from importlib import metadata
@@ -59,8 +60,15 @@ def provenance(device: torch.device, renderer: str | None) -> dict[str, Any]:
 
 
 def device_name(device: torch.device) -> str:
-    """A GPU's model, or a CPU's architecture."""
-    return torch.cuda.get_device_name(device) if device.type == "cuda" else f"cpu ({platform.machine()})"
+    """A GPU's model, or a CPU's: a seed repeats bit for bit only on the same kind."""
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else f"cpu ({processor()})"
+
+
+def processor() -> str:
+    """Its model, or its architecture where Linux does not tell."""
+    info = Path("/proc/cpuinfo")
+    name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return name[1] if name else platform.machine()
 
 
 def peak_memory_mb() -> int | None:
