@@ -22,8 +22,8 @@ $(ENV): requirements.lock pyproject.toml
 test: $(ENV)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-test-studies: $(ENV)  ## every experiment at smoke scale, the report in Chromium, the manual's commands and the wheel
-	$(BIN)/pytest -m whole
+test-studies: $(ENV)  ## both papers at smoke scale, the report in Chromium, the manual's commands and the wheel
+	$(BIN)/pytest -m "whole and not verify"
 
 test-cluster: $(ENV)  ## the image and a one-node SLURM; needs root and `.ci/install`
 	$(BIN)/pytest -m "cluster and not verify"

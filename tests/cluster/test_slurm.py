@@ -59,7 +59,9 @@ def test_the_smoke_quickstart_with_two_runs_a_gpu(cluster, submit):
     submit("device=cpu", "runs_per_gpu=2")
     assert list(read_table(submit.results / "smoke/tables/quickstart-scores.csv")["status"]) == ["done"] * 8
     requests = sorted((j["Partition"], j.get("TresPerJob"), j["NumCPUs"], j["JobState"]) for j in cluster.jobs())
-    assert requests == [("cpu", None, "1", "COMPLETED")] * 4 + [("gpu", "gres:gpu:fake:1", "2", "COMPLETED")] * 4
+    analysis = [("cpu", None, "1", "COMPLETED")] * 5
+    inspection, training = ([("gpu", "gres:gpu:fake:1", cores, "COMPLETED")] * 4 for cores in "12")
+    assert requests == analysis + inspection + training
 
 
 def test_a_run_outlasts_the_time_limit_without_using_a_retry(cluster, submit, experiment, tmp_path):

@@ -44,22 +44,35 @@ def in_chromium(report, folder):
     return found
 
 
-@pytest.fixture(scope="module")
-def papers(tmp_path_factory):
-    config = {"scale": "smoke", "experiments": "all", "results": str(tmp_path_factory.mktemp("the papers"))}
+def run_study(experiments, results):
+    config = {"scale": "smoke", "experiments": experiments, "results": str(results)}
     # The cluster tests, which take longer, may be running beside this.
     snakemake("--cores", "all", "--config", *(f"{key}={value}" for key, value in config.items()), prefix=["nice"])
     return Study({"": config})
 
 
-def test_every_experiment_trains_and_draws_all_its_outputs(papers):
-    for name, experiment in papers.experiments.items():
-        assert set(read_table(papers.root / f"tables/{name}-scores.csv")["status"]) == {"done"}
+def assert_whole(study):
+    for name, experiment in study.experiments.items():
+        assert set(read_table(study.root / f"tables/{name}-scores.csv")["status"]) == {"done"}
         for kind in experiment.file.outputs:
-            paths = output_paths(papers.root, name, kind, KINDS[kind].form)
+            paths = output_paths(study.root, name, kind, KINDS[kind].form)
             assert all(
                 len(read_cells(path)) > 1 if path.suffix == ".csv" else path.stat().st_size > 200 for path in paths
             )
+
+
+@pytest.fixture(scope="module")
+def papers(tmp_path_factory):
+    return run_study("mfsc,vcd", tmp_path_factory.mktemp("the papers"))
+
+
+@pytest.mark.verify
+def test_the_laptop_studies_train_and_draw_all_their_outputs(tmp_path):
+    assert_whole(run_study("learning,miniature", tmp_path))
+
+
+def test_both_papers_train_and_draw_all_their_outputs(papers):
+    assert_whole(papers)
     robustness = read_cells(papers.root / "tables/mfsc-robustness-robustness.csv")
     assert [len(row) for row in robustness if all(row)] == [4 + 10] * 8
 
