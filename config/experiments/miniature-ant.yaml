@@ -1,7 +1,7 @@
 description: MFSC, RAD and the blind control, on Ant without colours
 algorithms: [mfsc, rad, {name: mfsc, settings: {blind: true}}]
 tasks: [pybullet/ant-no-color]
-seeds: [10, 11, 12]  # nothing was tuned on these
+seeds: [13, 14, 15]  # nothing was tuned on these
 scales:
   smoke: {seeds: [0]}
 outputs: [returns, representations]

@@ -42,7 +42,8 @@ scales:
       steps: 128_000
       env: {parallel: 8, action_repeat: 4, episode_steps: 400, size: 40, rendering: fast}
       evaluation: {every: 32_000, episodes: 4, final_episodes: 16}
-      pixels: {crop: null, center: 255, divisor: 128}
+      # Most of each image is white; without the subtraction MFSC's latent states collapse.
+      pixels: {crop: null, background: true, center: 0, divisor: 64}
       encoder: {channels: [16, 32, 32], kernels: [4, 3, 3], strides: [2, 2, 2], dim: 64, init: orthogonal}
       ppo:
         rollout: 50
@@ -53,8 +54,8 @@ scales:
         log_std: -0.7
         value_weight: 0.05
         max_grad_norm: 2
-        lr: 5e-4
-        head_lr: 5e-3
+        lr: 3e-4
+        head_lr: 5e-4  # at Meta-World's rates, RAD's policy diverges
         decay_fraction: 0.5
   smoke:
     settings:
