@@ -32,7 +32,7 @@ def test_the_page_of_algorithms_and_tasks_is_current():
 
 def test_every_link_leads_to_a_file_and_a_heading():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        for name, anchor in re.findall(r'(?:\]\(|src=")(?!https:)([^)#"]*)#?([^)"]*)', page.read_text()):
             target = page.parent / (name or page.name)
             assert target.exists(), (page, name)
             if anchor:
