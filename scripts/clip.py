@@ -8,6 +8,7 @@ from PIL import Image
 import viewrl
 from viewrl.envs.vector import Purpose, episode_seed, make_envs
 from viewrl.inspection.episodes import play
+from viewrl.inspection.video import side_by_side
 
 SIZE = 160
 
@@ -21,10 +22,9 @@ def main(folder: str, path: str) -> None:
     double.reset(episode_seed(run.seed, Purpose.EVALUATION, 0), 0)
     frames = []
     for moment in play(trained):
-        shown, seen = (np.concatenate(list(view.pixels[-1]), axis=2).T for view in (double.view, moment.view))
-        small = Image.fromarray(np.broadcast_to(seen, (*seen.shape[:2], 3)).swapaxes(0, 1))
-        below = np.array(small.resize((len(shown), SIZE), Image.Resampling.NEAREST))
-        frames.append(Image.fromarray(np.concatenate([shown.swapaxes(0, 1), below])).quantize(96))
+        shown, seen = (side_by_side(view.pixels[-1].transpose(0, 2, 3, 1)) for view in (double.view, moment.view))
+        below = np.array(Image.fromarray(seen).resize((shown.shape[1], SIZE), Image.Resampling.NEAREST))
+        frames.append(Image.fromarray(np.concatenate([shown, below])).quantize(96))
         double.step(moment.action)
     frames[0].save(path, save_all=True, append_images=frames[1:], duration=100, loop=0, optimize=True)
 

@@ -32,11 +32,12 @@ def run(arguments: Namespace) -> int:
 
 
 def _returns(root: Path) -> list[tuple[RunSpec, float]]:
-    folders = (RunFolder(path.parent) for path in sorted(root.rglob("result.json")))
-    results = ((folder, read_json(folder.result)) for folder in folders if folder.spec.exists())
-    if not (
-        done := [(folder.read_spec(), result["score"]) for folder, result in results if result["status"] == "done"]
-    ):
+    done = []
+    for path in sorted(root.rglob("result.json")):
+        folder = RunFolder(path.parent)
+        if folder.spec.exists() and (result := read_json(path))["status"] == "done":
+            done.append((folder.read_spec(), result["score"]))
+    if not done:
         raise UserError(f"{root}: there is no finished run in it. Give a study's results folder, or a run's.")
     return done
 
