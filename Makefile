@@ -22,7 +22,7 @@ $(ENV): requirements.lock pyproject.toml
 test: $(ENV)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-test-studies: $(ENV)  ## both papers at smoke scale, the report in Chromium, the manual's commands and the wheel
+test-studies: $(ENV)  ## both papers at smoke scale, the report in Chromium, the tables in LaTeX, the manual's commands and the wheel
 	$(BIN)/pytest -m "whole and not verify"
 
 test-cluster: $(ENV)  ## the image and a one-node SLURM; needs root and `.ci/install`

@@ -104,6 +104,15 @@ def test_the_curve_is_the_mean_over_seeds(study):
     assert numbers[["low", "high"]].to_numpy().tolist() == [[900, 900], [200, 400]]
 
 
+def test_a_task_without_a_finished_run_says_so_in_place_of_a_curve(experiment, tmp_path):
+    study = study_of(experiment("algorithms: [sac]\ntasks: [dmc/finger-spin, dmc/cheetah-run]\nseeds: [0]"), tmp_path)
+    run = next(iter(study.runs.values()))
+    fake_result(run, study.folders[run.id], (900, 200))
+    run_stage(study, "tables", "mine")
+    panels = curves.returns(Evidence.read(study, "mine")).figure.axes
+    assert [[text.get_text() for text in axes.texts] for axes in panels] == [[], ["No finished run"]]
+
+
 def test_text_stays_text_in_tables(tmp_path):
     rows = [["=a", "b"], ["[_x$ 5% & {y}", "<i>|\\"], ["-2.5 ± 1.0 (3)", "-x"]]
     assert r"{[}\_x\$ 5\% \& \{y\} & \textless{}i\textgreater{}\textbar{}\textbackslash{} \\" in latex(rows, "")

@@ -58,6 +58,10 @@ def _draw(evidence: Evidence, panels: Sequence[tuple[str, str]]) -> Drawing:
             curve = mean_curve(own, metric).assign(task=task, metric=metric, label=label, episodes=episodes)
             band(axes, curve, "env_steps", evidence.colors[str(label)])
             numbers.append(curve[_COLUMNS])
+        if points.empty:
+            axes.text(0.5, 0.5, "No finished run", color="0.3", ha="center", va="center")
+            axes.set(title=task, xticks=[], yticks=[])
+            continue
         axes.set(title=task, ylabel=METRIC_NAMES[metric] + " in training" * (episodes == "training"))
         if metric == "success":
             axes.set_ylim(-0.03, 1.03)

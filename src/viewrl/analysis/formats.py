@@ -9,7 +9,12 @@ import pandas as pd
 from viewrl.analysis.csv_io import write_table
 from viewrl.spec.folder import atomically
 
+_GREEK = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi mathit{o} pi rho varsigma sigma tau "
+    "upsilon varphi chi psi omega"
+)
 _LATEX = {
+    **{chr(code): f"$\\{name}$" for code, name in enumerate(_GREEK.split(), ord("\N{GREEK SMALL LETTER ALPHA}"))},
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},  # which would belong to the line break before them
     "\\": r"\textbackslash{}",
@@ -18,13 +23,10 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    '"': r"\textquotedbl{}",
+    '"': r"\texttt{\char34}",  # the default font encoding has a straight quote in no other face
     "±": r"$\pm$",
     "²": r"$^2$",
     "✓": r"$\surd$",
-    "λ": r"$\lambda$",
-    "τ": r"$\tau$",
-    "ε": r"$\varepsilon$",
     "\n": " ",
 }
 
@@ -45,12 +47,24 @@ def markdown(rows: Sequence[Sequence[str]], caption: str) -> str:
 
 
 def latex(rows: Sequence[Sequence[str]], caption: str) -> str:
-    """A `table` that needs no package."""
+    """A `table` that needs no package. With graphicx, it shrinks to fit the page."""
     escapes = str.maketrans(_LATEX)
-    lines = [" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in rows]
-    body = [rf"\begin{{tabular}}{{{'l' * len(rows[0])}}}", r"\hline", lines[0], r"\hline", *lines[1:], r"\hline"]
-    caption = rf"\caption{{{caption.translate(escapes)}}}"
-    return "\n".join([r"\begin{table}", r"\centering", caption, *body, r"\end{tabular}", r"\end{table}", ""])
+    header, *lines = (" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in rows)
+    return "\n".join(
+        [
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{caption.translate(escapes)}}}",
+            r"\providecommand{\resizebox}[3]{#3}% with \usepackage{graphicx}, a large table shrinks to fit",
+            r"\resizebox{!}{\ifdim\height>.85\textheight.85\textheight\else\height\fi}{%",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}[b]{{{'l' * len(rows[0])}}}",
+            *(r"\hline", header, r"\hline", *lines, r"\hline"),
+            r"\end{tabular}}}",
+            r"\end{table}",
+            "",
+        ]
+    )
 
 
 def write_formats(frame: pd.DataFrame, paths: Sequence[Path], caption: str) -> None:
