@@ -1,6 +1,6 @@
 """Copy the small files of a results folder's ended runs into reference/: `python scripts/keep_reference.py RESULTS`."""
 
-import shutil
+import json
 import sys
 from pathlib import Path
 
@@ -11,11 +11,14 @@ REFERENCE = Path(__file__).parents[1] / "reference"
 
 
 def keep(results: Path, reference: Path = REFERENCE) -> None:
-    """Failed runs too, since they are part of a result."""
+    """Failed runs too, since they are part of a result. JSON loses its white space, to keep the reference small."""
     for run in (RunFolder(path.parent) for path in results.glob("*/runs/*/*/*/*/result.json")):
         for file in filter(Path.exists, (run.spec, run.metrics, run.result, derived(run, "representation"))):
             (target := reference / file.relative_to(results)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, target)
+            content = file.read_bytes()
+            if file.suffix == ".json":
+                content = json.dumps(json.loads(content), separators=(",", ":")).encode() + b"\n"
+            target.write_bytes(content)
 
 
 if __name__ == "__main__":

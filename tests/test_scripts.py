@@ -1,3 +1,4 @@
+import json
 import runpy
 
 import numpy as np
@@ -21,6 +22,10 @@ def test_the_reference_takes_the_small_files_of_ended_runs_only(tmp_path):
     function("keep_reference.py", "keep")(tmp_path / "results", kept := tmp_path / "reference")
     found = {str(path.relative_to(kept / "laptop/runs/probe/reach/ppo")) for path in kept.rglob("*.*")}
     assert found == {"a/spec.json", "a/metrics.csv", "a/result.json"}
+    copy = RunFolder(kept / ended.path.relative_to(tmp_path / "results"))
+    assert copy.read_spec() == ended.read_spec()
+    assert json.loads(copy.result.read_text()) == json.loads(ended.result.read_text())
+    assert copy.result.stat().st_size < ended.result.stat().st_size and copy.metrics.read_text() == "some"
 
 
 def test_a_clip_shows_the_same_moment_above_and_below(tmp_path):
