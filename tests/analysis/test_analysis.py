@@ -10,7 +10,7 @@ from viewrl.analysis.__main__ import run_stage
 from viewrl.analysis.aggregates import interval_estimates, profile
 from viewrl.analysis.csv_io import read_cells
 from viewrl.analysis.evidence import Evidence
-from viewrl.analysis.formats import latex, markdown, write_formats
+from viewrl.analysis.formats import latex, markdown, number, write_formats
 from viewrl.spec.outputs import table_path
 
 from support import fake_result, study_of
@@ -111,6 +111,10 @@ def test_a_task_without_a_finished_run_says_so_in_place_of_a_curve(experiment, t
     run_stage(study, "tables", "mine")
     panels = curves.returns(Evidence.read(study, "mine")).figure.axes
     assert [[text.get_text() for text in axes.texts] for axes in panels] == [[], ["No finished run"]]
+
+
+def test_a_number_that_rounds_to_zero_has_no_sign():
+    assert [number(value, 2) for value in (-0.001, -0.01, np.nan)] == ["0.00", "-0.01", ""]
 
 
 def test_text_stays_text_in_tables(tmp_path):

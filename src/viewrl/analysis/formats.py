@@ -33,7 +33,7 @@ _LATEX = {
 
 def number(value: float, digits: int = 3) -> str:
     """Empty if there is none."""
-    return "" if pd.isna(value) else f"{value:.{digits}f}"
+    return "" if pd.isna(value) else f"{value:z.{digits}f}"
 
 
 def markdown(rows: Sequence[Sequence[str]], caption: str) -> str:
