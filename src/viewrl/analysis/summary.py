@@ -3,6 +3,7 @@
 import pandas as pd
 
 from viewrl.analysis.csv_io import read_table
+from viewrl.analysis.formats import number
 from viewrl.analysis.tables import METRICS, shortfall
 from viewrl.spec.experiment import Experiment
 from viewrl.spec.outputs import KINDS, output_paths, table_path
@@ -44,4 +45,4 @@ def _spread(values: "pd.Series[float]", metric: str) -> str:
     digits = 1 if metric == "return" else 2
     if values.isna().all():
         return "-"
-    return f"{values.mean():.{digits}f} ({values.min():.{digits}f} to {values.max():.{digits}f})"
+    return f"{number(values.mean(), digits)} ({number(values.min(), digits)} to {number(values.max(), digits)})"
