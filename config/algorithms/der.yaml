@@ -11,6 +11,7 @@ on_learner:
   rainbow:
     encoder.output: flat  # DER
     rainbow.hidden: 256  # DER
+    rainbow.priority_error: cross-entropy  # DER
 
 suites:
   atari:

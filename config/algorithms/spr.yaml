@@ -19,7 +19,7 @@ on_learner:
     encoder.output: min-max  # SPR
     pixels.intensity: 0.05  # SPR
     spr: {steps: 5, projector: q-head}  # SPR: 5 times the mean over steps is their sum
-    rainbow.hidden: 256  # SPR
+    rainbow: {hidden: 256, double_own_view: true, new_priority: one}  # SPR
 
 suites:
   dmc:

@@ -22,7 +22,7 @@ on_learner:
     encoder.output: min-max  # SPR
     pixels.intensity: 0.05  # SPR
     vcd.projector: q-head  # SPR
-    rainbow.hidden: 256  # SPR
+    rainbow: {hidden: 256, double_own_view: true, new_priority: one}  # SPR
 
 suites:
   dmc:

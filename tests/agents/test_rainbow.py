@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from viewrl.agents.rainbow import project
+from viewrl.data.batch import Step
 from viewrl.nets.q_head import NoisyLinear, QHead
 
 from support import constant, filled_agent, reached, spec
@@ -69,15 +70,36 @@ def test_the_huber_loss_with_and_without_double_q(double, following, period):
     assert [loss.item(), *errors.tolist()] == pytest.approx([expected, error, 0.5], rel=1e-5)
 
 
-def test_the_distributional_loss_and_its_priorities():
+@pytest.mark.parametrize("changes", [[], ["rainbow.priority_error=kl"]])
+def test_the_distributional_loss_and_its_priorities(changes):
     guess, logs = [0.5, 0.25, 0.25], np.log
     online, target = [*logs(guess), *logs([0.1, 0.1, 0.8])], [0.0, 0, 0, *logs([0.5, 0.5, 1e-20])]
-    agent = rigged("der", online, target, "rainbow.atoms=3", "rainbow.value_limit=1")
+    agent = rigged("der", online, target, "rainbow.atoms=3", "rainbow.value_limit=1", *changes)
     # The online net picks action 1, whose atoms -1 and 0 move to -0.3 and 0.5.
     first = np.array([0.15, 0.35 + 0.25, 0.25])
     loss, _, errors = agent.losses(torch.arange(2))
     assert loss.item() == pytest.approx((-first @ logs(guess) - logs(0.25)) / 2, rel=1e-5)
-    assert errors.tolist() == pytest.approx([first @ logs(first / guess), -logs(0.25)], rel=1e-5)
+    error = first @ logs(first / guess) if changes else -first @ logs(guess)
+    assert errors.tolist() == pytest.approx([error, -logs(0.25)], rel=1e-5)
+
+
+@pytest.mark.parametrize(("algorithm", "priority"), [("der", 7), ("curl", 7), ("spr", 1), ("vcd", 1)])
+def test_the_priority_of_a_new_transition(algorithm, priority):
+    agent = filled_agent(spec(algorithm, "probe/reach", "learner=rainbow"), 1)
+    agent.priorities.largest.fill_(7)
+    seen, never = agent.replay.after(torch.arange(8)), torch.zeros(8, dtype=torch.bool)
+    agent.observe(Step(agent.act(seen), torch.zeros(8), never, never, seen, seen, []))
+    assert agent.priorities.values[8:16].tolist() == [priority] * 8
+
+
+@pytest.mark.parametrize(("changes", "same"), [([], False), (["rainbow.double_own_view=false"], True)])
+def test_spr_chooses_the_next_action_on_another_view_than_it_values(changes, same):
+    agent, states = filled_agent(spec("spr", "probe/reach", "learner=rainbow", *changes), 4), []
+    for head in (agent.target_head, agent.head):
+        head.register_forward_pre_hook(lambda _, inputs: states.append(inputs[0]))
+    agent.losses(torch.arange(8))
+    valued, chosen_on, _ = states
+    assert torch.equal(valued, chosen_on) == same
 
 
 def test_the_q_loss_reaches_the_encoder_scaled():

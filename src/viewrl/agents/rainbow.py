@@ -68,7 +68,7 @@ class Rainbow(Agent):
     def observe(self, step: Step) -> None:
         super().observe(step)
         if self.priorities:
-            self.priorities.admit()
+            self.priorities.admit(1.0 if self.settings.new_priority == "one" else None)
 
     def update(self, progress: float) -> Iterator[Metrics]:
         s, steps = self.settings, self.replay.valid.stop
@@ -104,7 +104,9 @@ class Rainbow(Agent):
         with torch.no_grad():
             later = self.representation.encode_target(after)
             ahead = choosing = self.target_head(later.state)
-            if s.double:  # with a copy at every update, the two encoders are the same
+            if s.double and s.double_own_view:
+                choosing = self.head(self.representation.encode(after, augment=True).state)
+            elif s.double:  # with a copy at every update, the two encoders are the same
                 same = s.target_period == 1
                 choosing = self.head(later.state if same else self.representation.encoder(later.images, after).state)
             ahead = of_action(ahead, F.one_hot(self.head.values(choosing).argmax(-1), self.actions))
@@ -114,7 +116,8 @@ class Rainbow(Agent):
         if s.distributional:
             target = project(ahead.softmax(-1), reward, discount, self.head.support)
             each = -(target * logits.log_softmax(-1)).sum(-1)
-            errors, aim = each + torch.xlogy(target, target).sum(-1), target @ self.head.support  # KL, and the mean
+            errors = each + torch.xlogy(target, target).sum(-1) if s.priority_error == "kl" else each
+            aim = target @ self.head.support
         else:
             aim = reward + discount * ahead[:, 0]
             each, errors = F.huber_loss(logits[:, 0], aim, reduction="none"), (logits[:, 0] - aim).abs()

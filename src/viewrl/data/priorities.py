@@ -18,12 +18,11 @@ class Priorities(nn.Module):
         self.register_buffer("values", torch.zeros(replay.actions.capacity, device=replay.home), persistent=False)
         self.register_buffer("largest", torch.ones((), device=replay.home), persistent=False)
 
-    def admit(self) -> None:
-        """Give the newest step's transitions the largest priority so far."""
+    def admit(self, priority: float | None = None) -> None:
+        """Give the newest step's transitions this priority, or else the largest so far."""
         stop = self.replay.valid.stop
-        self.values[torch.arange(stop - self.replay.envs, stop, device=self.values.device) % len(self.values)] = (
-            self.largest
-        )
+        newest = torch.arange(stop - self.replay.envs, stop, device=self.values.device) % len(self.values)
+        self.values[newest] = self.largest if priority is None else priority
 
     def sample(self, count: int, n_step: int, importance: float) -> tuple[Tensor, Tensor]:
         """Numbers, one from each equal slice of the total priority, and weights of which the largest is 1."""
