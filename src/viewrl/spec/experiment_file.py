@@ -76,6 +76,7 @@ class ExperimentFile(Model):
     """`config/experiments/NAME.yaml`, or a user's copy of one."""
 
     description: str | None = None
+    standalone: bool = False  # runs only when it is named: it is not part of `all` or of a group
     algorithms: Annotated[
         list[Annotated[ArmEntry, BeforeValidator(lambda entry: {"name": entry} if isinstance(entry, str) else entry)]],
         Field(min_length=1),

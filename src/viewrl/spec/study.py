@@ -12,6 +12,7 @@ from viewrl.spec.catalog import Catalog
 from viewrl.spec.cost import Cost, estimate
 from viewrl.spec.errors import UserError, suggest
 from viewrl.spec.experiment import MOST_RUNS, Experiment, load_experiment
+from viewrl.spec.experiment_file import ExperimentFile
 from viewrl.spec.folder import RunFolder, run_folders
 from viewrl.spec.layers import Layer, refuse_unused
 from viewrl.spec.options import Switch
@@ -30,6 +31,10 @@ def _names(value: object) -> object:
 
 def _text(value: object) -> object:
     return str(value) if type(value) is int else value  # a folder may be called 2026
+
+
+def _is_standalone(path: Path) -> bool:
+    return validate(ExperimentFile, read_yaml(path), str(path)).standalone
 
 
 class StudyConfig(Model):
@@ -138,8 +143,12 @@ class Study:
         for name in self.config.experiments:
             if name.lower().endswith((".yaml", ".yml")):
                 paths = [Path(name).expanduser()]
-            elif name in known or name in groups:
-                paths = [known[name]] if name in known else [known[member] for member in groups[name]]
+            elif name in known:
+                paths = [known[name]]
+            elif name in groups:
+                paths = [known[member] for member in groups[name] if not _is_standalone(known[member])]
+                if not paths:
+                    raise UserError(f"{self.where('experiments')}: name one of {', '.join(groups[name])} in full.")
             else:
                 hint = suggest(name, [*known, *groups])
                 raise UserError(f"{self.where('experiments')}: unknown experiment '{name}'. {hint}")
