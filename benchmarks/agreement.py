@@ -10,7 +10,7 @@ from scipy import stats
 from benchmarks.harness import Row, run_of
 from benchmarks.stable_baselines import flat, peer
 from viewrl.envs.vector import Purpose, episode_seed, make_envs
-from viewrl.spec.run import RunSpec
+from viewrl.runs.spec import RunSpec
 from viewrl.training.loop import Loop
 
 SEEDS, POINTS, EPISODES = 6, 4, 50

@@ -9,9 +9,9 @@ from statistics import median
 import torch
 
 from viewrl.data.ring import Ring
-from viewrl.spec.catalog import Catalog
-from viewrl.spec.layers import Layer
-from viewrl.spec.run import RunSpec
+from viewrl.runs.spec import RunSpec
+from viewrl.study.catalog import Catalog
+from viewrl.study.layers import Layer
 from viewrl.training.checkpoint import Checkpoints
 from viewrl.training.loop import Loop
 

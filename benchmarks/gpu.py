@@ -9,8 +9,8 @@ from multiprocessing.synchronize import Barrier
 import torch
 
 from benchmarks.harness import Row, Timer, ratio, run_of, without_simulator
-from viewrl.spec.options import Options
-from viewrl.spec.run import RunSpec, Scale
+from viewrl.runs.options import Options
+from viewrl.runs.spec import RunSpec, Scale
 from viewrl.training.device import choose_device
 from viewrl.training.execution import set_up
 from viewrl.training.process import prepare_process

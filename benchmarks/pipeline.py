@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Row, Timer, timer
-from viewrl.spec.folder import write_json
-from viewrl.spec.places import STUDY_FILES
-from viewrl.spec.study import Study
+from viewrl.core.places import STUDY_FILES
+from viewrl.runs.folder import write_json
+from viewrl.study.study import Study
 
 ROOT = Path(__file__).parents[1]
 EVERYTHING = ["--config", "scale=paper", "experiments=all"]
@@ -75,7 +75,7 @@ def rows() -> Iterator[Row]:
         yield Row("`figures` from nothing", [figures()], "s", 300, False, f"{runs:,} runs")
         edits = []
         for _ in range(3):
-            with (project / "src/viewrl/analysis/panels.py").open("a") as file:
+            with (project / "src/viewrl/analysis/figures/panels.py").open("a") as file:
                 file.write("# edited\n")
             edits.append(figures())
         yield Row("`figures` after one plot's edit", edits, "s", 15, at_least=False)

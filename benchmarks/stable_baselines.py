@@ -13,10 +13,10 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv
 from torch import Tensor, nn
 
+from viewrl.core.settings import Settings
 from viewrl.envs.env import Env
 from viewrl.envs.vector import Purpose, episode_seed, make_envs
-from viewrl.spec.run import RunSpec
-from viewrl.spec.settings import Settings
+from viewrl.runs.spec import RunSpec
 
 
 def flat(env: Env) -> Any:

@@ -6,7 +6,7 @@ import torch
 
 from benchmarks.harness import Row, Timer, ratio, run_of, timer, without_simulator
 from viewrl.nets.maps import channels_last
-from viewrl.spec.options import Options
+from viewrl.runs.options import Options
 from viewrl.training.execution import set_up
 from viewrl.training.trial import Trial
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from viewrl.analysis.effects import Array, effect, supports, too_few
-from viewrl.spec.claims import Claim
+from viewrl.analysis.stats.effects import Array, effect, supports, too_few
+from viewrl.study.claims import Claim
 
 STUDIES = 4000
 RESAMPLES = 500

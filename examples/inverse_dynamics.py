@@ -4,11 +4,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from viewrl.agents.representation import Metrics, Representation
+from viewrl.core.settings import Settings
 from viewrl.data.batch import Spaces, Transitions
+from viewrl.methods.representation import Metrics, Representation
 from viewrl.nets.encoder import Code
 from viewrl.nets.layers import mlp
-from viewrl.spec.settings import Settings
 
 
 class InverseDynamics(Representation):

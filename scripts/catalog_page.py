@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from viewrl.spec.catalog import Catalog
-from viewrl.spec.run import Scale
-from viewrl.spec.study import Study
+from viewrl.runs.spec import Scale
+from viewrl.study.catalog import Catalog
+from viewrl.study.study import Study
 
 SCALES: tuple[Scale, ...] = ("laptop", "paper")
 

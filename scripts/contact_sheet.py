@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from viewrl.envs.simulator import make_simulator
-from viewrl.spec.catalog import Catalog
+from viewrl.study.catalog import Catalog
 
 TASKS = [
     *(f"metaworld/{name}" for name in ("box-close", "drawer-close", "hammer", "peg-unplug-side", "push-wall")),

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-TESTS = [str(ROOT / f"tests/agents/test_{name}.py") for name in ("devices", "compiling", "execution")]
+TESTS = [str(ROOT / f"tests/learners/test_{name}.py") for name in ("devices", "compiling", "execution")]
 
 # Outside `main`, since the processes of the packed runs import this file again.
 sys.path[:0] = [str(ROOT / "src"), str(ROOT)]

@@ -4,8 +4,8 @@ import json
 import sys
 from pathlib import Path
 
-from viewrl.spec.folder import RunFolder
-from viewrl.spec.inspection import derived
+from viewrl.runs.derived import derived
+from viewrl.runs.folder import RunFolder
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from viewrl.spec.schema import Model
-from viewrl.spec.settings import Settings
+from viewrl.core.schema import Model
+from viewrl.core.settings import Settings
 
 
 def rows(model: type[Model] = Settings, prefix: str = "") -> Iterator[str]:

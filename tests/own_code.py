@@ -3,8 +3,8 @@
 import gymnasium
 import numpy as np
 import torch
-
 from viewrl.agents.agent import Agent
+
 from viewrl.nets.encoder import Code, Encoder
 
 

@@ -13,14 +13,14 @@ from pathlib import Path
 import pytest
 import torch
 
-from viewrl.agents.registry import make_agent
 from viewrl.cli import main
 from viewrl.data.batch import Observation, Sequences, Spaces, Step
-from viewrl.spec.catalog import Catalog
-from viewrl.spec.folder import write_json
-from viewrl.spec.layers import Layer
-from viewrl.spec.run import RunSpec
-from viewrl.spec.study import Study
+from viewrl.learners.building import make_agent
+from viewrl.runs.folder import write_json
+from viewrl.runs.spec import RunSpec
+from viewrl.study.catalog import Catalog
+from viewrl.study.layers import Layer
+from viewrl.study.study import Study
 from viewrl.training.loop import Loop
 
 ROOT = Path(__file__).parents[1]

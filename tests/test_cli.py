@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from viewrl.cli import main
-from viewrl.spec.claim import claim
-from viewrl.spec.folder import RunFolder, write_json
-from viewrl.spec.progress import Progress
+from viewrl.runs.folder import RunFolder, write_json
+from viewrl.runs.lock import locked
+from viewrl.runs.progress import Progress
 
 from support import fake_result, script, spec, viewrl
 
@@ -88,7 +88,7 @@ def test_status_tells_the_states_apart(tmp_path, capsys):
     Progress(error="out of memory").write(folders[2])
     for folder in folders[3:5]:
         Progress(env_steps=3000, seconds_left=600).write(folder)
-    with claim(folders[3], runs[3]):
+    with locked(folders[3], runs[3]):
         main(["status", str(tmp_path)])
     lines = capsys.readouterr().out.splitlines()
     expected = [
@@ -126,7 +126,7 @@ def test_init_makes_a_study_and_overwrites_nothing(tmp_path):
 
 
 def test_missing_packages_are_named_with_their_install_command_before_a_run_starts(monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr("viewrl.spec.extras.find_spec", lambda name: None if name in ("torch", "ale_py") else name)
+    monkeypatch.setattr("viewrl.study.extras.find_spec", lambda name: None if name in ("torch", "ale_py") else name)
     with pytest.raises(SystemExit, match="2"):
         main(["train", "der", "atari/pong", f"--out={tmp_path}/run"])
     assert "needs torch, ale_py. Run: pip install 'viewrl[train,atari]'" in capsys.readouterr().err

@@ -2,8 +2,8 @@ import re
 import subprocess
 import sys
 
-from viewrl.spec.folder import RunFolder
-from viewrl.spec.study import Study
+from viewrl.runs.folder import RunFolder
+from viewrl.study.study import Study
 
 from support import ROOT, spec
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import viewrl
-from viewrl.spec.errors import UserError
+from viewrl.core.errors import UserError
 
 from support import ROOT, spec, study_of, train_smoke
 

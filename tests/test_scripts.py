@@ -4,7 +4,7 @@ import runpy
 import numpy as np
 from PIL import Image
 
-from viewrl.spec.folder import RunFolder
+from viewrl.runs.folder import RunFolder
 
 from support import ROOT, fake_result, spec, train_smoke
 

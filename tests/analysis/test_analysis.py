@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 from rliable import library, metrics
 
-from viewrl.analysis import benchmarks, comparisons, curves, intervals, score_tables
 from viewrl.analysis.__main__ import run_stage
-from viewrl.analysis.aggregates import interval_estimates, profile
-from viewrl.analysis.csv_io import read_cells
-from viewrl.analysis.evidence import Evidence
-from viewrl.analysis.formats import latex, markdown, number, write_formats
-from viewrl.spec.outputs import table_path
+from viewrl.analysis.figures import benchmarks, comparisons, curves, intervals
+from viewrl.analysis.scores.csv_io import read_cells
+from viewrl.analysis.scores.evidence import Evidence
+from viewrl.analysis.stats.aggregates import interval_estimates, profile
+from viewrl.analysis.tables import score_tables
+from viewrl.analysis.tables.formats import latex, markdown, number, write_formats
+from viewrl.study.outputs import table_path
 
 from support import fake_result, study_of
 

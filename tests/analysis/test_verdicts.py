@@ -4,10 +4,10 @@ from rliable import metrics
 from scipy import stats
 
 from viewrl.analysis.__main__ import run_stage
-from viewrl.analysis.csv_io import read_table
-from viewrl.analysis.effects import contradicts, effect, statistic, supports, too_few
-from viewrl.spec.claims import Claim
-from viewrl.spec.outputs import table_path
+from viewrl.analysis.scores.csv_io import read_table
+from viewrl.analysis.stats.effects import contradicts, effect, statistic, supports, too_few
+from viewrl.study.claims import Claim
+from viewrl.study.outputs import table_path
 
 from support import fake_result, study_of
 
@@ -71,7 +71,7 @@ def test_a_difference_right_at_the_margin_is_seldom_within_it(test):
 @pytest.fixture
 def verdict(experiment, tmp_path, monkeypatch):
     """VCD's returns lie about 800, and SAC's about 500, after a start at 100 and at 900."""
-    monkeypatch.setattr("viewrl.analysis.evidence.Evidence.resamples", 2)
+    monkeypatch.setattr("viewrl.analysis.scores.evidence.Evidence.resamples", 2)
 
     def judge(fields, seeds=4, scale="paper", last=None, sac="sac"):
         text = f"algorithms: [vcd, {sac}]\ntasks: [dmc/reacher-easy]\nseeds: {list(range(seeds))}\n"

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from cluster.one_node import one_node
 
-from viewrl.analysis.csv_io import read_table
+from viewrl.analysis.scores.csv_io import read_table
 
 from support import outcome, saves, viewrl, wait_for
 

@@ -6,9 +6,9 @@ from uuid import UUID
 
 import pytest
 
+from viewrl.core.errors import UserError
 from viewrl.envs import egl_devices, gl
 from viewrl.envs.egl_devices import EGLDevice
-from viewrl.spec.errors import UserError
 
 MINE, OTHER = UUID(int=1), UUID(int=2)
 

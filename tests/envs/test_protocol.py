@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from viewrl.core.errors import UserError
+from viewrl.core.settings import Settings
 from viewrl.envs import simulator
 from viewrl.envs.env import Env
 from viewrl.envs.faults import Fault
 from viewrl.envs.simulator import Outcome, Simulator
 from viewrl.envs.vector import VectorEnv, make_envs
-from viewrl.spec.errors import UserError
-from viewrl.spec.settings import Settings
 
 from support import spec, trained
 

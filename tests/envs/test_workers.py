@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from viewrl.core.errors import UserError
 from viewrl.envs.watchdog import watchdog
-from viewrl.spec.errors import UserError
 from viewrl.training.execution import Execution
 from viewrl.training.loop import Loop
 

@@ -10,9 +10,9 @@ from PIL import Image
 
 import viewrl
 from viewrl.cli import main
+from viewrl.core.errors import UserError
 from viewrl.inspection.episodes import play
 from viewrl.inspection.gradcam import grad_cam, top_pixels
-from viewrl.spec.errors import UserError
 
 from support import train_smoke as train
 

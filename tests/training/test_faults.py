@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from viewrl.spec.claim import is_running
-from viewrl.spec.folder import RunFolder
+from viewrl.runs.folder import RunFolder
+from viewrl.runs.lock import is_running
 
 from support import outcome, saves, wait_for
 
@@ -128,6 +128,6 @@ def test_a_truncated_checkpoint_costs_one_interval(tmp_path, undisturbed):
 
 
 def test_a_simulator_that_hangs_in_c_ends_the_process(tmp_path):
-    prelude = "from viewrl.envs.probe import Reach\nimport itertools\n"
+    prelude = "from viewrl.suites.probe.simulator import Reach\nimport itertools\n"
     prelude += "Reach.step = hang = lambda *_: sum(itertools.repeat(0))"
     assert finish(tmp_path / "run", prelude=prelude)[0] == -signal.SIGALRM

@@ -7,12 +7,12 @@ import safetensors.torch
 import torch
 
 from viewrl.cli import main
-from viewrl.envs.probe import Reach
+from viewrl.core.errors import UserError
 from viewrl.envs.simulator import Outcome
-from viewrl.spec.errors import UserError
-from viewrl.spec.folder import RunFolder
-from viewrl.spec.options import Options
-from viewrl.spec.status import status_of
+from viewrl.runs.folder import RunFolder
+from viewrl.runs.options import Options
+from viewrl.runs.status import status_of
+from viewrl.suites.probe.simulator import Reach
 from viewrl.training import runner
 from viewrl.training.provenance import SOURCE, fingerprint
 from viewrl.training.runner import train
@@ -94,7 +94,7 @@ def test_resuming_under_other_code_needs_a_flag(folder, monkeypatch):
 
 def test_the_fingerprint_sees_the_runs_own_code_and_no_comments(tmp_path):
     source = shutil.copytree(SOURCE, tmp_path / "src")
-    file, runs = source / "viewrl/agents/mfsc.py", [spec("mfsc"), spec("vcd")]
+    file, runs = source / "viewrl/methods/mfsc/model.py", [spec("mfsc"), spec("vcd")]
 
     def unchanged():
         return [fingerprint(run, source) == fingerprint(run) for run in runs]

@@ -10,8 +10,8 @@ from safetensors.torch import load_file
 
 import viewrl
 from viewrl.inspection.episodes import play
-from viewrl.spec.folder import RunFolder
-from viewrl.spec.options import Options
+from viewrl.runs.folder import RunFolder
+from viewrl.runs.options import Options
 from viewrl.training.runner import train
 
 STORED = sorted((Path(__file__).parent / "stored").iterdir())

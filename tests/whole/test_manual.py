@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from viewrl.analysis.csv_io import read_table
+from viewrl.analysis.scores.csv_io import read_table
 
 from support import ROOT, copy_project, train_smoke
 

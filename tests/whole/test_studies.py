@@ -9,10 +9,10 @@ from urllib.parse import unquote
 
 import pytest
 
-from viewrl.analysis.csv_io import read_cells, read_table
-from viewrl.analysis.formats import latex
-from viewrl.spec.outputs import KINDS, output_paths
-from viewrl.spec.study import Study
+from viewrl.analysis.scores.csv_io import read_cells, read_table
+from viewrl.analysis.tables.formats import latex
+from viewrl.study.outputs import OUTPUTS, output_paths
+from viewrl.study.study import Study
 
 from support import ROOT, snakemake
 
@@ -69,7 +69,7 @@ def assert_whole(study):
     for name, experiment in study.experiments.items():
         assert set(read_table(study.root / f"tables/{name}-scores.csv")["status"]) == {"done"}
         for kind in experiment.file.outputs:
-            paths = output_paths(study.root, name, kind, KINDS[kind].form)
+            paths = output_paths(study.root, name, kind, OUTPUTS[kind].form)
             assert all(
                 len(read_cells(path)) > 1 if path.suffix == ".csv" else path.stat().st_size > 200 for path in paths
             )
@@ -109,7 +109,7 @@ def test_the_report_opens_offline_with_every_figure_and_video(papers, tmp_path):
     found = in_chromium(papers.root / "report.html", tmp_path)
     outputs = [(experiment, kind) for experiment in papers.experiments.values() for kind in experiment.file.outputs]
     videos = sum(len({(m.label, m.run.task) for m in e.members}) for e, kind in outputs if kind == "videos")
-    assert len(found["images"]) == videos + sum(KINDS[kind].form == "figure" for _, kind in outputs)
+    assert len(found["images"]) == videos + sum(OUTPUTS[kind].form == "figure" for _, kind in outputs)
     for text in (
         "Smoke scale",
         "0 supported",

@@ -7,9 +7,9 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from viewrl.spec.errors import UserError
-from viewrl.spec.study import Study
-from viewrl.spec.yaml_io import read_yaml
+from viewrl.core.errors import UserError
+from viewrl.core.yaml_io import read_yaml
+from viewrl.study.study import Study
 from viewrl.workflow import container
 from viewrl.workflow.container import Container
 from viewrl.workflow.image import Recipe

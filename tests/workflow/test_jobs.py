@@ -6,11 +6,11 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
-from viewrl.spec.errors import UserError
-from viewrl.spec.folder import RunFolder, write_json
-from viewrl.spec.options import Options
-from viewrl.spec.status import status_of
-from viewrl.spec.study import Study
+from viewrl.core.errors import UserError
+from viewrl.runs.folder import RunFolder, write_json
+from viewrl.runs.options import Options
+from viewrl.runs.status import status_of
+from viewrl.study.study import Study
 from viewrl.workflow.gpus import gpu_slot, visible_gpus
 from viewrl.workflow.job import Request, working_seconds
 from viewrl.workflow.plan import Plan

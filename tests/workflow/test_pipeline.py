@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from viewrl.analysis.csv_io import read_table
-from viewrl.spec.study import Study
+from viewrl.analysis.scores.csv_io import read_table
+from viewrl.study.study import Study
 
 from support import ROOT, fake_result, outcome, script, snakemake, wait_for
 
@@ -58,8 +58,8 @@ def test_only_a_change_to_the_science_trains(checkout):
     edit("config/suites/metaworld.yaml", "{metric: success}", "{metric: return}")
     assert "train" not in planned("--cores", "all")
 
-    edit("src/viewrl/analysis/curves.py", "Mean over seeds", "Mean")
-    edit("src/viewrl/agents/vcd.py", "section 3.3", "part 3.3")
+    edit("src/viewrl/analysis/figures/curves.py", "Mean over seeds", "Mean")
+    edit("src/viewrl/methods/vcd/model.py", "section 3.3", "part 3.3")
     edit("config/algorithms/vcd.yaml", "# CURL", "# from CURL")
     assert planned("-n") == {"figure": 1, "report": 1, "all": 1, "total": 3}
 

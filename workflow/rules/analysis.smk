@@ -22,7 +22,12 @@ rule tables:
     input:
         lambda wildcards: products.records(wildcards.experiment),
         products.code(
-            "tables", "csv_io", "evidence", "aggregates", "verdicts", "effects"
+            "scores.tidy",
+            "scores.csv_io",
+            "scores.evidence",
+            "stats.aggregates",
+            "stats.verdicts",
+            "stats.effects",
         ),
     output:
         TABLES,

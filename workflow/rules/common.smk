@@ -4,7 +4,7 @@ from pathlib import Path
 # A checkout's own code, even if the environment was built for another.
 sys.path.insert(0, str(Path(workflow.basedir, "src")))
 try:
-    from viewrl.spec.errors import reported
+    from viewrl.core.errors import reported
     from viewrl.workflow.plan import Plan
     from viewrl.workflow.products import Products
 except ModuleNotFoundError as error:

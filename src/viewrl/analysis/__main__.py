@@ -7,22 +7,22 @@ import json
 import sys
 from pkgutil import resolve_name
 
-from viewrl.analysis.csv_io import write_table
-from viewrl.analysis.evidence import Evidence
-from viewrl.spec.errors import reported
-from viewrl.spec.outputs import KINDS, SCALE_NOTES, output_paths, table_path
-from viewrl.spec.study import Study
+from viewrl.analysis.scores.csv_io import write_table
+from viewrl.analysis.scores.evidence import Evidence
+from viewrl.core.errors import reported
+from viewrl.study.outputs import OUTPUTS, SCALE_NOTES, output_paths, table_path
+from viewrl.study.study import Study
 
 
 def run_stage(study: Study, stage: str, name: str = "") -> None:
     """`tables` or a kind of output, for one experiment; `report` or `summary`, for all."""
     if stage == "summary":
-        from viewrl.analysis.summary import summarize
+        from viewrl.analysis.report.summary import summarize
 
         print("\n\n".join(summarize(study, experiment) for experiment in study.experiments.values()))
         print(f"Report: {study.root / 'report.html'}")
     elif stage == "report":
-        from viewrl.analysis.report import write_report
+        from viewrl.analysis.report.page import write_report
 
         write_report(study)
     elif stage == "tables":
@@ -32,9 +32,9 @@ def run_stage(study: Study, stage: str, name: str = "") -> None:
 
 
 def _write_tables(study: Study, name: str) -> None:
-    from viewrl.analysis.aggregates import aggregate
-    from viewrl.analysis.tables import tidy
-    from viewrl.analysis.verdicts import judge
+    from viewrl.analysis.scores.tidy import tidy
+    from viewrl.analysis.stats.aggregates import aggregate
+    from viewrl.analysis.stats.verdicts import judge
 
     for kind, frame in zip(
         ("scores", "curves"), tidy(study.experiments[name], study.folders, study.catalog), strict=True
@@ -46,15 +46,15 @@ def _write_tables(study: Study, name: str) -> None:
 
 
 def _write_output(study: Study, stage: str, name: str) -> None:
-    kind = next(kind for output, kind in KINDS.items() if output == stage)
+    kind = next(kind for output, kind in OUTPUTS.items() if output == stage)
     made = resolve_name(f"viewrl.analysis.{kind.maker}")(Evidence.read(study, name))
     paths = output_paths(study.root, name, stage, kind.form)
     if kind.form == "figure":
-        from viewrl.analysis.style import save
+        from viewrl.analysis.figures.style import save
 
         save(made, paths)
     else:
-        from viewrl.analysis.formats import write_formats
+        from viewrl.analysis.tables.formats import write_formats
 
         write_formats(made, paths, f"{name}. {kind.caption} {SCALE_NOTES[study.config.scale]}")
 

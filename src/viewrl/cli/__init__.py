@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from viewrl.cli import compare, doctor, init, inspect, listing, plan, stats, status, train
-from viewrl.spec.errors import reported
+from viewrl.core.errors import reported
 
 _COMMANDS = {
     "train": train,

@@ -4,10 +4,10 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from statistics import fmean
 
-from viewrl.spec.errors import UserError
-from viewrl.spec.folder import RunFolder, read_json
-from viewrl.spec.run import RunSpec
-from viewrl.spec.text import table
+from viewrl.core.errors import UserError
+from viewrl.core.text import table
+from viewrl.runs.folder import RunFolder, read_json
+from viewrl.runs.spec import RunSpec
 
 
 def configure(parser: ArgumentParser) -> None:

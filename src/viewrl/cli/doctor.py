@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from viewrl.spec.catalog import Catalog
+from viewrl.study.catalog import Catalog
 from viewrl.workflow.gpus import visible_gpus
 from viewrl.workflow.image import apptainer
 

@@ -4,8 +4,8 @@ import shutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from viewrl.spec.errors import UserError
-from viewrl.spec.places import STUDY_FILES, TEMPLATE
+from viewrl.core.errors import UserError
+from viewrl.core.places import STUDY_FILES, TEMPLATE
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from viewrl.spec.errors import UserError
-from viewrl.spec.extras import require
-from viewrl.spec.folder import RunFolder
-from viewrl.spec.inspection import INSPECTIONS, applies, derived
+from viewrl.core.errors import UserError
+from viewrl.runs.derived import INSPECTIONS, applies, derived
+from viewrl.runs.folder import RunFolder
+from viewrl.study.extras import require
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -3,8 +3,8 @@
 import textwrap
 from argparse import ArgumentParser, Namespace
 
-from viewrl.spec.study import Study
-from viewrl.spec.text import table
+from viewrl.core.text import table
+from viewrl.study.study import Study
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -6,12 +6,12 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import Any
 
-from viewrl.spec.extras import require
-from viewrl.spec.options import Options
-from viewrl.spec.run import SCALES
-from viewrl.spec.speeds import kind_of
-from viewrl.spec.study import Study
-from viewrl.spec.text import table
+from viewrl.core.text import table
+from viewrl.runs.options import Options
+from viewrl.runs.spec import SCALES
+from viewrl.study.extras import require
+from viewrl.study.speeds import kind_of
+from viewrl.study.study import Study
 
 _TRIAL_SECONDS = 3
 

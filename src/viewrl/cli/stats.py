@@ -6,11 +6,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from viewrl.spec.catalog import Catalog
-from viewrl.spec.errors import UserError
-from viewrl.spec.score_files import ScoredRun, read_scores
-from viewrl.spec.score_text import step_count
-from viewrl.spec.text import table
+from viewrl.core.errors import UserError
+from viewrl.core.text import table
+from viewrl.external.score_files import ScoredRun, read_scores
+from viewrl.external.score_text import step_count
+from viewrl.study.catalog import Catalog
 
 Scores = dict[str, dict[str, list[float]]]  # by algorithm and task
 
@@ -83,7 +83,7 @@ def _notes(scores: Scores) -> list[str]:
 def _estimates(tasks: dict[str, list[float]], resamples: int) -> dict[str, Any]:
     import numpy as np
 
-    from viewrl.analysis.aggregates import STATISTICS, interval_estimates
+    from viewrl.analysis.stats.aggregates import STATISTICS, interval_estimates
 
     estimates = interval_estimates([np.sort(tasks[task]) for task in sorted(tasks)], resamples)
     return {

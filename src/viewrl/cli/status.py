@@ -5,10 +5,10 @@ from collections import Counter
 from pathlib import Path
 from typing import get_args
 
-from viewrl.spec.errors import UserError
-from viewrl.spec.folder import RunFolder
-from viewrl.spec.status import State, status_of
-from viewrl.spec.text import table
+from viewrl.core.errors import UserError
+from viewrl.core.text import table
+from viewrl.runs.folder import RunFolder
+from viewrl.runs.status import State, status_of
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -5,14 +5,14 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import get_args
 
-from viewrl.spec.catalog import Catalog
-from viewrl.spec.extras import require
-from viewrl.spec.folder import RunFolder, run_folders
-from viewrl.spec.layers import Layer, refuse_unused
-from viewrl.spec.options import Options, Switch
-from viewrl.spec.run import SCALES, RunSpec
-from viewrl.spec.schema import validate
-from viewrl.spec.status import status_of
+from viewrl.core.schema import validate
+from viewrl.runs.folder import RunFolder, run_folders
+from viewrl.runs.options import Options, Switch
+from viewrl.runs.spec import SCALES, RunSpec
+from viewrl.runs.status import status_of
+from viewrl.study.catalog import Catalog
+from viewrl.study.extras import require
+from viewrl.study.layers import Layer, refuse_unused
 
 
 def configure(parser: ArgumentParser) -> None:

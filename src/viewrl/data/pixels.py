@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from viewrl.spec.settings import Settings
+from viewrl.core.settings import Settings
 
 Layout = Literal["stacked", "per-view"]  # which channels a convolution wants last in memory: all views', or one's
 

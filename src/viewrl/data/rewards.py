@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from viewrl.spec.learner_settings import PPOSettings
+from viewrl.core.learner_settings import PPOSettings
 
 _LIMIT = 10.0
 

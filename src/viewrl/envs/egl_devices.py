@@ -6,7 +6,7 @@ import os
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from viewrl.spec.errors import UserError
+from viewrl.core.errors import UserError
 
 _DEVICE_UUID = 0x335C  # EGL_EXT_device_persistent_id
 _CUDA_DEVICE = 0x323A  # EGL_NV_device_cuda

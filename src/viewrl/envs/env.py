@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from viewrl.core.errors import UserError
+from viewrl.core.settings import Settings
 from viewrl.envs.faults import Fault
 from viewrl.envs.simulator import Pixels, Simulator, Vector
 from viewrl.envs.watchdog import watched
-from viewrl.spec.errors import UserError
-from viewrl.spec.settings import Settings
 
 _GREY = 128
 _CHOICES = np.array([[-1], [0], [1]], np.float32)  # how a discrete learner moves a probe's one actuator

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewrl.envs.simulator import Pixels
-from viewrl.spec.inspection import FaultKind
+from viewrl.runs.derived import FaultKind
 
 NOISE_LEVELS = 32  # std of a noisy camera's pixels, out of 255
 

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from functools import cache
 from types import ModuleType
 
-from viewrl.spec.errors import UserError
+from viewrl.core.errors import UserError
 
 INSTALL = "sudo apt-get install libegl1 libopengl0 libgl1 libgl1-mesa-dri"
 

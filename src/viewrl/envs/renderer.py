@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from viewrl.core.env_settings import Camera
 from viewrl.envs.gl import CONTEXTS, free_contexts_first, import_with_gl
 from viewrl.envs.simulator import Pixels
-from viewrl.spec.settings import Camera
 
 mujoco = import_with_gl("mujoco")
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viewrl.spec.errors import UserError
-from viewrl.spec.plugins import PluginSettings
-from viewrl.spec.settings import EnvSettings
+from viewrl.core.env_settings import EnvSettings
+from viewrl.core.errors import UserError
+from viewrl.core.plugins import PluginSettings
 
 Pixels = NDArray[np.uint8]
 Vector = NDArray[np.float32]
 
-SUITES = {name: f"viewrl.envs.{name}" for name in ("atari", "dmc", "gym", "metaworld", "probe", "pybullet")}
+SUITES = {name: f"viewrl.suites.{name}.simulator" for name in ("atari", "dmc", "gym", "metaworld", "probe", "pybullet")}
 
 
 class Outcome(NamedTuple):

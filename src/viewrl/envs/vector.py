@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from viewrl.envs.env import Env, Episode, View
 from viewrl.envs.simulator import Vector, make_simulator
 from viewrl.envs.workers import RemoteEnv
-from viewrl.spec.run import RunSpec
+from viewrl.runs.spec import RunSpec
 
 AnyEnv = Env | RemoteEnv
 

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from viewrl.core.errors import UserError
 from viewrl.envs.env import Env, Episode, View
 from viewrl.envs.simulator import Pixels, Vector, make_simulator
 from viewrl.envs.watchdog import present_limit, watchdog
-from viewrl.spec.errors import UserError
-from viewrl.spec.run import RunSpec
+from viewrl.runs.spec import RunSpec
 
 
 class _Reply(NamedTuple):

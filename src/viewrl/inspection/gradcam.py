@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from viewrl.agents.mfsc import MFSC, fusion_loss
-from viewrl.agents.ppo import PPO
 from viewrl.envs.env import View
 from viewrl.inspection.episodes import play
 from viewrl.inspection.trained import Trained
+from viewrl.learners.ppo.agent import PPO
+from viewrl.methods.mfsc.model import MFSC, fusion_loss
 from viewrl.training.bridge import to_observation
 
 TOP_SHARE = 0.05

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import torch
 
+from viewrl.core.errors import reported
 from viewrl.envs.watchdog import watchdog
 from viewrl.inspection.gradcam import write_gradcam
-from viewrl.inspection.prediction import write_prediction
+from viewrl.inspection.predicted_frames import write_prediction
 from viewrl.inspection.representation import write_representation
 from viewrl.inspection.robustness import write_robustness
 from viewrl.inspection.trained import load
 from viewrl.inspection.video import write_video
-from viewrl.spec.errors import reported
-from viewrl.spec.folder import RunFolder, atomically
-from viewrl.spec.inspection import Inspection, derived
-from viewrl.spec.options import Options
+from viewrl.runs.derived import Inspection, derived
+from viewrl.runs.folder import RunFolder, atomically
+from viewrl.runs.options import Options
 from viewrl.training.process import prepare_process
 
 _WRITERS = {

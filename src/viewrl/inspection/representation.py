@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from viewrl.agents.prediction import Predictive
 from viewrl.envs.vector import Purpose, episode_seed, stack_views
 from viewrl.inspection import measures
 from viewrl.inspection.measures import Array
 from viewrl.inspection.trained import Trained
+from viewrl.methods.predictive import Predictive
 from viewrl.training.bridge import to_observation
 
 _OBSERVATIONS = 1500  # about as many, unless that would be fewer than 12 episodes

@@ -7,7 +7,7 @@ from pathlib import Path
 from viewrl.envs.faults import Fault
 from viewrl.envs.vector import make_envs
 from viewrl.inspection.trained import Trained
-from viewrl.spec.inspection import FAULTS
+from viewrl.runs.derived import FAULTS
 from viewrl.training.evaluation import evaluate
 
 

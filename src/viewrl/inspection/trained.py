@@ -9,16 +9,16 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from viewrl.agents.agent import Agent
-from viewrl.agents.registry import make_agent
+from viewrl.core.errors import UserError
+from viewrl.core.plugins import PLUGIN_SLOTS, read_plugin
 from viewrl.envs.env import Env, View
 from viewrl.envs.simulator import Vector
 from viewrl.envs.vector import make_envs
+from viewrl.learners.agent import Agent
+from viewrl.learners.building import make_agent
 from viewrl.nets.encoder import Encoder
-from viewrl.spec.errors import UserError
-from viewrl.spec.folder import RunFolder
-from viewrl.spec.plugins import KINDS, read_plugin
-from viewrl.spec.run import RunSpec
+from viewrl.runs.folder import RunFolder
+from viewrl.runs.spec import RunSpec
 from viewrl.training.bridge import spaces_of, to_actions, to_observation
 from viewrl.training.device import choose_device
 
@@ -71,7 +71,7 @@ def load(folder: RunFolder, device: str = "cpu", *, trust_code: bool = False) ->
 
 def _refuse_unknown_code(run: RunSpec, folder: RunFolder) -> None:
     """A plugin's code is stored in the run. It is the user's own if the file that it came from still has it."""
-    for plugin in filter(None, (getattr(run.settings.plugin, kind) for kind in KINDS)):
+    for plugin in filter(None, (getattr(run.settings.plugin, kind) for kind in PLUGIN_SLOTS)):
         path = Path(plugin.path)
         try:
             same = read_plugin(f"{path}:{plugin.name}", Path.cwd(), "").source == plugin.source

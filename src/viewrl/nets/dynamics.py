@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from viewrl.core.settings import Settings
 from viewrl.nets.encoder import min_max
-from viewrl.spec.settings import Settings
 
 
 class LatentDynamics(nn.Module):

@@ -7,11 +7,11 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from viewrl.core.settings import EncoderSettings, Settings
 from viewrl.data.batch import Observation
 from viewrl.data.pixels import Layout, per_sample
 from viewrl.nets.layers import ACTIVATIONS, FilterResponseNorm, initialize
 from viewrl.nets.maps import AsMaps, Convolution, Deconvolution, channels_last
-from viewrl.spec.settings import EncoderSettings, Settings
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from viewrl.spec.settings import Settings
+from viewrl.core.settings import Settings
 
 
 class Cameras(nn.Module):

@@ -79,3 +79,8 @@ def move_towards(target: nn.Module, online: nn.Module, tau: float) -> None:
 def trainable(*modules: nn.Module) -> list[nn.Parameter]:
     """The parameters that an optimiser should step."""
     return [parameter for module in modules for parameter in module.parameters() if parameter.requires_grad]
+
+
+def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
+    """The mean where `mask` holds, or 0 if that is nowhere."""
+    return (values * mask).sum() / mask.sum().clamp(min=1)

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from viewrl.core.settings import Settings
 from viewrl.nets.layers import initialize
-from viewrl.spec.settings import Settings
 
 
 class NoisyLinear(nn.Linear):

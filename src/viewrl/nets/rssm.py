@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from viewrl.core.world_settings import WorldModelSettings
 from viewrl.nets.gaussian import Normal
 from viewrl.nets.layers import ACTIVATIONS, mlp
-from viewrl.spec.world_settings import WorldModelSettings
 
 
 class GRUCell(nn.GRUCell):

@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from viewrl.spec.errors import reported
-from viewrl.spec.folder import RunFolder
-from viewrl.spec.options import Options
+from viewrl.core.errors import reported
+from viewrl.runs.folder import RunFolder
+from viewrl.runs.options import Options
 from viewrl.training.runner import train
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ import torch
 from torch import Tensor
 
 from viewrl.data.ring import Ring
-from viewrl.spec.folder import atomically
+from viewrl.runs.folder import atomically
 
 _BLOCK_BYTES = 1 << 25
 _log = logging.getLogger(__name__)

@@ -5,9 +5,9 @@ import uuid
 
 import torch
 
+from viewrl.core.errors import UserError
 from viewrl.envs.egl_devices import render_on
 from viewrl.envs.simulator import Pixels
-from viewrl.spec.errors import UserError
 
 _SOFTWARE = re.compile("llvmpipe|softpipe|swrast|software", re.IGNORECASE)
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import torch
 
-from viewrl.agents.agent import Agent
 from viewrl.envs.vector import AnyEnv, Purpose, episode_seed, stack_views
+from viewrl.learners.agent import Agent
 from viewrl.training.bridge import to_actions, to_observation
 
 

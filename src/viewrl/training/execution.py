@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import torch
 
-from viewrl.spec.options import Options, default_workers
-from viewrl.spec.plugins import KINDS
-from viewrl.spec.settings import Settings
+from viewrl.core.plugins import PLUGIN_SLOTS
+from viewrl.core.settings import Settings
+from viewrl.runs.options import Options, default_workers
 
 _REPLAY_SHARE = 0.5  # of a run's part of the GPU's memory
 _GPU_EPISODES = 10  # that an evaluation plays together
@@ -38,7 +38,7 @@ def set_up(settings: Settings, device: torch.device, options: Options) -> Execut
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = gpu and settings.precision != "fp32"
     torch.backends.cudnn.benchmark = not exact
 
-    own_code = any(getattr(settings.plugin, kind) for kind in KINDS if kind != "environment")
+    own_code = any(getattr(settings.plugin, kind) for kind in PLUGIN_SLOTS if kind != "environment")
     compiling = options.compile == "on" or (options.compile == "auto" and gpu and not exact and not own_code)
     if compiling and options.compile == "auto" and not _can_compile():
         _log.warning("Triton or a C compiler is missing, so updates are not compiled and will be slower")

@@ -9,10 +9,10 @@ from typing import Any
 
 import torch
 
-from viewrl.agents.registry import make_agent
 from viewrl.envs.vector import AnyEnv, VectorEnv, make_envs
 from viewrl.envs.workers import start_workers
-from viewrl.spec.run import RunSpec
+from viewrl.learners.building import make_agent
+from viewrl.runs.spec import RunSpec
 from viewrl.training.bridge import spaces_of, to_actions, to_observation, to_step
 from viewrl.training.evaluation import evaluate
 from viewrl.training.execution import Execution

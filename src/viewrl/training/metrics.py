@@ -8,7 +8,7 @@ from typing import Any
 
 from torch import Tensor
 
-from viewrl.spec.folder import atomically
+from viewrl.runs.folder import atomically
 from viewrl.training.bridge import DivergedError
 
 

@@ -13,14 +13,14 @@ from typing import Any
 
 import torch
 
-from viewrl.agents.registry import LEARNERS, REPRESENTATIONS
 from viewrl.envs.simulator import SUITES
-from viewrl.spec.run import RunSpec
+from viewrl.learners.building import LEARNERS, REPRESENTATIONS
+from viewrl.runs.spec import RunSpec
 
 SOURCE = Path(__file__).parents[2]
 _PACKAGES = ("viewrl", "torch", "numpy", "mujoco", "metaworld", "dm-control", "pybullet", "ale-py")
 # The settings are in the id.
-_NOT_SCIENCE = ("viewrl.spec.", "viewrl.envs.gl", "viewrl.envs.watchdog", "viewrl.envs.workers")
+_NOT_SCIENCE = ("viewrl.core.", "viewrl.runs.", "viewrl.envs.gl", "viewrl.envs.watchdog", "viewrl.envs.workers")
 
 
 def fingerprint(run: RunSpec, source: Path = SOURCE) -> str:

@@ -9,13 +9,13 @@ from statistics import fmean
 
 import safetensors.torch
 
+from viewrl.core.errors import UserError
 from viewrl.envs.watchdog import watchdog
-from viewrl.spec.claim import claim
-from viewrl.spec.errors import UserError
-from viewrl.spec.folder import RunFolder, atomically, write_json
-from viewrl.spec.options import Options
-from viewrl.spec.progress import Progress
-from viewrl.spec.run import FORMAT_VERSION, RunSpec
+from viewrl.runs.folder import RunFolder, atomically, write_json
+from viewrl.runs.lock import locked
+from viewrl.runs.options import Options
+from viewrl.runs.progress import Progress
+from viewrl.runs.spec import FORMAT_VERSION, RunSpec
 from viewrl.training.bridge import DivergedError
 from viewrl.training.checkpoint import Checkpoints
 from viewrl.training.device import check_frames, check_renderer, choose_device
@@ -32,7 +32,7 @@ _log = logging.getLogger(__name__)
 def train(run: RunSpec, folder: RunFolder, options: Options) -> None:
     """Start or resume. Afterwards `folder.ended` holds, unless the deadline came first."""
     try:
-        with claim(folder, run, wait=options.wait):
+        with locked(folder, run, wait=options.wait):
             if not folder.ended:
                 _Attempt(run, folder, options).carry_out()
     except OSError as error:

@@ -2,10 +2,10 @@
 
 import sys
 
+from viewrl.core.errors import reported
 from viewrl.envs.simulator import make_simulator
-from viewrl.spec.catalog import Catalog
-from viewrl.spec.errors import reported
-from viewrl.spec.extras import require
+from viewrl.study.catalog import Catalog
+from viewrl.study.extras import require
 
 
 def describe_rendering(suite: str, device: str) -> str:

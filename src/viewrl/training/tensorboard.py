@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from viewrl.spec.errors import UserError
+from viewrl.core.errors import UserError
 
 
 class TensorBoard:

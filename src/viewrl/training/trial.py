@@ -8,11 +8,11 @@ from typing import Any
 
 import torch
 
-from viewrl.agents.representation import Metrics
-from viewrl.spec.cost import workload
-from viewrl.spec.options import Options
-from viewrl.spec.run import RunSpec
-from viewrl.spec.speeds import Speed
+from viewrl.methods.representation import Metrics
+from viewrl.runs.options import Options
+from viewrl.runs.spec import RunSpec
+from viewrl.study.cost import workload
+from viewrl.study.speeds import Speed
 from viewrl.training.execution import Execution, set_up
 from viewrl.training.loop import Loop
 from viewrl.training.provenance import device_name

@@ -6,10 +6,10 @@ import re
 import shlex
 from pathlib import Path
 
-from viewrl.spec.errors import UserError
-from viewrl.spec.places import IN_CHECKOUT, PACKAGE
-from viewrl.spec.plugins import KINDS
-from viewrl.spec.study import Study
+from viewrl.core.errors import UserError
+from viewrl.core.places import IN_CHECKOUT, PACKAGE
+from viewrl.core.plugins import PLUGIN_SLOTS
+from viewrl.study.study import Study
 from viewrl.workflow.image import Recipe
 
 PYTHON = "/opt/venv/bin/python"
@@ -49,7 +49,7 @@ class Container:
         if "--nv" not in words and any(device.exists() for device in _GPU_DEVICES):
             words.append("--nv")
         files = [f for e in self.study.experiments.values() for f in (e.path, *e.external_files)]
-        plugins = (getattr(run.settings.plugin, kind) for run in self.study.runs.values() for kind in KINDS)
+        plugins = (getattr(run.settings.plugin, kind) for run in self.study.runs.values() for kind in PLUGIN_SLOTS)
         files += [Path(plugin.path) for plugin in plugins if plugin]  # analysis jobs read them again
         for folder in dict.fromkeys([self.study.results, self.study.catalog.root, PACKAGE, *(f.parent for f in files)]):
             # Both ends of a symbolic link, as `results -> /scratch/...` is how people use a cluster.

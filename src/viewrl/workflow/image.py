@@ -12,8 +12,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from viewrl.spec.errors import UserError
-from viewrl.spec.places import STUDY
+from viewrl.core.errors import UserError
+from viewrl.core.places import STUDY
 
 _PIP_VARIABLES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_CERT")
 

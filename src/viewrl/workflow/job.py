@@ -12,10 +12,10 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from viewrl.spec.folder import RunFolder
-from viewrl.spec.options import Options
-from viewrl.spec.progress import Progress
-from viewrl.spec.schema import Count, Model
+from viewrl.core.schema import Count, Model
+from viewrl.runs.folder import RunFolder
+from viewrl.runs.options import Options
+from viewrl.runs.progress import Progress
 from viewrl.workflow.gpus import gpu_slot, visible_gpus
 
 _PR_SET_PDEATHSIG = 1

@@ -14,14 +14,14 @@ from functools import cached_property
 from itertools import count
 from typing import Any, Self
 
-from viewrl.spec.errors import UserError
-from viewrl.spec.extras import require
-from viewrl.spec.folder import write_json
-from viewrl.spec.options import Options, default_workers
-from viewrl.spec.places import IN_CHECKOUT, PACKAGE
-from viewrl.spec.run import RunSpec
-from viewrl.spec.study import Study
-from viewrl.spec.yaml_io import parse_yaml, read_yaml
+from viewrl.core.errors import UserError
+from viewrl.core.places import IN_CHECKOUT, PACKAGE
+from viewrl.core.yaml_io import parse_yaml, read_yaml
+from viewrl.runs.folder import write_json
+from viewrl.runs.options import Options, default_workers
+from viewrl.runs.spec import RunSpec
+from viewrl.study.extras import require
+from viewrl.study.study import Study
 from viewrl.workflow.container import PYTHON, Container
 from viewrl.workflow.gpus import visible_gpus
 

@@ -5,13 +5,13 @@ import re
 from functools import cached_property
 from itertools import count
 
-from viewrl.spec.inspection import Inspection, applies, derived
-from viewrl.spec.outputs import KINDS, Kind, output_paths, table_path
-from viewrl.spec.places import PACKAGE
-from viewrl.spec.run import RunSpec
+from viewrl.core.places import PACKAGE
+from viewrl.runs.derived import Inspection, applies, derived
+from viewrl.runs.spec import RunSpec
+from viewrl.study.outputs import OUTPUTS, Kind, output_paths, table_path
 from viewrl.workflow.plan import Plan
 
-_KINDS: dict[str, Kind] = {str(name): kind for name, kind in KINDS.items()}
+_OUTPUTS: dict[str, Kind] = {str(name): kind for name, kind in OUTPUTS.items()}
 _BATCH = 10
 
 
@@ -33,7 +33,7 @@ class Products:
         """What is wanted and missing, by run id."""
         missing: dict[str, list[Inspection]] = {}
         for name, experiment in self.study.experiments.items():
-            for kind in filter(None, (KINDS[output].inspection for output in experiment.file.outputs)):
+            for kind in filter(None, (OUTPUTS[output].inspection for output in experiment.file.outputs)):
                 for run in self._runs(name):
                     folder, kinds = self.study.folders[run.id], missing.setdefault(run.id, [])
                     possible = applies(kind, run) and (self.study.due(run) or (folder.ended and folder.model.exists()))
@@ -53,7 +53,7 @@ class Products:
 
     def inspected(self, experiment: str, output: str) -> list[str]:
         """The files that an output reads, and the markers of the jobs that will write the others."""
-        inputs, jobs, kind = [], set(), _KINDS[output].inspection
+        inputs, jobs, kind = [], set(), _OUTPUTS[output].inspection
         for run in self._runs(experiment) if kind else []:
             if kind and (path := derived(self.study.folders[run.id], kind)).exists():
                 inputs.append(str(path))
@@ -109,7 +109,7 @@ class Products:
 
     def kind_pattern(self, form: str) -> str:
         """Matches the kinds of figure, or of table."""
-        return "|".join(name for name, kind in KINDS.items() if kind.form == form)
+        return "|".join(name for name, kind in OUTPUTS.items() if kind.form == form)
 
     def experiment_pattern(self) -> str:
         """Matches this study's experiments only."""
@@ -117,22 +117,25 @@ class Products:
 
     def output_inputs(self, experiment: str, kind: str) -> list[str]:
         """Of one figure or table."""
-        code = self.code(_KINDS[kind].maker.partition(":")[0], "style" if _KINDS[kind].form == "figure" else "formats")
+        code = self.code(
+            _OUTPUTS[kind].maker.partition(":")[0],
+            "figures.style" if _OUTPUTS[kind].form == "figure" else "tables.formats",
+        )
         return [*code, *self.inspected(experiment, kind)]
 
     def report_inputs(self) -> list[str]:
         """Every table, figure and video of the study."""
-        inputs = [*self.code("report", "report_facts"), str(PACKAGE / "analysis" / "report.html.j2")]
+        inputs = [*self.code("report.page", "report.facts"), str(PACKAGE / "analysis/report/page.html.j2")]
         for name, experiment in self.study.experiments.items():
             inputs += [self.table(kind, name) for kind in ("aggregates", "claims")]
             for kind in experiment.file.outputs:
-                paths = output_paths(self.study.root, name, kind, KINDS[kind].form)
+                paths = output_paths(self.study.root, name, kind, OUTPUTS[kind].form)
                 inputs += map(str, paths) if paths else self.inspected(name, kind)
         return inputs
 
     def code(self, *modules: str) -> list[str]:
         """Analysis modules as inputs, so that editing one makes its outputs again."""
-        return [str(PACKAGE / "analysis" / f"{module}.py") for module in modules]
+        return [str(PACKAGE / "analysis" / f"{module.replace('.', '/')}.py") for module in modules]
 
     def command(self) -> str:
         """To be followed by a stage and an experiment."""

@@ -1,1 +1,0 @@
-"""Algorithms. Each is a learner (PPO, SAC) plus a representation (plain, MFSC, VCD)."""

@@ -1,0 +1,1 @@
+"""From run folders to tidy tables of scores and curves."""

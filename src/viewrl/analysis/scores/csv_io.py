@@ -1,0 +1,38 @@
+"""Tables on disk. A label stays text in a spreadsheet, and comes back as it was written."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from viewrl.runs.folder import atomically
+
+_TEXT = ("label", "id", "reason", "renderer", "code", "benchmark", "left_out", "claim", "section", "comparison", "note")
+_FORMULA = re.compile(r"[=+\-@\t\r']")
+_NUMBERS = re.compile(r"[-+]\d[-+\d.,e%±()\[\] ]*")  # such as "-20.7 ± 0.3 (10)"
+
+
+def _guarded(value: object) -> object:
+    dangerous = isinstance(value, str) and _FORMULA.match(value) and not _NUMBERS.fullmatch(value)
+    return f"'{value}" if dangerous else value
+
+
+def write_table(frame: pd.DataFrame, path: Path) -> None:
+    """A text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    guarded = frame.copy()
+    for name in frame.select_dtypes(object):
+        guarded[name] = pd.Series([_guarded(value) for value in frame[name]], frame.index, object)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomically(path) as partial:
+        guarded.rename(columns=_guarded).to_csv(partial, index=False, float_format="%.10g", lineterminator="\n")
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    """The inverse of `write_table`, for the tidy tables."""
+    return pd.read_csv(path, converters=dict.fromkeys(_TEXT, lambda text: text.removeprefix("'")))
+
+
+def read_cells(path: Path) -> list[list[str]]:
+    """The same as plain text, the header first."""
+    cells = pd.read_csv(path, header=None, dtype=str, keep_default_na=False)
+    return [[cell.removeprefix("'") for cell in row] for row in cells.to_numpy().tolist()]

@@ -1,0 +1,90 @@
+"""Tidy tables from run folders."""
+
+import csv
+from collections.abc import Mapping
+from statistics import fmean
+from typing import Any
+
+import pandas as pd
+
+from viewrl.runs.folder import RunFolder, read_json
+from viewrl.runs.spec import RunSpec
+from viewrl.study.catalog import Catalog
+from viewrl.study.experiment import Experiment
+from viewrl.study.external import ExternalRun
+
+Row = dict[str, Any]
+
+METRICS = ("return", "success", "final_success")
+EXTERNAL = "external"  # in place of an id
+_KEYS = ["label", "algorithm", "task", "seed", "id"]
+SCORE_COLUMNS = [*_KEYS, "env_steps", *METRICS, "status", "reason", "renderer", "code"]
+CURVE_COLUMNS = [*_KEYS, "env_steps", *METRICS, "episodes"]
+
+
+def tidy(
+    experiment: Experiment, folders: Mapping[str, RunFolder], catalog: Catalog
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The scores, with a row for every planned run, and the curves of the runs that are done."""
+    runs = [run_rows(member.label, member.run, folders[member.run.id]) for member in experiment.members]
+    runs += [_external_rows(run, catalog) for run in experiment.external]
+    curves = [point for _, points in runs for point in points]
+    return pd.DataFrame([score for score, _ in runs], columns=SCORE_COLUMNS), pd.DataFrame(
+        curves, columns=CURVE_COLUMNS
+    )
+
+
+def run_rows(label: str, run: RunSpec, folder: RunFolder) -> tuple[Row, list[Row]]:
+    """A score is the mean over the last evaluation, never the best one. `status` is done, failed or missing.
+
+    A run that is evaluated only at its end, as on Atari, also has the curve of its training episodes.
+    """
+    keys = dict(zip(_KEYS, (label, run.algorithm, run.task, run.seed, run.id), strict=True))
+    result: dict[str, Any] = read_json(folder.result) if folder.ended else {"status": "missing"}
+    status, reason = result["status"], result.get("reason") or ""
+    points = [_means(evaluation) for evaluation in result["evaluations"]] if status == "done" else []
+    if status == "done" and [point["env_steps"] for point in points[-1:]] != [run.settings.steps]:
+        status, reason, points = "failed", "result.json has no evaluation at the end of the budget", []
+    provenance = result.get("provenance", {})
+    score = (points[-1] if points else {"env_steps": run.settings.steps}) | {
+        "status": status,
+        "reason": reason,
+        "renderer": _renderer(run, provenance.get("renderer")),
+        "code": "+".join(provenance.get("fingerprints", [])),
+    }
+    training = _training_points(folder) if points and not run.settings.evaluation.episodes else []
+    return keys | score, [keys | point for point in training + points]
+
+
+def shortfall(scores: pd.DataFrame) -> str:
+    """How many of these runs have no score, and why: "1 failed, 2 missing"."""
+    counts = scores["status"].value_counts()
+    return ", ".join(f"{counts[status]} {status}" for status in ("failed", "missing") if status in counts)
+
+
+def _renderer(run: RunSpec, name: str | None) -> str:
+    """The setting and the driver's family, such as `stock NVIDIA`. Two cards of one maker count as one renderer."""
+    return f"{run.settings.env.rendering} {name.split()[0]}" if name else ""
+
+
+def _means(evaluation: Mapping[str, Any]) -> Row:
+    means = {metric: fmean(evaluation[metric]) for metric in METRICS if metric in evaluation}
+    return {"env_steps": evaluation["env_steps"], "episodes": "evaluation"} | means
+
+
+def _training_points(folder: RunFolder) -> list[Row]:
+    if not folder.metrics.exists():
+        return []
+    with folder.metrics.open(encoding="utf-8", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["name"] == "train/return"]
+    return [{"env_steps": int(row["env_steps"]), "return": float(row["value"]), "episodes": "training"} for row in rows]
+
+
+def _external_rows(external: ExternalRun, catalog: Catalog) -> tuple[Row, list[Row]]:
+    run, metric = external.run, catalog.suites[external.run.task.partition("/")[0]].score.metric
+    keys = dict(zip(_KEYS, (external.label, EXTERNAL, run.task, run.seed, EXTERNAL), strict=True))
+    score = {"env_steps": external.budget, metric: run.at(external.budget, external.path), "status": "done"}
+    points = [(step, value) for step, value in run.curve if step <= external.budget]
+    curve = [keys | {"env_steps": step, metric: value, "episodes": "evaluation"} for step, value in points]
+    texts = dict.fromkeys(("reason", "renderer", "code"), "")
+    return keys | score | texts, curve

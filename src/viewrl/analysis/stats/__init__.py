@@ -1,0 +1,1 @@
+"""Aggregates, effect sizes and verdicts."""

@@ -1,0 +1,7 @@
+"""One module per kind of table."""
+
+from functools import partial
+
+from viewrl.old_names import forward
+
+__getattr__ = partial(forward, __name__)

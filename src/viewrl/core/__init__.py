@@ -1,0 +1,1 @@
+"""What every other package builds on: errors, settings and the types of cards. Imports no torch."""

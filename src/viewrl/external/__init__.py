@@ -1,0 +1,1 @@
+"""Other people's score files, read into one tidy table."""

@@ -1,0 +1,39 @@
+"""What a world model expects to see, beside what then happened."""
+
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from viewrl.envs.env import View
+from viewrl.inspection.episodes import play
+from viewrl.inspection.trained import Trained
+from viewrl.learners.recurrent import Imaginative
+from viewrl.training.bridge import to_observation
+
+_SEEN = 5
+_STEPS = 25
+
+
+def write_prediction(trained: Trained, path: Path) -> None:
+    """From the start of the first evaluation episode. Frames are [time, views, H, W, channels]."""
+    agent, preprocess = trained.agent, trained.agent.representation.preprocess
+    assert isinstance(agent, Imaginative)
+    moments, device = list(islice(play(trained), _STEPS)), trained.agent.replay.device
+    views = [*(moment.view for moment in moments), trained.env.view]
+    observation = to_observation(View(*map(np.stack, zip(*views, strict=True))), device)
+    seen = max(2, min(_SEEN, len(views) // 2))
+    actions = torch.tensor(np.stack([moment.action for moment in moments]), device=device)
+    images = agent.imagine_images(observation.first(seen), actions)
+    real = preprocess.middle(observation.pixels[:, -1])
+    predicted = preprocess.frames(images.reshape(*real.shape[:2], -1, *real.shape[3:]), real.shape[2])
+    with path.open("wb") as file:
+        np.savez_compressed(
+            file,
+            allow_pickle=False,
+            steps=np.arange(len(views)) * trained.run.settings.env.action_repeat,
+            seen=seen,
+            real=real.movedim(2, -1).cpu().numpy(),
+            predicted=predicted.movedim(2, -1).cpu().numpy(),
+        )

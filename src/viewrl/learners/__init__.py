@@ -1,0 +1,1 @@
+"""One folder per reinforcement learning algorithm, with its card and its agent."""

@@ -1,0 +1,220 @@
+"""Proximal policy optimisation, with linear heads on a shared representation."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from viewrl.core.settings import Settings
+from viewrl.data.batch import Observation, Spaces, Step, Transitions, Window
+from viewrl.data.rewards import RewardNormalizer
+from viewrl.learners.agent import Agent, Policy
+from viewrl.methods.representation import Metrics, Representation, latent_spread
+from viewrl.nets.layers import initialize, trainable
+
+
+def generalized_advantages(
+    reward: Tensor, value: Tensor, next_value: Tensor, terminated: Tensor, done: Tensor, discount: float, trace: float
+) -> Tensor:
+    """For [time, envs] tensors. A time limit bootstraps and a termination does not; both cut the trace."""
+    advantage = reward + discount * next_value * ~terminated - value
+    for time in reversed(range(len(reward) - 1)):
+        advantage[time] += discount * trace * ~done[time] * advantage[time + 1]
+    return advantage
+
+
+def clipped_loss(log_ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
+    """The negative of the clipped surrogate objective."""
+    ratio = log_ratio.exp()
+    return -torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).mean()
+
+
+def as_applied(batch: Transitions) -> Transitions:
+    """With the clipped actions that the simulator got, which are those that a dynamics model should see."""
+
+    def window(*arguments: int) -> Window:
+        raw = batch.window(*arguments)
+        return raw._replace(actions=raw.actions.clamp(-1, 1))
+
+    return batch._replace(action=batch.action.clamp(-1, 1), window=window)
+
+
+class Heads(nn.Module):
+    """A Gaussian policy with a state-independent spread, and a value."""
+
+    def __init__(self, state_dim: int, action_dim: int, log_std: float) -> None:
+        super().__init__()
+        self.mean = initialize(nn.Linear(state_dim, action_dim), "orthogonal", 0.01)
+        self.log_std = nn.Parameter(torch.full((action_dim,), log_std))
+        self.value = initialize(nn.Linear(state_dim, 1), "orthogonal")
+
+    def forward(self, state: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean action and the value."""
+        return self.mean(state), self.value(state).squeeze(-1)
+
+    def log_probability(self, mean: Tensor, action: Tensor) -> Tensor:
+        """Of unclipped actions."""
+        noise = (action - mean) / self.log_std.exp()
+        return -(0.5 * noise.square() + self.log_std + 0.5 * math.log(2 * math.pi)).sum(-1)
+
+    def entropy(self) -> Tensor:
+        """The same in every state."""
+        return (self.log_std + 0.5 * math.log(2 * math.pi * math.e)).sum()
+
+
+class PPO(Agent):
+    """Collects a rollout, then takes one optimiser step per minibatch on its own and the auxiliary losses.
+
+    A recurrent encoder's memory is stored with the rollout, and an update starts each sample from it.
+    """
+
+    compilable = ("losses", "_auxiliary_losses")
+
+    def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
+        super().__init__(settings, spaces, representation)
+        s = self.settings = settings.ppo
+        self.heads = Heads(representation.encoder.state_dim, spaces.action_dim, s.log_std)
+        self.normalizer = RewardNormalizer(s, settings.env.parallel)
+        self.to(self.replay.device)
+        apart = trainable(*representation.policy_layers())
+        shared = [p for p in trainable(representation) if not any(p is other for other in apart)]
+        self.rates = [s.lr, s.head_lr or s.lr, *[s.lr] * bool(apart)]
+        groups = [{"params": group} for group in [shared, trainable(self.heads), apart][: len(self.rates)]]
+        self.optimizer = self._adam("all", groups, eps=1e-5)
+        self.rollout = {
+            name: torch.zeros(s.rollout, settings.env.parallel, device=self.replay.device)
+            for name in ("log_probability", "value", "final_value")
+        }
+        # Row t is the memory that step t acts on; the last row starts the next rollout.
+        shape = (s.rollout + 1, settings.env.parallel, representation.memory_dim)
+        self.rollout["memory"] = torch.zeros(shape, device=self.replay.device)
+        if s.extra_steps:
+            self._adam("extra", trainable(representation), lr=s.extra_lr)
+
+    @property
+    def _time(self) -> int:
+        """Steps taken in the present rollout."""
+        return self.replay.valid.stop // self.replay.envs % self.settings.rollout
+
+    @property
+    def gradient_limits(self) -> tuple[float, float]:
+        """The representation's and the heads', in the update that is due."""
+        s = self.settings
+        if not s.encoder_grad_norm:
+            return s.max_grad_norm, s.max_grad_norm
+        start, floor, fall = s.encoder_grad_norm
+        earlier_updates = self.replay.valid.stop // (s.rollout * self.replay.envs) - 1
+        return max(floor, start - fall * s.epochs * earlier_updates), s.max_grad_norm
+
+    @torch.no_grad()
+    def act(self, observation: Observation) -> Tensor:
+        memory = self.rollout["memory"]
+        if not self._time:
+            memory[0] = memory[-1]
+        code = self.representation.encode(observation._replace(memory=memory[self._time]))
+        mean, value = self.heads(code.state)
+        action: Tensor = mean + self.heads.log_std.exp() * torch.randn_like(mean)
+        memory[self._time + 1] = self.representation.remember(code, action.clamp(-1, 1))
+        self.rollout["log_probability"][self._time] = self.heads.log_probability(mean, action)
+        self.rollout["value"][self._time] = value
+        return action
+
+    def policy(self) -> Policy:
+        memory = None
+
+        def choose(observation: Observation) -> Tensor:
+            nonlocal memory
+            code = self.representation.encode(observation._replace(memory=memory))
+            action: Tensor = self.heads.mean(code.state)
+            memory = self.representation.remember(code, action.clamp(-1, 1))
+            return action
+
+        return choose
+
+    @torch.no_grad()
+    def value(self, observation: Observation) -> Tensor:
+        """The estimate, in the units of the rewards that it learns from."""
+        value: Tensor = self.heads(self.representation.encode(observation).state)[1]
+        return value
+
+    def observe(self, step: Step) -> None:
+        memory = self.rollout["memory"][self._time + 1]
+        if step.ended or self._time == self.settings.rollout - 1:  # otherwise the next `act` finds this value
+            self.rollout["final_value"][self._time] = self.value(step.after._replace(memory=memory))
+        memory *= ~step.done[:, None]
+        super().observe(step)
+
+    def update(self, progress: float) -> Iterator[Metrics]:
+        if self._time:
+            return
+        s, device = self.settings, self.replay.home
+        samples = s.rollout * self.replay.envs
+        numbers = torch.arange(self.replay.valid.stop - samples, self.replay.valid.stop, device=device)
+        reward, advantage, target = self._targets(numbers.view(s.rollout, -1))
+        old = self.rollout["log_probability"].flatten()
+        factor = min(1.0, (1 - progress) / s.decay_fraction) if s.decay_fraction else 1.0
+        for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
+            group["lr"] = rate * factor
+        memory = self.rollout["memory"][:-1].flatten(0, 1)
+        for _ in range(s.extra_steps):
+            loss, terms = self._auxiliary_losses(self._read(self.replay.sample(s.minibatch)))
+            self._descend("extra", loss, s.extra_grad_norm)
+            yield terms
+        for _ in range(s.epochs):
+            divergence = []
+            order = torch.randperm(samples, device=device).view(-1, s.minibatch)
+            for chosen, rows in zip(numbers[order], self.replay.deliver(order), strict=True):
+                batch = self._read(chosen)
+                batch = batch._replace(observation=batch.observation._replace(memory=memory[rows]), reward=reward[rows])
+                metrics = self._step(batch, old[rows], advantage[rows], target[rows])
+                divergence.append(metrics["policy/kl"])
+                yield metrics
+            # The only value that the host waits for, once an epoch and between gradient steps.
+            if s.target_kl is not None and torch.stack(divergence).mean() > 1.5 * s.target_kl:
+                break
+
+    def losses(self, batch: Transitions, old: Tensor, advantage: Tensor, target: Tensor) -> tuple[Tensor, Metrics]:
+        """The whole loss of one minibatch. `old` is the log-probability with which each action was taken."""
+        s = self.settings
+        code = self.representation.encode(batch.observation, augment=True)
+        mean, value = self.heads(code.state)
+        log_ratio = self.heads.log_probability(mean, batch.action) - old
+        policy_loss = clipped_loss(log_ratio, (advantage - advantage.mean()) / (advantage.std() + 1e-8), s.clip)
+        value_loss, entropy = F.mse_loss(value, target), self.heads.entropy()
+        auxiliary, terms = self.representation.losses(as_applied(batch), code)
+        return policy_loss + s.value_weight * value_loss - s.entropy_weight * entropy + auxiliary, terms | {
+            "loss/policy": policy_loss,
+            "loss/value": value_loss,
+            "policy/entropy": entropy,
+            "policy/kl": -log_ratio.detach().mean(),
+            "latent/spread": latent_spread(code.latent),
+        }
+
+    def training_state(self) -> dict[str, Any]:
+        return super().training_state() | {"rollout": self.rollout}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        self.rollout |= {name: values.to(self.replay.device) for name, values in state["rollout"].items()}
+
+    def _targets(self, numbers: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The rollout's normalised rewards, advantages and value targets."""
+        s, replay = self.settings, self.replay
+        raw, done, terminated = (replay.deliver(r[numbers]) for r in (replay.rewards, replay.done, replay.terminated))
+        value, final = self.rollout["value"], self.rollout["final_value"]
+        next_value = torch.where(done, final, torch.cat([value[1:], final[-1:]]))
+        reward = self.normalizer(raw, done)
+        advantage = generalized_advantages(reward, value, next_value, terminated, done, s.discount, s.gae_lambda)
+        return reward.flatten(), advantage.flatten(), (advantage + value).flatten()
+
+    def _step(self, batch: Transitions, old: Tensor, advantage: Tensor, target: Tensor) -> Metrics:
+        loss, metrics = self.losses(batch, old, advantage, target)
+        encoder_limit, limit = self.gradient_limits
+        self._descend("all", loss, [encoder_limit, limit, limit])
+        return metrics
+
+    def _auxiliary_losses(self, batch: Transitions) -> tuple[Tensor, Metrics]:
+        return self.representation.losses(as_applied(batch))

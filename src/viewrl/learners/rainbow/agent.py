@@ -1,0 +1,148 @@
+"""Rainbow, in the data-efficient form that DER, OTRainbow, DrQ and SPR share."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from viewrl.core.settings import Settings
+from viewrl.data.batch import Observation, Spaces, Step, Transitions
+from viewrl.data.priorities import Priorities
+from viewrl.learners.agent import Agent, Policy
+from viewrl.methods.representation import Metrics, Representation, latent_spread
+from viewrl.nets.layers import frozen_copy, move_towards, trainable
+from viewrl.nets.q_head import QHead
+
+
+def project(probabilities: Tensor, reward: Tensor, discount: Tensor, support: Tensor) -> Tensor:
+    """C51: move [batch, atoms] probabilities to reward + discount x support, and split each between two atoms."""
+    moved = (reward[:, None] + discount[:, None] * support).clamp(support[0], support[-1])
+    shares = (1 - (moved[:, :, None] - support).abs() / (support[1] - support[0])).clamp(min=0)
+    return (probabilities[:, None] @ shares)[:, 0]
+
+
+def of_action(logits: Tensor, action: Tensor) -> Tensor:
+    """[batch, atoms], for one-hot actions."""
+    return (logits * action[..., None]).sum(1)
+
+
+class Rainbow(Agent):
+    """One optimiser steps on the Q loss and the auxiliary loss together."""
+
+    compilable = ("_losses",)
+
+    def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
+        super().__init__(settings, spaces, representation)
+        s = self.settings = settings.rainbow
+        self.actions = spaces.action_dim
+        representation.keep_target()
+        self.head = QHead(settings, representation.encoder.state_dim, self.actions)
+        self.target_head = frozen_copy(self.head)
+        representation.borrow(self.head.project, self.target_head.project)
+        self.to(self.replay.device)
+        self.priorities = Priorities(self.replay, s.priority_exponent) if s.prioritized else None
+        groups = [trainable(representation.encoder, self.head), representation.own_parameters()]
+        self.optimizer = self._adam("all", [{"params": group} for group in groups if group], lr=s.lr, eps=s.adam_eps)
+
+    @property
+    def epsilon(self) -> float:
+        """The present share of random actions."""
+        s = self.settings
+        if (trained := self.replay.valid.stop - s.random_steps) < 0:
+            return 1.0
+        return s.epsilon + (1 - s.epsilon) * max(0.0, 1 - trained / s.epsilon_steps) if s.epsilon_steps else s.epsilon
+
+    def act(self, observation: Observation) -> Tensor:
+        return self._choose(observation, self.epsilon, noisy=True)
+
+    def policy(self) -> Policy:
+        return partial(self._choose, epsilon=self.settings.evaluation_epsilon, noisy=False)
+
+    def value(self, observation: Observation) -> Tensor:
+        """The estimate, in the units of the rewards that it learns from."""
+        return self._values(observation, noisy=False).amax(-1)
+
+    def observe(self, step: Step) -> None:
+        super().observe(step)
+        if self.priorities:
+            self.priorities.admit(1.0 if self.settings.new_priority == "one" else None)
+
+    def update(self, progress: float) -> Iterator[Metrics]:
+        s, steps = self.settings, self.replay.valid.stop
+        if steps < s.random_steps:
+            return
+        for count in range((steps - self.replay.envs) * s.updates, steps * s.updates):
+            if self.priorities:
+                importance = s.importance_exponent + (1 - s.importance_exponent) * progress
+                numbers, weight = self.priorities.sample(s.batch, s.n_step, importance)
+            else:
+                numbers, weight = self.replay.sample(s.batch, s.n_step), None
+            self.head.resample()
+            self.target_head.resample()
+            loss, metrics, errors = self.losses(numbers, weight)
+            self._descend("all", loss, [s.max_grad_norm] * 2 if s.max_grad_norm else None)
+            if self.priorities:
+                self.priorities.update(numbers, errors)
+            if count % s.target_period == 0:
+                move_towards(self.target_head, self.head, 1.0)
+                self.representation.move_targets(1.0)
+            self.representation.stepped(progress)
+            yield metrics
+
+    def losses(self, numbers: Tensor, weight: Tensor | None = None) -> tuple[Tensor, Metrics, Tensor]:
+        """The whole loss on these stored transitions, its terms, and each transition's error."""
+        reward, discount, last = self.replay.n_step(numbers, self.settings.n_step, self.settings.discount)
+        return self._losses(self._read(numbers)._replace(weight=weight), reward, discount, self.replay.after(last))
+
+    def _losses(
+        self, batch: Transitions, reward: Tensor, discount: Tensor, after: Observation
+    ) -> tuple[Tensor, Metrics, Tensor]:
+        s = self.settings
+        with torch.no_grad():
+            later = self.representation.encode_target(after)
+            ahead = choosing = self.target_head(later.state)
+            if s.double and s.double_own_view:
+                choosing = self.head(self.representation.encode(after, augment=True).state)
+            elif s.double:  # with a copy at every update, the two encoders are the same
+                same = s.target_period == 1
+                choosing = self.head(later.state if same else self.representation.encoder(later.images, after).state)
+            ahead = of_action(ahead, F.one_hot(self.head.values(choosing).argmax(-1), self.actions))
+        code = self.representation.encode(batch.observation, augment=True)
+        state = torch.lerp(code.state.detach(), code.state, s.encoder_gradient)
+        logits = of_action(self.head(state), batch.action)
+        if s.distributional:
+            target = project(ahead.softmax(-1), reward, discount, self.head.support)
+            each = -(target * logits.log_softmax(-1)).sum(-1)
+            errors = each + torch.xlogy(target, target).sum(-1) if s.priority_error == "kl" else each
+            aim = target @ self.head.support
+        else:
+            aim = reward + discount * ahead[:, 0]
+            each, errors = F.huber_loss(logits[:, 0], aim, reduction="none"), (logits[:, 0] - aim).abs()
+        auxiliary, terms = self.representation.losses(batch, code, later if s.n_step == 1 else None)
+        metrics = {"loss/q": batch.mean(each), "value/target": aim.mean(), "latent/spread": latent_spread(code.latent)}
+        return metrics["loss/q"] + auxiliary, terms | metrics, errors
+
+    def training_state(self) -> dict[str, Any]:
+        return super().training_state() | {
+            "priorities": dict(self.priorities.named_buffers()) if self.priorities else {}
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        for name, buffer in self.priorities.named_buffers() if self.priorities else ():
+            buffer.copy_(state["priorities"][name])
+
+    @torch.no_grad()
+    def _values(self, observation: Observation, *, noisy: bool) -> Tensor:
+        return self.head.values(self.head(self.representation.encode(observation).state, noisy=noisy))
+
+    def _choose(self, observation: Observation, epsilon: float, *, noisy: bool) -> Tensor:
+        count, device = len(observation.extra), self.replay.device
+        choice = torch.randint(self.actions, (count,), device=device)
+        if epsilon < 1:
+            greedy = self._values(observation, noisy=noisy).argmax(-1)
+            choice = torch.where(torch.rand(count, device=device) < epsilon, choice, greedy)
+        return F.one_hot(choice, self.actions).float()

@@ -1,0 +1,1 @@
+"""One folder per representation learning method, with its card and its model."""

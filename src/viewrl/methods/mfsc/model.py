@@ -1,0 +1,153 @@
+"""MFSC, from "Learning Fused State Representations for Control from Multi-View Observations".
+
+Equation numbers are the paper's.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from viewrl.core.settings import Settings
+from viewrl.data.batch import Observation, Spaces, Transitions
+from viewrl.data.pixels import cube_mask, jitter, per_sample
+from viewrl.methods.representation import Metrics, Representation, cosine_distance
+from viewrl.nets.dynamics import LatentDynamics
+from viewrl.nets.encoder import Code, Convolutions, Encoder, projection
+from viewrl.nets.layers import initialize, mlp
+
+
+@dataclass(frozen=True)
+class FusedCode(Code):
+    """Keeps the attention's output for the reconstruction loss."""
+
+    tokens: Tensor
+
+
+class AttentionBlock(nn.Module):
+    """Eq. 5 and 6."""
+
+    def __init__(self, dim: int, heads: int, hidden: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.qkv = nn.Sequential(nn.LayerNorm(dim), nn.Linear(dim, 3 * dim, bias=False))
+        self.out = nn.Linear(dim, dim)
+        self.mlp = nn.Sequential(nn.LayerNorm(dim), nn.Linear(dim, hidden), nn.GELU(), nn.Linear(hidden, dim))
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        """Mix [batch, tokens, dim]."""
+        query, key, value = self.qkv(tokens).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        tokens = tokens + self.out(F.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2))
+        mixed: Tensor = tokens + self.mlp(tokens)
+        return mixed
+
+
+def sinusoids(count: int, dim: int) -> Tensor:
+    """The transformer's fixed positions: sines in the even columns and cosines in the odd."""
+    column = torch.arange(dim)
+    angle = torch.arange(count)[:, None] / 10_000 ** (2 * (column // 2) / dim)
+    return torch.where(column % 2 == 0, angle.sin(), angle.cos())
+
+
+class FusionEncoder(Encoder):
+    """The aggregator phi: one CNN embeds every view, and attention gathers them into a fusion token."""
+
+    layout = "per-view"
+
+    def __init__(self, settings: Settings, views: int, channels: int, extra_dim: int) -> None:
+        super().__init__(settings)
+        s, dim = settings.mfsc, settings.encoder.dim
+        convolutions = Convolutions(settings, channels)
+        self.embed = nn.Sequential(convolutions, projection(settings.encoder, convolutions.width))
+        self.fusion_token = nn.Parameter(0.02 * torch.randn(1, 1, dim))
+        learned = s.positions == "learned"
+        positions = 0.02 * torch.randn(views + 1, dim) if learned else sinusoids(views + 1, dim)
+        self.positions = nn.Parameter(positions, requires_grad=learned)
+        self.blocks = nn.Sequential(*(AttentionBlock(dim, s.heads, s.hidden) for _ in range(s.depth)))
+        initialize(self.blocks, "xavier")
+        self.missing_token = nn.Parameter(0.02 * torch.randn(dim)) if s.missing_token else None
+        self.join = initialize(nn.Linear(dim + extra_dim, dim), "xavier") if s.extra_inside and extra_dim else None
+        self.latent_dim = dim
+        self.feature_dim = self.state_dim = dim if self.join else dim + extra_dim
+
+    def forward(self, images: Tensor, observation: Observation) -> FusedCode:
+        """The gripper indicator joins the unit-length state only on its way to the policy (C.3)."""
+        tokens = per_sample(lambda images: self.tokens(images, observation), images, blind=self.blind)
+        if self.join:
+            latent = state = F.normalize(self.join(torch.cat([tokens[:, 0], observation.extra], dim=-1)), dim=-1)
+        else:
+            latent = F.normalize(tokens[:, 0], dim=-1)
+            state = torch.cat([latent, observation.extra], dim=-1)
+        return FusedCode(images, state, latent, state, tokens)
+
+    def tokens(self, images: Tensor, observation: Observation) -> Tensor:
+        """Eq. 4 to 6: the fusion token, then one token per view. A learned one stands in for a missing view (6.4)."""
+        views = self.embed(images.flatten(0, 1)).unflatten(0, images.shape[:2])
+        if self.missing_token is not None:
+            views = torch.where(observation.missing[: len(views), :, None], self.missing_token, views)
+        tokens: Tensor = self.blocks(
+            torch.cat([self.fusion_token.expand(len(views), 1, -1), views], 1) + self.positions
+        )
+        return tokens
+
+
+def fusion_loss(latent: Tensor, predicted_next: Tensor, reward: Tensor, discount: float, huber: bool = False) -> Tensor:
+    """Eq. 8 over all ordered pairs of unit vectors, with the reward weighted by 1 - gamma (C.2)."""
+    distance = 1 - latent @ latent.T  # Eq. 7
+    next_distance = 1 - predicted_next @ predicted_next.T
+    target = ((1 - discount) * (reward[:, None] - reward).abs() + discount * next_distance).detach()
+    return F.huber_loss(distance, target) if huber else F.mse_loss(distance, target)
+
+
+def reconstruction_loss(predicted_tokens: Tensor, tokens: Tensor) -> Tensor:
+    """Eq. 9, over the fusion token and every view's."""
+    return cosine_distance(predicted_tokens, tokens.detach()).mean()
+
+
+def dynamics_loss(predictions: Tensor, next_latent: Tensor) -> Tensor:
+    """Eq. 13, for [models, batch, dim] predictions."""
+    return cosine_distance(predictions, next_latent.detach()).mean()
+
+
+class MFSC(Representation):
+    """Three encoder passes a step: the learner's, a masked one, and the next observation's without gradient."""
+
+    encoder: FusionEncoder
+
+    def __init__(self, settings: Settings, spaces: Spaces) -> None:
+        super().__init__(settings, spaces)
+        s, dim = settings.mfsc, settings.encoder.dim
+        self.settings, self.discount, self.huber = s, settings.discount, s.fusion_loss == "huber"
+        self.predictor = mlp(dim, s.hidden, dim) if s.reconstruction_weight else None
+        models = s.ensemble if s.fusion_weight or s.dynamics_weight else 0
+        self.dynamics = nn.ModuleList(LatentDynamics(dim, spaces.action_dim, s.dynamics_hidden) for _ in range(models))
+        self.dynamics.requires_grad_(s.train_dynamics)
+
+    def build_encoder(self, settings: Settings, spaces: Spaces, views: int, channels: int) -> Encoder:
+        return FusionEncoder(settings, views, channels, spaces.extra_dim)
+
+    def auxiliary(self, batch: Transitions, code: Code, next_target: Code | None = None) -> tuple[Tensor, Metrics]:
+        """Algorithm 1, lines 10 to 14. An ablation's missing terms cost nothing."""
+        assert isinstance(code, FusedCode)
+        s, terms = self.settings, {}
+        if self.dynamics:
+            predictions = self.predict(code.latent, batch.action)
+            chosen = predictions.index_select(0, torch.randint(s.ensemble, (1,), device=predictions.device))[0]  # C.1
+            terms["fusion"] = fusion_loss(code.latent, chosen, batch.reward, self.discount, self.huber)
+        if self.predictor:
+            masked = per_sample(lambda images: self._masked(images, batch), code.images, blind=self.encoder.blind)
+            terms["reconstruction"] = reconstruction_loss(self.predictor(masked), code.tokens)
+        if self.dynamics:
+            terms["dynamics"] = dynamics_loss(predictions, (next_target or self.target_view(batch.next)).latent)
+        total = sum((getattr(s, f"{name}_weight") * term for name, term in terms.items()), code.latent.new_zeros(()))
+        return total, {f"loss/{name}": term for name, term in terms.items()}
+
+    def predict(self, latent: Tensor, action: Tensor) -> Tensor:
+        """[models, batch, dim] unit vectors. Eq. 8 prints phi(o') as the input; Eq. 13 and the code have phi(o)."""
+        return F.normalize(torch.stack([model(latent, action) for model in self.dynamics]), dim=-1)
+
+    def _masked(self, images: Tensor, batch: Transitions) -> Tensor:
+        s = self.settings
+        masked = jitter(cube_mask(images, s.patch, s.mask_ratio, shared=s.shared_mask), s.mask_intensity)
+        return self.encoder.tokens(masked, batch.observation)

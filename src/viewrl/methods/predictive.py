@@ -1,0 +1,65 @@
+"""What VCD, SPR and PlayVirtual share: a latent dynamics model, and a projector with its target."""
+
+import torch
+from torch import Tensor, nn
+
+from viewrl.core.method_settings import PredictionSettings
+from viewrl.core.settings import Settings
+from viewrl.data.batch import Spaces, Transitions, Window
+from viewrl.methods.representation import Layers, Representation
+from viewrl.nets.dynamics import make_dynamics
+from viewrl.nets.encoder import Code
+from viewrl.nets.layers import frozen_copy, mlp, move_towards
+
+
+def unroll(dynamics: nn.Module, latent: Tensor, actions: Tensor) -> Tensor:
+    """The [steps, batch, dim] latent states that [steps, batch, action] actions lead to."""
+    latents = [latent]
+    for action in actions:
+        latents.append(dynamics(latents[-1], action))
+    return torch.stack(latents[1:])
+
+
+class Predictive(Representation):
+    """On SAC the latent state is a vector and these are MLPs; on Rainbow it is a map, and the projector is borrowed."""
+
+    projector: Layers
+    target_projector: Layers
+
+    def __init__(self, settings: Settings, spaces: Spaces, own: PredictionSettings) -> None:
+        super().__init__(settings, spaces)
+        self.prediction, self.width = own, self.encoder.latent_dim
+        self.dynamics = make_dynamics(settings, spaces.action_dim, own.dynamics_hidden)
+        if own.projector == "q-head":
+            self.width = (settings.rainbow.hidden or 0) * (1 + settings.rainbow.dueling)
+        else:
+            projector = self.new_predictor() if own.projector == "mlp" else nn.Identity()
+            self.projector, self.target_projector = projector, frozen_copy(projector)
+
+    def new_predictor(self) -> nn.Module:
+        """From a projection to a guess of the target's."""
+        if self.prediction.projector == "q-head":
+            return nn.Linear(self.width, self.width)
+        return mlp(self.width, self.prediction.projector_hidden, self.width)
+
+    def borrow(self, project: Layers, project_target: Layers) -> None:
+        if self.prediction.projector == "q-head":
+            self.projector, self.target_projector = project, project_target
+
+    def reads_ahead(self, batch: int) -> tuple[int, int]:
+        return 0 if self.prediction.steps == 1 else self.prediction.steps, batch
+
+    def move_targets(self, tau: float) -> None:
+        super().move_targets(tau)
+        if isinstance(self.projector, nn.Module) and isinstance(self.target_projector, nn.Module):
+            move_towards(self.target_projector, self.projector, tau)
+
+    @torch.no_grad()
+    def future(self, batch: Transitions, next_target: Code | None) -> tuple[Window, Tensor]:
+        """The steps to predict, and the [steps, batch, width] target projections of where they really led."""
+        if self.prediction.steps == 1:
+            window = Window(batch.action[None], batch.next, torch.ones_like(batch.reward, dtype=torch.bool)[None])
+        else:
+            window, next_target = batch.window(self.prediction.steps), None
+        observed = self.target_projector((next_target or self.target_view(window.after)).latent)
+        return window, observed.view(*window.inside.shape, -1)

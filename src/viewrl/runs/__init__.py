@@ -1,0 +1,1 @@
+"""A run as a value, and its folder: reading, writing, locking and status. Imports no torch."""

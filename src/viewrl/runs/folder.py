@@ -1,0 +1,91 @@
+"""Where a run's files lie, and how the small ones are read and written."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from viewrl.core.errors import UserError
+from viewrl.runs.spec import RunSpec
+
+
+@contextmanager
+def atomically(path: Path) -> Iterator[Path]:
+    """Yield a path to write to; it replaces `path` only once it is complete and on disk."""
+    partial = path.with_name(path.name + ".partial")
+    try:
+        yield partial
+        with partial.open("rb") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: object) -> None:
+    """Write atomically."""
+    with atomically(path) as partial:
+        partial.write_text(json.dumps(content, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Read one of a run's records."""
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise UserError(f"{path}: cannot be read ({error}). Restore it, or move its folder away.") from None
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    """One run's files."""
+
+    path: Path
+
+    @property
+    def spec(self) -> Path:
+        """The resolved run."""
+        return self.path / "spec.json"
+
+    @property
+    def metrics(self) -> Path:
+        """Everything logged, one value a row."""
+        return self.path / "metrics.csv"
+
+    @property
+    def model(self) -> Path:
+        """The final weights."""
+        return self.path / "model.safetensors"
+
+    @property
+    def result(self) -> Path:
+        """Written last."""
+        return self.path / "result.json"
+
+    @property
+    def checkpoint(self) -> Path:
+        """A folder that exists only while the run is unfinished."""
+        return self.path / "checkpoint"
+
+    @property
+    def ended(self) -> bool:
+        """Whether the run finished or failed for good."""
+        return self.result.exists()
+
+    def read_spec(self) -> RunSpec:
+        """The run that this folder holds."""
+        return RunSpec.from_record(read_json(self.spec), str(self.spec))
+
+
+def run_folders(results: Path, runs: Iterable[RunSpec]) -> dict[str, RunFolder]:
+    """Each run's folder, by id. A run that exists under another algorithm's name is found there."""
+    existing = {(path.parts[-6], path.name): path for path in sorted(results.glob("*/runs/*/*/*/seed*"))}
+    folders: dict[str, RunFolder] = {}
+    for run in runs:
+        name = f"seed{run.seed}-{run.id}"
+        fresh = results / run.scale / "runs" / run.task / run.algorithm / name
+        folders.setdefault(run.id, RunFolder(existing.get((run.scale, name), fresh)))
+    return folders

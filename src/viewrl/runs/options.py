@@ -1,0 +1,31 @@
+"""How a run is carried out. None of this changes its id, or its result beyond rounding and the random draws."""
+
+from typing import Literal
+
+from viewrl.core.schema import Count, Model, Natural, Positive, Weight
+from viewrl.core.settings import Settings
+
+Switch = Literal["auto", "on", "off"]
+GPU_WORKERS = 4
+
+
+class Options(Model):
+    """See `viewrl train --help`."""
+
+    device: str = "auto"
+    threads: Count = 1
+    workers: Natural | None = None  # see `default_workers`
+    compile: Switch = "auto"  # on a GPU, unless the run has a plugin or is deterministic
+    deterministic: bool = False
+    runs_per_gpu: Count = 1  # that share its memory
+    checkpoint_seconds: Weight | None = None  # a minute, or ten at paper scale
+    hang_seconds: Positive = 120.0
+    deadline: float | None = None  # save and stop by this time, in seconds since the epoch
+    allow_code_change: bool = False
+    tensorboard: bool = False
+    wait: bool = False  # for another process that holds the folder, instead of refusing
+
+
+def default_workers(settings: Settings, *, gpu: bool) -> int:
+    """Processes for the environments. A run on a CPU keeps to one core, and one environment gains nothing."""
+    return min(settings.env.parallel, GPU_WORKERS) if gpu and settings.env.parallel > 1 else 0

@@ -1,1 +1,0 @@
-"""What to run: settings, runs, experiments and where their files lie. Imports neither torch nor a simulator."""

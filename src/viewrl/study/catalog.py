@@ -1,0 +1,184 @@
+"""The algorithms and suites in `config/`, and how they resolve into a run's settings."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from viewrl.core.errors import UserError, suggest
+from viewrl.core.places import CONFIG, config_files
+from viewrl.core.schema import Model, Positive, validate
+from viewrl.core.settings import WORLD_MODELS, Learner, Settings
+from viewrl.core.yaml_io import read_yaml
+from viewrl.runs.spec import Scale
+from viewrl.study.layers import Layer, last_setter, merge
+
+# `smoke` only shortens `laptop`, so that the tests run the networks that really learn.
+_SCALE_LAYERS: dict[Scale, list[Scale]] = {"paper": ["paper"], "laptop": ["laptop"], "smoke": ["laptop", "smoke"]}
+
+
+Color = Annotated[str, Field(pattern="^#[0-9A-Fa-f]{6}$")]
+
+
+class Block(Model):
+    """Settings for a whole suite, then for single tasks."""
+
+    settings: dict[str, Any] = {}
+    tasks: dict[str, dict[str, Any]] = {}
+
+
+class ScaledBlock(Block):
+    """A block, then its changes at each scale."""
+
+    scales: dict[Scale, Block] = {}
+
+
+class Score(Model):
+    """What is aggregated over a suite's tasks: the mean of `metric` in the last evaluation, over `divisor`."""
+
+    metric: Literal["return", "success", "final_success"] = "return"
+    divisor: Positive = 1.0
+    references: dict[str, Annotated[list[float], Field(min_length=2, max_length=2)]] = {}  # a task's 0 and 1
+
+    def bounds(self, task: str) -> tuple[float, float] | None:
+        """The values of the metric that count as 0 and as 1, if the task has any."""
+        if not self.references:
+            return 0.0, self.divisor
+        pair = self.references.get(task.partition("/")[2])
+        return (pair[0], pair[1]) if pair else None
+
+    @property
+    def name(self) -> str:
+        """For tables."""
+        if self.references:
+            return "human-normalised score"
+        return self.metric + (f" / {self.divisor:g}" if self.divisor != 1 else "")
+
+
+class SuiteFile(ScaledBlock):
+    """`config/suites/NAME.yaml`."""
+
+    description: str
+    learner: Learner | None = None
+    score: Score = Score()
+    names: list[str]
+    open: bool = False  # any other name is a task too
+
+
+class AlgorithmFile(Model):
+    """`config/algorithms/NAME.yaml`. With `base`, each of its layers lies just above that algorithm's."""
+
+    description: str
+    label: str
+    color: Color | None = None  # in every figure
+    base: str | None = None
+    learners: Annotated[list[Learner], Field(min_length=1)]
+    settings: dict[str, Any] = {}
+    on_learner: dict[Learner, dict[str, Any]] = {}
+    suites: dict[str, ScaledBlock] = {}
+
+
+class Catalog:
+    """Reads and checks every algorithm and suite file under `root`, used or not."""
+
+    def __init__(self, root: Path = CONFIG) -> None:
+        self.root = root
+        self.suites: dict[str, SuiteFile] = {}
+        self.algorithms: dict[str, AlgorithmFile] = {}
+        self._layers: dict[tuple[str, ...], Layer] = {}  # by owner ("" for the suite), suite, scale and task
+        self._bases: dict[tuple[str, str], Layer] = {}  # by algorithm and learner ("" for any)
+        for path in config_files(root, "suites").values():
+            suite = self.suites[path.stem] = validate(SuiteFile, read_yaml(path), str(path))
+            self._add_layers("", path.stem, suite, str(path), "")
+        for path in config_files(root, "algorithms").values():
+            algorithm = self.algorithms[path.stem] = validate(AlgorithmFile, read_yaml(path), str(path))
+            self._bases[path.stem, ""] = Layer.of(algorithm.settings, str(path), "settings.")
+            for learner, settings in algorithm.on_learner.items():
+                self._bases[path.stem, learner] = Layer.of(settings, str(path), f"on_learner.{learner}.")
+            for name, block in algorithm.suites.items():
+                if name not in self.suites:
+                    raise UserError(f"{path}: suites.{name}: unknown suite. {suggest(name, self.suites)}")
+                self._add_layers(path.stem, name, block, str(path), f"suites.{name}.")
+        self._lineages = {name: self._lineage(name) for name in self.algorithms}
+
+    @property
+    def tasks(self) -> list[str]:
+        """Every task's full name."""
+        return [f"{name}/{task}" for name, suite in self.suites.items() for task in suite.names]
+
+    def resolve(
+        self, algorithm: str, task: str, scale: Scale, overrides: Sequence[Layer] = (), where: str = "command line"
+    ) -> Settings:
+        """Layer algorithm, suite, task, scale and `overrides`. `where` is the place that named the pair."""
+        if algorithm not in self.algorithms:
+            raise UserError(f"{where}: unknown algorithm '{algorithm}'. {suggest(algorithm, self.algorithms)}")
+        self.check_task(task, where)
+        suite, _, name = task.partition("/")
+        lineage = self._lineages[algorithm]
+        above = [*self._suite_layers(lineage, suite, name, scale), *overrides]
+        chosen = self._learner(algorithm, suite, [*(self._bases[owner, ""] for owner in lineage), *above], where)
+        keys = [(owner, learner) for owner in lineage for learner in ("", chosen.values["learner"])]
+        return merge([chosen, *(self._bases[key] for key in keys if key in self._bases), *above], suite)
+
+    def check_task(self, task: str, where: str) -> None:
+        """Refuse a task that no suite has."""
+        suite, _, name = task.partition("/")
+        if suite in self.suites and self.suites[suite].open and re.fullmatch(r"[A-Za-z0-9][\w.-]{0,80}", name):
+            return
+        if suite not in self.suites or name not in self.suites[suite].names:
+            hint = suggest(task, self.tasks)
+            hint = hint if hint.endswith("?") else "`viewrl list` shows all tasks."
+            raise UserError(f"{where}: unknown task '{task}'. {hint}")
+
+    def _lineage(self, name: str) -> list[str]:
+        """An algorithm's bases, the furthest first, and then itself."""
+        names = [name]
+        while base := self.algorithms[names[0]].base:
+            where = f"{self._bases[names[0], ''].source}: base"
+            if base not in self.algorithms:
+                raise UserError(f"{where}: unknown algorithm '{base}'. {suggest(base, self.algorithms)}")
+            if base in names:
+                raise UserError(f"{where}: '{base}' is in the end its own base. Break the circle.")
+            names.insert(0, base)
+        return names
+
+    def _suite_layers(self, lineage: list[str], suite: str, task: str, scale: Scale) -> Iterator[Layer]:
+        for size in ["", *_SCALE_LAYERS[scale]]:
+            for name in ("", task):
+                for owner in ("", *lineage):
+                    if layer := self._layers.get((owner, suite, size, name)):
+                        yield layer
+
+    def _learner(self, algorithm: str, suite: str, layers: list[Layer], where: str) -> Layer:
+        allowed = self.algorithms[algorithm].learners
+        needs = f"{algorithm} runs on the {' or '.join(allowed)} learner"
+        default = self.suites[suite].learner or allowed[0]
+        if default == "sac" and allowed[0] in WORLD_MODELS:  # which are made for the same tasks
+            default = allowed[0]
+        if chosen := last_setter(layers, "learner"):
+            if chosen[0].values["learner"] not in allowed:
+                raise chosen[0].error("learner", f"{needs}. Choose that, or another algorithm.")
+            default = chosen[0].values["learner"]
+        elif default not in allowed:
+            others = ", ".join(name for name, other in self.algorithms.items() if default in other.learners)
+            possible = "rainbow" not in (default, allowed[0])
+            raise UserError(
+                f"{where}: {algorithm} cannot run on {suite}: {needs}, and {suite} is set up for {default}. "
+                f"Use one of {others}"
+                + f", or set learner={allowed[0]} and tune its settings yourself" * possible
+                + "."
+            )
+        return Layer({"learner": default}, where)
+
+    def _add_layers(self, owner: str, suite: str, block: ScaledBlock, source: str, prefix: str) -> None:
+        names = self.suites[suite].names
+        parts: dict[str, Block] = {"": block} | {str(scale): part for scale, part in block.scales.items()}
+        for scale, part in parts.items():
+            at = f"{prefix}scales.{scale}." if scale else prefix
+            self._layers[owner, suite, scale, ""] = Layer.of(part.settings, source, f"{at}settings.")
+            for task, settings in part.tasks.items():
+                if task not in names and not self.suites[suite].open:
+                    raise UserError(f"{source}: {at}tasks.{task}: unknown task. {suggest(task, names)}")
+                self._layers[owner, suite, scale, task] = Layer.of(settings, source, f"{at}tasks.{task}.")

@@ -1,0 +1,160 @@
+"""A study: the experiments that one command runs, at one scale, into one results folder."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from viewrl.core.errors import UserError, suggest
+from viewrl.core.places import CONFIG
+from viewrl.core.schema import Count, Model, Natural, Positive, validate
+from viewrl.core.yaml_io import read_yaml
+from viewrl.runs.folder import RunFolder, run_folders
+from viewrl.runs.options import Switch
+from viewrl.runs.spec import RunSpec, Scale
+from viewrl.study.catalog import Catalog
+from viewrl.study.cost import Cost, estimate
+from viewrl.study.experiment import MOST_RUNS, Experiment, load_experiment
+from viewrl.study.experiment_file import ExperimentFile
+from viewrl.study.layers import Layer, refuse_unused
+from viewrl.study.speeds import Speeds
+
+DEFAULTS = CONFIG / "config.yaml"
+
+
+def _names(value: object) -> object:
+    return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+
+
+def _text(value: object) -> object:
+    return str(value) if type(value) is int else value  # a folder may be called 2026
+
+
+def _is_standalone(path: Path) -> bool:
+    return validate(ExperimentFile, read_yaml(path), str(path)).standalone
+
+
+class StudyConfig(Model):
+    """`config/config.yaml`, then `--configfile`, then `--config`."""
+
+    scale: Scale = "laptop"
+    experiments: Annotated[list[str], BeforeValidator(_names), Field(min_length=1)] = ["quickstart"]
+    only_tasks: Annotated[list[str], BeforeValidator(_names)] = []
+    results: Annotated[str, BeforeValidator(_text), Field(min_length=1)] = "results"
+    settings: dict[str, Any] = {}
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    workers: Natural | None = None
+    compile: Switch = "auto"
+    deterministic: bool = False
+    checkpoint_seconds: Positive | None = None
+    allow_code_change: bool = False
+    tensorboard: bool = False
+    runs_per_gpu: Count = 1
+    max_runtime: Count | None = None
+    image: str | None = None
+    image_variant: Literal["auto", "cuda", "cpu"] = "auto"
+    image_builder: Literal["apptainer", "docker", "podman", "buildah"] = "apptainer"
+    base_image: str | None = None
+
+
+class Study:
+    """Checks everything on construction. `sources` maps a name for error messages to some config keys.
+
+    `only` keeps one of the experiments, for a job that needs no other.
+    """
+
+    def __init__(self, sources: Mapping[str, Any], catalog: Catalog | None = None, only: str = "") -> None:
+        values: dict[str, Any] = {}
+        self._origins: dict[str, str] = {}
+        self._costs: dict[tuple[str, str, int], Cost] = {}
+        overrides: list[Layer] = []
+        for source, content in {str(DEFAULTS): read_yaml(DEFAULTS), **sources}.items():
+            given = validate(StudyConfig, {} if content is None else content, source).model_dump(exclude_unset=True)
+            overrides.append(Layer.of(given.get("settings", {}), source, "settings."))
+            values |= given
+            self._origins |= dict.fromkeys(given, source)
+        self.config = StudyConfig(**values)
+        self.settings = {key: value for layer in overrides for key, value in layer.values.items()}
+        self.catalog = catalog or Catalog()
+        self.results = self._results()
+        self.root = self.results / self.config.scale
+        self.files = self._experiment_files()
+        self.files = {only: self.files[only]} if only else self.files
+        self.experiments: dict[str, Experiment] = {}
+        self.runs: dict[str, RunSpec] = {}
+        for name, path in self.files.items():
+            self.experiments[name] = load_experiment(path, self.catalog, self.config.scale, overrides)
+            for member in self.experiments[name].members:
+                self.runs.setdefault(member.run.id, member.run)
+            if len(self.runs) > MOST_RUNS:
+                raise UserError(f"{self.where('experiments')}: a study may have {MOST_RUNS:,} runs. Split it up.")
+        for layer in [] if only else overrides:
+            refuse_unused(layer, [run.settings for run in self.runs.values()])
+        tasks = sorted({run.task for run in self.runs.values()})
+        for task in self.config.only_tasks:
+            if task not in tasks:
+                raise UserError(
+                    f"{self.where('only_tasks')}: no run of this study is on '{task}'. {suggest(task, tasks)}"
+                )
+
+    def due(self, run: RunSpec) -> bool:
+        """Whether it is still to be trained, and `only_tasks` does not put it off."""
+        return run.task in (self.config.only_tasks or [run.task]) and not self.folders[run.id].ended
+
+    @cached_property
+    def folders(self) -> dict[str, RunFolder]:
+        """By run id."""
+        return run_folders(self.results, self.runs.values())
+
+    @cached_property
+    def speeds(self) -> Speeds:
+        """What `viewrl plan --measure` found."""
+        return Speeds.read(self.results)
+
+    def cost(self, run: RunSpec) -> Cost:
+        """Seeds share their settings, and so their cost."""
+        key = run.algorithm, run.task, id(run.settings)
+        if key not in self._costs:
+            self._costs[key] = estimate(run, self.speeds)
+        return self._costs[key]
+
+    def where(self, key: str) -> str:
+        """The place that set a config key, for an error message."""
+        return f"{self._origins.get(key, DEFAULTS)}: {key}"
+
+    def _results(self) -> Path:
+        path = Path(self.config.results).expanduser()
+        if re.search(r"[{}\n]", str(path)):
+            raise UserError(f"{self.where('results')}: Snakemake reads braces in a path as wildcards. Choose another.")
+        if not (nearest := next(folder for folder in (path, *path.parents) if folder.exists())).is_dir():
+            raise UserError(f"{self.where('results')}: {nearest} is a file. Choose a folder.")
+        return path
+
+    def _experiment_files(self) -> dict[str, Path]:
+        known = {path.stem: path for path in sorted((self.catalog.root / "experiments").glob("*.yaml"))}
+        groups = {"all": list(known)}
+        for name in known:
+            if "-" in name:
+                groups.setdefault(name.partition("-")[0], []).append(name)
+        files: dict[str, Path] = {}
+        for name in self.config.experiments:
+            if name.lower().endswith((".yaml", ".yml")):
+                paths = [Path(name).expanduser()]
+            elif name in known:
+                paths = [known[name]]
+            elif name in groups:
+                paths = [known[member] for member in groups[name] if not _is_standalone(known[member])]
+                if not paths:
+                    raise UserError(f"{self.where('experiments')}: name one of {', '.join(groups[name])} in full.")
+            else:
+                hint = suggest(name, [*known, *groups])
+                raise UserError(f"{self.where('experiments')}: unknown experiment '{name}'. {hint}")
+            for path in paths:
+                if re.search(r"[{}\n]", path.stem):
+                    raise UserError(f"{path}: Snakemake reads braces in a name as wildcards. Rename the file.")
+                if files.setdefault(path.stem, path).resolve() != path.resolve():
+                    raise UserError(f"{path}: its tables would overwrite those of {files[path.stem]}. Rename one.")
+        return files

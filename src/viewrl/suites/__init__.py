@@ -1,0 +1,1 @@
+"""One folder per suite of tasks, with its card and its simulator."""

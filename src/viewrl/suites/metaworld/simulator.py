@@ -1,0 +1,72 @@
+"""Meta-World as the MFSC paper uses it: fixed cameras, 50 configurations and a gripper indicator."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from viewrl.core.env_settings import EnvSettings
+from viewrl.envs.gl import import_with_gl
+from viewrl.envs.renderer import Renderer
+from viewrl.envs.simulator import Outcome, Pixels, Simulator, Vector
+from viewrl.suites.metaworld.box_close import BoxCloseReward
+
+metaworld = import_with_gl("metaworld")
+
+
+@cache
+def _configurations(name: str) -> list[Any]:
+    """The same 50 in every run. They equal ML1's training tasks, which take twice as long to build."""
+    return list(metaworld.MT1(name, seed=0).train_tasks)
+
+
+@cache
+def _renderer(name: str, size: int, fast: bool) -> Renderer:
+    return Renderer(metaworld.ALL_V3_ENVIRONMENTS[name]().model, size, fast=fast, multisample=not fast)
+
+
+class MetaWorld(Simulator):
+    """Success does not end an episode."""
+
+    action_dim = 4
+
+    def __init__(self, name: str, settings: EnvSettings) -> None:
+        self.name, self.settings, self.views = f"{name}-v3", settings, len(settings.cameras)
+        self.env = metaworld.ALL_V3_ENVIRONMENTS[self.name](reward_function_version=settings.reward_version)
+
+    def reset(self, seed: int, number: int | None = None) -> None:
+        # Meta-World's own `reset` ignores its seed.
+        configurations = _configurations(self.name)
+        index = np.random.default_rng(seed).integers(len(configurations)) if number is None else number
+        self.env.set_task(configurations[index % len(configurations)])
+        self.env.reset()
+        # A reset moves objects in the model and leaves them drawn where they were.
+        import_with_gl("mujoco").mj_forward(self.env.model, self.env.data)
+        self._reward = None
+        if (self.name, self.settings.reward_version) == ("box-close-v3", "v1"):
+            self._reward = BoxCloseReward(self.env._get_pos_objects().copy(), self.env._target_pos, self.env.tcp_center)
+
+    def step(self, action: Vector) -> Outcome:
+        _, reward, _, _, info = self.env.step(action)
+        if self._reward:
+            reward = self._reward(self.env._get_pos_objects(), self.env.tcp_center, float(action[3]))
+        return Outcome(float(reward), success=bool(info["success"]))
+
+    def render(self) -> Pixels:
+        return self._renderer().render(self.env.model, self.env.data, self.settings.cameras)
+
+    def true_state(self) -> Vector:
+        return np.concatenate([self.env.get_endeff_pos(), self.env._get_pos_objects()], dtype=np.float32)
+
+    def extra(self) -> Vector:
+        """The last gripper command: positive closes, and -1 after a reset."""
+        return np.array(self.env.data.ctrl[:1], np.float32)
+
+    def renderer(self) -> str:
+        return self._renderer().name
+
+    def _renderer(self) -> Renderer:
+        return _renderer(self.name, self.settings.size, self.settings.rendering == "fast")
+
+
+make = MetaWorld
