@@ -22,7 +22,7 @@ from viewrl.core.method_settings import (
     PredictionSettings,
     VCDSettings,
 )
-from viewrl.core.plugins import PluginSettings
+from viewrl.core.plugins import PLUGIN_SLOTS, PluginSettings
 from viewrl.core.schema import Count, Model, Natural, Positive, Weight
 from viewrl.core.world_settings import DreamerSettings, PlaNetSettings, SLACSettings
 
@@ -120,6 +120,13 @@ class Settings(Model):
         for name, value in self:
             if name not in self.unused_sections:
                 values |= {f"{name}.{k}": v for k, v in value} if isinstance(value, Model) else {name: value}
+        return values
+
+    def identity(self) -> dict[str, Any]:
+        """What a run's id hashes: the settings that differ from their defaults, with a digest for a plugin's code."""
+        values = self.model_dump(exclude_defaults=True, exclude=self.unused_sections)
+        for slot in values.get("plugin", {}).keys() & PLUGIN_SLOTS:
+            values["plugin"][slot] = [values["plugin"][slot][key] for key in ("name", "digest")]
         return values
 
     @property
