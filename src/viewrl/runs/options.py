@@ -16,6 +16,8 @@ class Options(Model):
     threads: Count = 1
     workers: Natural | None = None  # see `default_workers`
     compile: Switch = "auto"  # on a GPU, unless the run has a plugin or is deterministic
+    compile_cache: str | None = None  # a folder through which jobs share what they have compiled
+    software_rendering: bool = False  # draw MuJoCo's frames on the CPU even where a GPU computes
     deterministic: bool = False
     runs_per_gpu: Count = 1  # that share its memory
     checkpoint_seconds: Weight | None = None  # a minute, or ten at paper scale
