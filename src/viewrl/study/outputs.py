@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from viewrl.runs.derived import Inspection
+from viewrl.runs.derived import FAULTS, Inspection
 from viewrl.runs.spec import Scale
 
 Output = Literal[
@@ -14,56 +14,127 @@ Output = Literal[
 
 
 class Kind(NamedTuple):
-    """`maker` is a module of `viewrl.analysis` and a function in it."""
+    """A kind of figure or table."""
 
     title: str
     caption: str
     form: Literal["figure", "table"] | None = None
-    maker: str = ""
-    inspection: Inspection | None = None
+    maker: str = ""  # a module of `viewrl.analysis`, and the function in it that makes this output
+    inspection: Inspection | None = None  # what it needs from inspect jobs
+    options: tuple[str, ...] = ()  # the keys that `layout.outputs` may give it
+    columns: tuple[str, ...] = ()  # what the option `columns` chooses from
 
 
-_CURVES = "Mean over seeds at each evaluation, with its 95% bootstrap interval."
-_BOOTSTRAP = "95% stratified bootstrap intervals, which are too narrow with few seeds."
+STATISTIC_NAMES = {"median": "Median", "iqm": "IQM", "mean": "Mean", "optimality_gap": "Optimality gap"}
+METRIC_NAMES = {"return": "Return", "success": "Success (any step)", "final_success": "Success (final step)"}
+MEASURE_NAMES = {
+    "probe": "Linear probe R²",
+    "rank": "Effective rank",
+    "value_correlation": "Distance-value correlation",
+    "view_disagreement": "View disagreement",
+}
+BOOTSTRAP_NOTE = "Intervals are 95% stratified bootstrap intervals, which are too narrow with few seeds."
+
+_MOST_CAMERAS = 9
+_BANDS = "Lines are means over seeds. A band is the range of up to three seeds, or the 95% bootstrap interval of more."
+_COMMON = ("width", "title", "caption", "names", "math", "arms")
+_GRID = (*_COMMON, "per_row", "height")
+_CURVES = (*_GRID, "tasks", "counts", "xlabel", "ylabel")
+_TABLE = (*_COMMON, "float", "label", "turn")
+
+
+def condition_name(camera: int | None, fault: str) -> str:
+    """A column of the `robustness` table. Cameras count from 1."""
+    return f"Camera {camera} {fault}" if camera else "All cameras"
+
+
+def published_label(algorithm: str) -> str:
+    """What an algorithm's published scores are called beside ours."""
+    return f"{algorithm} (published)"
+
+
 OUTPUTS: dict[Output, Kind] = {
-    "curves": Kind("Learning curves", _CURVES, "figure", "figures.curves:curves"),
-    "returns": Kind("Return", _CURVES, "figure", "figures.curves:returns"),
-    "successes": Kind("Success", f"Success at any step of an episode. {_CURVES}", "figure", "figures.curves:successes"),
+    "curves": Kind("Learning curves", _BANDS, "figure", "figures.curves:curves", options=_CURVES),
+    "returns": Kind("Return", _BANDS, "figure", "figures.curves:returns", options=_CURVES),
+    "successes": Kind(
+        "Success",
+        f"Success at any step of an episode. {_BANDS}",
+        "figure",
+        "figures.curves:successes",
+        options=_CURVES,
+    ),
     "intervals": Kind(
-        "Interval plots", f"Aggregate scores, with {_BOOTSTRAP}", "figure", "figures.intervals:intervals"
+        "Interval plots",
+        f"Aggregate scores. {BOOTSTRAP_NOTE}",
+        "figure",
+        "figures.intervals:intervals",
+        options=(*_GRID, "benchmarks", "columns", "counts", "xlabel"),
+        columns=tuple(STATISTIC_NAMES.values()),
     ),
     "benchmarks": Kind(
         "Benchmarks",
-        f"Aggregates and performance profiles, with {_BOOTSTRAP}",
+        f"Aggregates and performance profiles. {BOOTSTRAP_NOTE}",
         "figure",
         "figures.benchmarks:benchmarks",
+        options=(*_COMMON, "height", "benchmarks", "columns", "counts"),
+        columns=tuple(STATISTIC_NAMES.values()),
     ),
     "efficiency": Kind(
-        "Sample efficiency", f"IQM over tasks and seeds, with {_BOOTSTRAP}", "figure", "figures.comparisons:efficiency"
+        "Sample efficiency",
+        f"IQM over tasks and seeds. {BOOTSTRAP_NOTE}",
+        "figure",
+        "figures.comparisons:efficiency",
+        options=(*_GRID, "benchmarks", "counts", "xlabel", "ylabel"),
     ),
     "improvement": Kind(
         "Probability of improvement",
-        f"That a run of the first arm beats one of another, with {_BOOTSTRAP}",
+        f"The chance that a run of the first arm beats a run of another on a random task. {BOOTSTRAP_NOTE}",
         "figure",
         "figures.comparisons:improvement",
+        options=(*_GRID, "benchmarks", "counts", "xlabel"),
     ),
-    "panels": Kind("Ablations", f"Aggregate scores, with {_BOOTSTRAP}", "figure", "figures.panels:panels"),
+    "panels": Kind(
+        "Ablations",
+        f"Aggregate scores. {BOOTSTRAP_NOTE}",
+        "figure",
+        "figures.panels:panels",
+        options=("width", "title", "caption", "names", "math", "per_row", "height", "benchmarks", "ylabel"),
+    ),
     "gradcam": Kind(
         "Grad-CAM",
-        "Each view, its Grad-CAM of the bisimulation loss, and the pixels of largest gradient over all views.",
+        "Each view, its Grad-CAM of the bisimulation loss, and the 5% of all views' pixels with the largest gradient.",
         "figure",
         "figures.gradcam:gradcam",
         "gradcam",
+        options=(*_COMMON, "tasks", "per_row"),
     ),
-    "statistics": Kind("Statistics", f"Aggregate scores, with {_BOOTSTRAP}", "table", "tables.score_tables:statistics"),
+    "statistics": Kind(
+        "Statistics",
+        f"Aggregate scores. {BOOTSTRAP_NOTE}",
+        "table",
+        "tables.score_tables:statistics",
+        options=(*_TABLE, "benchmarks", "columns", "digits", "counts"),
+        columns=(
+            *STATISTIC_NAMES.values(),
+            "Gain",
+            *("Published Median", "Published IQM", "Published Mean", "Published gain"),
+            "Runs",
+        ),
+    ),
     "task-scores": Kind(
         "Scores per task",
-        "Mean ± standard deviation over seeds, with their number.",
+        "Mean ± standard deviation over seeds.",
         "table",
         "tables.score_tables:task_scores",
+        options=(*_TABLE, "tasks", "benchmarks", "digits", "counts", "metric"),
     ),
     "hyperparameters": Kind(
-        "Hyperparameters", "The first arm's resolved settings.", "table", "tables.hyperparameters:hyperparameters"
+        "Hyperparameters",
+        "The settings that the first arm's runs use.",
+        "table",
+        "tables.hyperparameters:hyperparameters",
+        options=(*_TABLE, "tasks", "rows", "columns"),
+        columns=("Hyperparameter", "Setting"),
     ),
     "robustness": Kind(
         "Robustness",
@@ -71,21 +142,38 @@ OUTPUTS: dict[Output, Kind] = {
         "table",
         "tables.robustness:robustness",
         "robustness",
+        options=(*_TABLE, "tasks", "columns", "digits", "counts"),
+        columns=(
+            "Metric",
+            "Runs",
+            condition_name(None, ""),
+            *(condition_name(camera, fault) for fault in FAULTS for camera in range(1, _MOST_CAMERAS + 1)),
+        ),
     ),
     "predictions": Kind(
         "Predicted frames",
-        "Real frames above a world model's. It sees the first few, and then only the actions.",
+        "Real frames above a world model's. Left of the line it has seen them; right of it, only the actions.",
         "figure",
         "figures.predicted_frames:predictions",
         "prediction",
+        options=(*_COMMON, "tasks"),
     ),
-    "protocols": Kind("Protocols", "What each arm sees, and how often it acts.", "table", "tables.protocols:protocols"),
+    "protocols": Kind(
+        "Protocols",
+        "What each arm sees, and how often it acts.",
+        "table",
+        "tables.protocols:protocols",
+        options=(*_TABLE, "tasks", "columns"),
+        columns=("Action repeat", "Image", "Stacked frames", "Simulator steps", "Tasks"),
+    ),
     "representations": Kind(
         "Representations",
-        "Mean ± standard deviation over seeds; docs/outputs.md defines each measure.",
+        "Measures of the latent state, as mean ± standard deviation over seeds.",
         "table",
         "tables.representations:representations",
         "representation",
+        options=(*_TABLE, "tasks", "columns", "digits", "counts"),
+        columns=("Runs", "Width", *MEASURE_NAMES.values()),
     ),
     "videos": Kind("Policies", "One evaluation episode, with the views side by side.", inspection="video"),
 }
