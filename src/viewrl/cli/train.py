@@ -25,6 +25,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="such as ppo.lr=1e-4 or blind=true")
     add("--out", type=Path, metavar="DIR", help="the run's folder; default: its place under results/SCALE/runs")
     add("--device", help="auto (default), cpu, or cuda[:N], which also insists on rendering on the GPU")
+    add("--software-rendering", action="store_true", help="draw MuJoCo's frames on the CPU, for a GPU without EGL")
     add("--threads", type=int, help="for torch; default: 1")
     add("--workers", type=int, help="processes for the environments; default: up to 4 on a GPU, and none on a CPU")
     add("--compile", choices=get_args(Switch), help="the updates; auto (default) does so on a GPU")

@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field
 
 from viewrl.core.errors import UserError
-from viewrl.core.plugins import PLUGIN_SLOTS
 from viewrl.core.schema import Model, validate
 from viewrl.core.settings import Settings
 
@@ -41,9 +40,7 @@ class RunSpec(Model):
     @cached_property
     def id(self) -> str:
         """A hash of what changes the result, the same on every machine."""
-        settings = self.settings.model_dump(exclude_defaults=True, exclude=self.settings.unused_sections)
-        for kind in settings.get("plugin", {}).keys() & PLUGIN_SLOTS:
-            settings["plugin"][kind] = [settings["plugin"][kind][key] for key in ("name", "digest")]
+        settings = self.settings.identity()
         science = json.dumps({"task": self.task, "seed": self.seed, "settings": settings}, sort_keys=True)
         return hashlib.sha256(science.encode()).hexdigest()[:12]
 

@@ -79,7 +79,7 @@ class _Attempt:
         self.renderer = self.loop.envs.envs[0].renderer() if self.run.settings.sees else None
         if self.renderer:
             check_frames(self.renderer, self.loop.evaluation_envs[0].first_frame)
-        if self.options.device.startswith("cuda"):
+        if self.options.device.startswith("cuda") and not self.options.software_rendering:
             check_renderer(self.renderer)
         if not (state := self.checkpoints.load(self.loop.state())):
             return
