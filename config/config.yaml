@@ -9,14 +9,16 @@ device: auto  # auto, cpu or cuda
 workers: null  # processes for a run's environments: up to 4 on a GPU, and none on a CPU
 compile: auto  # on, off, or auto: on a GPU
 deterministic: false  # on a GPU too, make runs repeat bit for bit; it is slower
+software_rendering: false  # draw MuJoCo's frames on the CPU, for GPU nodes without NVIDIA's EGL
 checkpoint_seconds: null  # a minute, or ten at paper scale
 allow_code_change: false  # resume checkpoints that other training code wrote
 tensorboard: false  # also write each run's metrics to its tensorboard/ folder
 runs_per_gpu: 1
 max_runtime: null  # minutes a job may take: no limit locally, a day on a cluster
 
-# With --use-singularity; see docs/cluster.md.
+# With --use-singularity; see docs/containers.md.
 image: null  # a ready SIF, sandbox or URI; by default one is built under .images/
-image_variant: auto  # cuda or cpu; auto is cuda if this machine or the profile has a GPU
+image_variant: auto  # cuda, cuda12 (for older GPUs and drivers) or cpu; auto is cuda if the jobs have a GPU
+image_format: sif  # or sandbox, a folder, where users cannot mount a SIF
 image_builder: apptainer  # or docker, podman, buildah
 base_image: null  # by default VIEWRL_BASE_IMAGE, or else the Dockerfile's

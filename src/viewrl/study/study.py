@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from viewrl.core.errors import UserError, suggest
-from viewrl.core.places import CONFIG
+from viewrl.core.places import CONFIG, config_files, has_own_rules
 from viewrl.core.schema import Count, Model, Natural, Positive, validate
 from viewrl.core.yaml_io import read_yaml
 from viewrl.runs.folder import RunFolder, run_folders
@@ -50,12 +50,14 @@ class StudyConfig(Model):
     compile: Switch = "auto"
     deterministic: bool = False
     checkpoint_seconds: Positive | None = None
+    software_rendering: bool = False
     allow_code_change: bool = False
     tensorboard: bool = False
     runs_per_gpu: Count = 1
     max_runtime: Count | None = None
     image: str | None = None
-    image_variant: Literal["auto", "cuda", "cpu"] = "auto"
+    image_variant: Literal["auto", "cuda", "cuda12", "cpu"] = "auto"
+    image_format: Literal["sif", "sandbox"] = "sif"
     image_builder: Literal["apptainer", "docker", "podman", "buildah"] = "apptainer"
     base_image: str | None = None
 
@@ -71,7 +73,8 @@ class Study:
         self._origins: dict[str, str] = {}
         self._costs: dict[tuple[str, str, int], Cost] = {}
         overrides: list[Layer] = []
-        for source, content in {str(DEFAULTS): read_yaml(DEFAULTS), **sources}.items():
+        defaults = read_yaml(DEFAULTS) if DEFAULTS.exists() else None
+        for source, content in {str(DEFAULTS): defaults, **sources}.items():
             given = validate(StudyConfig, {} if content is None else content, source).model_dump(exclude_unset=True)
             overrides.append(Layer.of(given.get("settings", {}), source, "settings."))
             values |= given
@@ -134,9 +137,12 @@ class Study:
         return path
 
     def _experiment_files(self) -> dict[str, Path]:
-        known = {path.stem: path for path in sorted((self.catalog.root / "experiments").glob("*.yaml"))}
-        groups = {"all": list(known)}
-        for name in known:
+        root = self.catalog.root
+        known = config_files(root, "experiments")
+        # In a whole copy of the workflow, an experiment that the user has deleted stays out of `all`.
+        grouped = [name for name in known if known[name].is_relative_to(root) or not has_own_rules(root.parent)]
+        groups = {"all": grouped}
+        for name in grouped:
             if "-" in name:
                 groups.setdefault(name.partition("-")[0], []).append(name)
         files: dict[str, Path] = {}
