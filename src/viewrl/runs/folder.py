@@ -11,6 +11,8 @@ from typing import Any
 from viewrl.core.errors import UserError
 from viewrl.runs.spec import RunSpec
 
+SET_ASIDE = "set-aside"  # the folder beside `runs` that holds the runs that no longer count
+
 
 @contextmanager
 def atomically(path: Path) -> Iterator[Path]:
@@ -62,13 +64,18 @@ class RunFolder:
 
     @property
     def result(self) -> Path:
-        """Written last."""
+        """The score, the evaluations and the provenance. It is written last."""
         return self.path / "result.json"
 
     @property
     def checkpoint(self) -> Path:
         """A folder that exists only while the run is unfinished."""
         return self.path / "checkpoint"
+
+    @property
+    def final_checkpoint(self) -> Path:
+        """The checkpoint at the end of a finished run, if it was kept. A longer run goes on from it."""
+        return self.path / "final-checkpoint"
 
     @property
     def ended(self) -> bool:
@@ -78,6 +85,19 @@ class RunFolder:
     def read_spec(self) -> RunSpec:
         """The run that this folder holds."""
         return RunSpec.from_record(read_json(self.spec), str(self.spec))
+
+
+def find_runs(path: Path) -> list[RunFolder]:
+    """Every run at or below `path`, except those in a hidden folder and those that were set aside.
+
+    To get those, give a `path` inside that folder.
+    """
+    found = []
+    for parent, children, files in os.walk(path):
+        if "spec.json" in files:
+            found.append(RunFolder(Path(parent)))
+        children[:] = [name for name in children if not name.startswith(".") and name != SET_ASIDE]
+    return sorted(found, key=lambda folder: folder.path)
 
 
 def run_folders(results: Path, runs: Iterable[RunSpec]) -> dict[str, RunFolder]:
