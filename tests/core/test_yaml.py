@@ -1,6 +1,10 @@
+from typing import Annotated
+
 import pytest
+from pydantic import BeforeValidator
 
 from viewrl.core.errors import UserError
+from viewrl.core.schema import Count, Model, Natural, Text, validate
 from viewrl.core.yaml_io import parse_yaml, read_yaml
 
 
@@ -71,3 +75,65 @@ def test_limits(tmp_path, text, message):
     (path := tmp_path / "big.yaml").write_text(text)
     with pytest.raises(UserError, match=message):
         read_yaml(path)
+
+
+@pytest.mark.parametrize("text", ["a: 1\n---", "---\na: 1\n---\n# later\n", "---\n---\na: 1\n...\n"])
+def test_empty_documents_are_ignored(text):
+    assert parse_yaml(text, "f") == {"a": 1}
+
+
+def test_a_second_document_is_refused_and_not_dropped():
+    with pytest.raises(UserError, match="several documents"):
+        parse_yaml("a: 1\n---\nb: 2", "f")
+
+
+class Arm(Model):
+    label: Text | None = None
+    cells: dict[str, Text] = {}
+    lr: float = 0.0
+
+
+class File(Model):
+    arms: list[Arm] = []
+    against: Annotated[list[Text], BeforeValidator(lambda value: value if isinstance(value, list) else [value])] = []
+    steps: Count = 1
+    seeds: list[Natural] = []
+
+
+def read(text):
+    return validate(File, parse_yaml(text, "f"), "f")
+
+
+@pytest.mark.parametrize("label", ["1.10", "007", "1e-3", "True", "1_000", "+5", "3", ".50"])
+def test_text_stays_as_it_was_typed(label):
+    file = read(f"arms: [&a {{label: {label}, lr: 1.10}}, {{<<: *a, cells: {{{label}: {label}}}}}]\nagainst: {label}")
+    assert file.arms == [Arm(label=label, lr=1.1), Arm(label=label, lr=1.1, cells={label: label})]
+    assert file.against == [label]
+
+
+@pytest.mark.parametrize(("text", "steps"), [("100k", 100_000), ("1.1M", 1_100_000), ("2 K", 2000), ("4e6", 4_000_000)])
+def test_counts_may_be_short(text, steps):
+    assert read(f"steps: {text}").steps == steps
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("steps: 12,000", "steps: '12,000' has a comma.*Write 12000"),
+        ("{steps: 12,500}", "line 1: '12,500' has a comma.*Write 12500"),
+        ("seeds: [1,000, 2,000]", "'1,000' has a comma"),
+        ("arms: [{lr: 0,001}]", "'0,001' has a comma.*with a point"),
+        ("arms:\n- lr: 0,5", r"arms\.0\.lr: '0,5' has a comma.*with a point"),
+        ("steps: 1.0005k", "valid integer"),
+        ("steps: 12 000", "such as 12000"),
+        ("seeds: [1, 2\nsteps: 3", "on line 1 left open"),
+    ],
+)
+def test_a_mistyped_number_is_explained(text, message):
+    with pytest.raises(UserError, match=message):
+        read(text)
+
+
+def test_a_list_needs_no_spaces():
+    assert read("seeds: [0,100,200,0]").seeds == [0, 100, 200, 0]
+    assert read("seeds: [008,009,010]").seeds == [8, 9, 10]

@@ -1,24 +1,34 @@
 """The base of every typed model, and validation whose errors name the file, the key and a fix."""
 
 import difflib
+import re
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from decimal import Decimal
 from typing import Annotated, Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from viewrl.core.errors import UserError, suggest
+from viewrl.core.yaml_io import Document, comma_advice
+
+_MULTIPLES = {"k": 1000, "m": 1_000_000}
 
 
 def _whole(value: object) -> object:
+    """Let `4e6`, `100k` and `1.5M` stand for whole numbers."""
+    if isinstance(value, str) and (match := re.fullmatch(r"([0-9]{1,12}(?:\.[0-9]+)?) ?([kKmM])", value)):
+        value = float(Decimal(match[1]) * _MULTIPLES[match[2].lower()])
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-Natural = Annotated[int, BeforeValidator(_whole), Field(ge=0)]  # so that `4e6` is a step count
+Natural = Annotated[int, BeforeValidator(_whole), Field(ge=0)]
 Count = Annotated[int, BeforeValidator(_whole), Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
 Weight = Annotated[float, Field(ge=0)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
+Text = str  # marks free text, such as a label; `validate` keeps any text field of a YAML file as it was typed
 
 
 class Model(BaseModel):
@@ -39,15 +49,40 @@ def validate(model: type[M], data: object, source: str, prefix: str = "") -> M:
     try:
         return model.model_validate(data)
     except ValidationError as failure:
+        if isinstance(data, Document) and (retyped := _with_typed_text(data, failure.errors())):
+            return validate(model, retyped, source, prefix)
         # A misspelt key also leaves its correct form missing; the misspelling is the useful report.
         error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
         key = (prefix + ".".join(map(str, error["loc"]))).rstrip(".")
         raise UserError(": ".join(filter(None, [source, key, _explain(model, error)]))) from None
 
 
+def _with_typed_text(document: Document, errors: Sequence[ErrorDetails]) -> dict[str, Any] | None:
+    """Where text is wanted and YAML saw a number or a truth value, put back what was typed: `1.10`, `007`, `True`."""
+    places = [e["loc"] for e in errors if e["type"] == "string_type" and isinstance(e["input"], int | float)]
+    if not places:
+        return None
+    result, typed = deepcopy(dict(document)), document.as_typed()
+    for place in places:
+        values: Any = result
+        texts = typed
+        for key in place:  # Validators that wrap a value, and unions, add parts that the file does not have.
+            if key not in (values if isinstance(values, dict) else range(len(values))):
+                continue
+            if not isinstance(values[key], dict | list):
+                values[key] = texts[key]
+                break
+            values, texts = values[key], texts[key]
+    return result
+
+
 def _explain(model: type[Model], error: ErrorDetails) -> str:
     value = error["input"]
     match error["type"]:
+        case "int_type" | "float_type" if isinstance(value, str) and re.fullmatch(r"[-+]?\d+(,\d+)+[kKmM]?", value):
+            return f"{comma_advice(value)}."
+        case "int_type":
+            return f"should be a valid integer, got {value!r}. Write a whole number, such as 12000, without quotes."
         case "extra_forbidden":
             return f"unknown key. {_suggest_key(model, error['loc'])}"
         case "missing":

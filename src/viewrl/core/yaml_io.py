@@ -1,11 +1,11 @@
 """Read YAML the way people mean it.
 
 PyYAML follows YAML 1.1, where `1e-4` is text, `010` is 8, `no` is false, `12:00:00` is 43200 and a
-repeated key silently wins. This loader has YAML 1.2's plain scalars and refuses repeated keys.
+repeated key silently wins. This loader has YAML 1.2's plain scalars, keeps every key as text and refuses repeated keys.
 """
 
 import re
-from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -26,29 +26,45 @@ _SCALARS = {
     "float": rf"[-+]?(?:{_DIGITS}\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?",
     "merge": r"<<",
 }
+_SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # PyYAML has the former if it was built with libyaml
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(_SafeLoader):  # type: ignore[misc]
     depth = 0
 
-    def compose_node(self, parent: Any, index: Any) -> Any:
+    def descend_resolver(self, parent: Any, index: Any) -> None:
+        """PyYAML calls this on entering a node, and `ascend_resolver` on leaving it."""
         self.depth += 1
         if self.depth > MOST_DEPTH:
             raise ValueError(f"it is nested more than {MOST_DEPTH} levels deep")
-        node = super().compose_node(parent, index)
+
+    def ascend_resolver(self) -> None:
         self.depth -= 1
-        return node
 
     def construct_document(self, node: yaml.Node) -> Any:
         waiting, count = [node], 0
         while waiting:
-            if isinstance(value := waiting.pop().value, list):
-                waiting += [part for item in value for part in (item if isinstance(item, tuple) else [item])]
-            if (count := count + 1) + len(waiting) > MOST_VALUES:
+            current = waiting.pop()
+            if isinstance(current, yaml.MappingNode):
+                waiting += [part for pair in current.value for part in pair]
+            elif isinstance(current, yaml.SequenceNode):
+                waiting += current.value
+            count += 1
+            if count + len(waiting) > MOST_VALUES:
                 raise ValueError(f"with its aliases written out it has more than {MOST_VALUES:,} values")
         return super().construct_document(node)
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+    def construct_sequence(self, node: yaml.SequenceNode, deep: bool = False) -> Any:
+        for first, second in pairwise(node.value):
+            # [100,200] is two numbers, but [12,000] is meant as one.
+            if isinstance(second, yaml.ScalarNode) and re.fullmatch("0[0-9]+", second.value):
+                _refuse_split_number(first, second)
+        return super().construct_sequence(node, deep)
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        for (_, before), (key, value) in pairwise(node.value):
+            if value.value == "":  # {steps: 12,500} is read as the key 500 with no value
+                _refuse_split_number(before, key)
         lines: dict[str, int] = {}
         for key, _ in node.value:
             name = str(key.value)
@@ -56,41 +72,84 @@ class _Loader(yaml.SafeLoader):
                 problem = f"duplicate key '{name}', first given on line {lines[name]}. Keep one of the two"
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
             lines[name] = key.start_mark.line + 1
+            if key.tag in (_TAG + "int", _TAG + "float", _TAG + "bool"):
+                key.tag = _TAG + "str"
         return super().construct_mapping(node, deep)
+
+
+class _TextLoader(_Loader):
+    """Leaves numbers and truth values as they were typed."""
 
 
 _Loader.yaml_implicit_resolvers = {}
 for _name, _pattern in _SCALARS.items():
     _Loader.add_implicit_resolver(_TAG + _name, re.compile(rf"(?:{_pattern})\Z"), None)
 _Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value))
+for _name in ("int", "float", "bool"):
+    _TextLoader.add_constructor(_TAG + _name, lambda _, node: node.value)
 
 
-class _QuickLoader(_Loader):
-    """Takes its events from libyaml, which is several times faster and words its errors less well."""
+def _refuse_split_number(first: yaml.Node, second: yaml.Node) -> None:
+    """Between brackets or braces a comma separates values, even in the middle of a number."""
+    touching = first.tag == second.tag == _TAG + "int" and first.end_mark.index + 1 == second.start_mark.index
+    if touching and re.fullmatch(r"[-+]?(0|[1-9][0-9]{0,2})", first.value):
+        problem = comma_advice(f"{first.value},{second.value}")
+        raise yaml.MarkedYAMLError(problem=problem, problem_mark=first.start_mark)
 
-    def __init__(self, text: str | bytes) -> None:
-        super().__init__("")
-        parser = yaml.CSafeLoader(text)
-        vars(self).update({name: getattr(parser, name) for name in ("check_event", "peek_event", "get_event")})
+
+def comma_advice(number: str) -> str:
+    """Say how to write a number that was typed with a comma."""
+    if re.fullmatch(r"[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+", number):
+        return f"'{number}' has a comma, which a number in YAML cannot have. Write {number.replace(',', '')}"
+    return f"'{number}' has a comma, which a number in YAML cannot have. Write decimals with a point, as in 0.5"
+
+
+class Document(dict[str, Any]):
+    """A parsed mapping that remembers its text, so that a label typed as `1.10` need not become 1.1."""
+
+    text: str | bytes = ""
+
+    def as_typed(self) -> Any:
+        """The same tree, with every number and truth value as the text that was typed."""
+        return _load(self.text, _TextLoader)
+
+
+def _load(text: str | bytes, loader: Any) -> Any:
+    documents = [document for document in yaml.load_all(text, loader) if document is not None]
+    if len(documents) > 1:
+        raise ValueError("a line of `---` splits it into several documents. Remove that line, or use two files")
+    return documents[0] if documents else None
 
 
 def parse_yaml(text: str | bytes, source: str) -> Any:
-    """Parse one document. `source` names it in error messages."""
+    """Parse one document; empty ones around it are ignored. `source` names it in error messages."""
     try:
-        if yaml.__with_libyaml__:
-            with suppress(yaml.YAMLError):
-                return yaml.load(text, _QuickLoader)
-        return yaml.load(text, _Loader)
+        content = _load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
-        if error.problem_mark and "\N{NO-BREAK SPACE}" in (error.problem_mark.buffer or ""):
-            hint = " The file has non-breaking spaces, as web pages do; replace them by plain ones."
-        raise UserError(f"{source}{line}: {error.problem}.{hint}") from None
-    except yaml.YAMLError:
+        raise UserError(f"{source}{line}: {error.problem}.{_hint(error, text)}") from None
+    except (yaml.YAMLError, UnicodeError):
         raise UserError(f"{source}: not readable as text. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         raise UserError(f"{source}: not valid YAML: {error}.") from None
+    if isinstance(content, dict):
+        content = Document(content)
+        content.text = text
+    return content
+
+
+def _hint(error: yaml.MarkedYAMLError, text: str | bytes) -> str:
+    """Name the likely cause of a syntax error, which the parser's own words seldom do."""
+    if not isinstance(error, yaml.scanner.ScannerError | yaml.parser.ParserError) or error.problem_mark is None:
+        return ""
+    lines = (text if isinstance(text, str) else text.decode(errors="replace")).splitlines()
+    if any("\N{NO-BREAK SPACE}" in line for line in lines):
+        return " The file has non-breaking spaces, as web pages do; replace them by plain ones."
+    if re.match(r" *\t", "".join(lines[error.problem_mark.line : error.problem_mark.line + 1])):
+        return " Indent with spaces, not tabs."
+    if error.context_mark and error.context_mark.line != error.problem_mark.line and "block" not in str(error.context):
+        return f" Is a bracket or a quote on line {error.context_mark.line + 1} left open, or a colon missing there?"
+    return " Check its indentation, and put quotes around text that has a colon or starts with a symbol."
 
 
 def read_yaml(path: Path) -> Any:
