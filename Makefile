@@ -1,5 +1,5 @@
 PYTHON ?= python3
-# auto, cpu or cuda. On a login node without a GPU, `cpu` is enough: jobs run in the image.
+# auto, cpu, cuda or cuda12. On a login node without a GPU, `cpu` is enough: jobs run in the image.
 TORCH ?= auto
 BIN := .venv/bin
 ENV := .venv/.installed
@@ -47,6 +47,9 @@ benchmarks: $(ENV)  ## the tables of docs/performance.md; select some with only=
 lock:
 	echo "labmaze; python_version < '3.13'" | uv pip compile pyproject.toml --overrides - --all-extras \
 	    --universal --python-version 3.11 --no-annotate --custom-compile-command "make lock" --quiet -o requirements.lock
+	{ echo "# Written by make lock. The cuda12 variant installs these in place of torch and CUDA in requirements.lock."; \
+	    echo "torch==2.7.1" | uv pip compile - --python-version 3.11 --python-platform x86_64-manylinux_2_28 \
+	    --no-annotate --quiet | grep -E '^(torch|triton|nvidia-.*)=='; } >workflow/container/cuda12.lock
 
 clean:  ## results are never removed
 	rm -rf .venv

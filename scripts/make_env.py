@@ -1,7 +1,6 @@
 """Build a virtual environment from the lock file. The Makefile and the container image both use this."""
 
 import argparse
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,51 +8,93 @@ import venv
 from pathlib import Path
 
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
-CUDA_ONLY = ("nvidia-", "cuda-", "triton==")
+TORCH_AND_CUDA = ("torch==", "triton==", "nvidia-", "cuda-")
+LINTERS = ("black==", "grimp==", "import-linter==", "mypy==", "pandas-stubs==", "ruff==", "shfmt-py==", "snakefmt==")
+
+# An image is read-only, so its bytecode must be written now. Importing what the jobs import writes the part that they
+# need, and shows that the packages load. Most of the other files are test suites, which take minutes to compile.
+JOB_IMPORTS = """
+import torch, torch._dynamo, torch._inductor.compile_fx, torch._inductor.codegen.cpp, torch._inductor.codegen.triton
+import torch._inductor.fx_passes.mkldnn_fusion, torch._inductor.scheduler, torch._inductor.kernel, safetensors.torch
+import ale_py, dm_control.suite, gymnasium, metaworld, pybullet, OpenGL.GL, mujoco.egl
+import filelock, jinja2, psutil, pydantic.main, rich.progress, rich.table, tabulate, yaml
+import matplotlib.backends.backend_agg, matplotlib.backends.backend_pdf, matplotlib.backends.backend_svg
+import rliable.library, rliable.metrics, seaborn
+"""
 
 
-def has_gpu() -> bool:
-    """Whether NVIDIA's driver lists one."""
-    program = shutil.which("nvidia-smi")
-    return bool(program) and subprocess.run([str(program), "-L"], capture_output=True, check=False).returncode == 0
+def suitable_torch() -> str:
+    """The build for this machine's GPUs. CUDA 13 needs driver 580 and compute capability 7.5."""
+    command = ["nvidia-smi", "--query-gpu=driver_version,compute_cap", "--format=csv,noheader"]
+    try:
+        lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    except (OSError, subprocess.CalledProcessError):
+        return "cpu"
+    gpus = [line.split(",") for line in lines]
+    if any(int(driver.split(".")[0]) < 580 or float(capability) < 7.5 for driver, capability in gpus):
+        return "cuda12"
+    return "cuda" if gpus else "cpu"
 
 
-def pip_install(environment: Path, *arguments: str, optional: bool = False) -> bool:
-    """The lock is complete, so pip resolves nothing."""
-    command = [str(environment / "bin/python"), "-m", "pip", "install", "-qq", "--no-deps", *arguments]
-    failed = subprocess.run(command, capture_output=optional, check=False).returncode
+def read_pins(lock: Path) -> list[str]:
+    """The requirements of a lock file."""
+    return [line for line in lock.read_text().splitlines() if line and not line.startswith("#")]
+
+
+def pip_install(pip: list[str], *arguments: str, optional: bool = False) -> bool:
+    """Run `pip`, which is the start of an install command, and return whether it succeeded."""
+    failed = subprocess.run([*pip, *arguments], capture_output=optional, check=False).returncode
     if failed and not optional:
         sys.exit("make_env: pip failed; its message is above.")
     return not failed
 
 
-def install_cpu_torch(environment: Path, pin: str) -> bool:
+def install_cpu_torch(pip: list[str], pin: str) -> bool:
     """Look in pip's configured sources first, and then in PyTorch's own index."""
     sources: list[list[str]] = [[], ["--index-url", CPU_INDEX, "--retries", "1", "--timeout", "20"]]
-    return any(pip_install(environment, f"{pin}+cpu", *source, optional=True) for source in sources)
+    return any(pip_install(pip, f"{pin}+cpu", *source, optional=True) for source in sources)
 
 
 def main() -> None:
-    """Install everything in the lock, less the CUDA libraries if torch's CPU build will do."""
+    """Install everything in the lock, with the chosen build of torch."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("environment", type=Path)
     parser.add_argument("--lock", type=Path, default=Path("requirements.lock"))
-    parser.add_argument("--torch", choices=["auto", "cpu", "cuda"], default="auto")
+    parser.add_argument("--cuda12-lock", type=Path, default=Path("workflow/container/cuda12.lock"))
+    parser.add_argument("--torch", choices=["auto", "cpu", "cuda", "cuda12"], default="auto")
+    parser.add_argument("--for-image", action="store_true", help="leave out the linters and the unused bytecode")
     arguments = parser.parse_args()
     if not (3, 11) <= sys.version_info[:2] <= (3, 13):
         sys.exit("make_env: Meta-World and viewrl need Python 3.11 to 3.13. Choose one: make PYTHON=python3.12")
 
     print(f"Installing {arguments.lock} into {arguments.environment}; this takes a few minutes.", flush=True)
     venv.create(arguments.environment, with_pip=True, symlinks=True)
-    pins = [line for line in arguments.lock.read_text().splitlines() if line and not line.startswith("#")]
-    if sys.platform == "linux" and (arguments.torch == "cpu" or (arguments.torch == "auto" and not has_gpu())):
-        if install_cpu_torch(arguments.environment, next(pin for pin in pins if pin.startswith("torch=="))):
-            pins = [pin for pin in pins if not pin.startswith(("torch==", *CUDA_ONLY))]
-        else:
+    python = str(arguments.environment / "bin/python")
+    pip = [python, "-m", "pip", "install", "-qq", "--no-deps"]  # the lock is complete, so pip resolves nothing
+    pins = read_pins(arguments.lock)
+    if arguments.for_image:
+        pip.append("--no-compile")
+        pins = [pin for pin in pins if not pin.startswith(LINTERS)]
+
+    if sys.platform == "linux":
+        variant = suitable_torch() if arguments.torch == "auto" else arguments.torch
+        others = [pin for pin in pins if not pin.startswith(TORCH_AND_CUDA)]
+        if variant == "cuda12":
+            pins = others + read_pins(arguments.cuda12_lock)
+        elif variant == "cpu" and install_cpu_torch(pip, next(pin for pin in pins if pin.startswith("torch=="))):
+            pins = others
+        elif variant == "cpu":
             print("No CPU build of torch is within reach; taking the CUDA build, of about 3 GB.", flush=True)
+        # With ==, pip would prefer a "+cpu" build that it finds on a mirror or in a wheel folder.
+        pins = [pin.replace("==", "===", 1) if pin.startswith("torch==") else pin for pin in pins]
     with tempfile.NamedTemporaryFile("w", suffix=".txt") as file:
         print(*pins, sep="\n", file=file, flush=True)
-        pip_install(arguments.environment, "--requirement", file.name)
+        pip_install(pip, "--requirement", file.name)
+
+    if arguments.for_image:
+        for imports in JOB_IMPORTS.strip().splitlines():
+            if subprocess.run([python, "-Ic", imports], env={"MUJOCO_GL": "egl"}, check=False).returncode:
+                sys.exit("make_env: an installed package does not import; its error is above.")
 
 
 if __name__ == "__main__":

@@ -15,29 +15,61 @@ MINE, OTHER = UUID(int=1), UUID(int=2)
 
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch):
-    chosen = ("MUJOCO_GL", "MUJOCO_EGL_DEVICE_ID", "PYOPENGL_PLATFORM")
+    chosen = (
+        "MUJOCO_GL",
+        "MUJOCO_EGL_DEVICE_ID",
+        "PYOPENGL_PLATFORM",
+        "VIEWRL_WORKING_GL",
+        "DISPLAY",
+        "WAYLAND_DISPLAY",
+    )
     monkeypatch.setattr(os, "environ", {key: value for key, value in os.environ.items() if key not in chosen})
 
 
-def test_without_a_gl_library_one_message_gives_the_install_line(monkeypatch):
+def rendering(*before, **variables):
+    """Draw a frame of DMC in a new process, as `viewrl doctor` does, and print the backend."""
+    code = [
+        "import os, viewrl.training.selftest as selftest, viewrl.core.errors as errors",
+        *before,
+        "with errors.reported(): selftest.describe_rendering('dmc', 'cpu'); print(os.environ['MUJOCO_GL'])",
+    ]
+    command = [sys.executable, "-c", "\n".join(code)]
+    return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, check=False)
+
+
+def test_without_a_gl_library_one_message_gives_the_loaders_error_and_the_install_line(monkeypatch):
     monkeypatch.setattr(gl, "_LIBRARIES", {"egl": "libNotThere.so"})
-    with pytest.raises(UserError, match="apt-get install libegl1"):
+    with pytest.raises(UserError, match=r"libNotThere\.so: cannot open shared object.*apt-get install libegl1"):
         gl.choose_backend()
 
 
-def test_a_users_backend_is_kept():
-    os.environ["MUJOCO_GL"] = "osmesa"
-    assert gl.choose_backend() == "osmesa"
+@pytest.mark.parametrize(
+    ("variables", "backend"),
+    [
+        ({"MUJOCO_GL": "osmesa", "PYOPENGL_PLATFORM": "egl"}, "osmesa"),
+        ({"MUJOCO_GL": " EGL", "PYOPENGL_PLATFORM": "osmesa"}, "egl"),
+        ({"PYOPENGL_PLATFORM": "osmesa"}, "osmesa"),
+        ({"PYOPENGL_PLATFORM": "glx", "MUJOCO_GL": ""}, "egl"),
+    ],
+)
+def test_a_users_backend_is_kept_and_both_variables_agree_on_it(monkeypatch, variables, backend):
+    monkeypatch.setattr(gl, "_problem", lambda backend: None)
+    os.environ.update(variables)
+    gl.prepare_gl.__wrapped__()
+    assert os.environ["MUJOCO_GL"] == os.environ["PYOPENGL_PLATFORM"] == backend
+
+
+@pytest.mark.parametrize(("backend", "cause"), [("glfw", "DISPLAY"), ("vulkan", "invalid value")])
+def test_a_backend_that_cannot_work_is_refused_with_its_cause(backend, cause):
+    os.environ["MUJOCO_GL"] = backend
+    with pytest.raises(UserError, match=f"MUJOCO_GL={backend} cannot render here: .*{cause}.*Unset MUJOCO_GL"):
+        gl.choose_backend()
 
 
 def test_osmesa_takes_over_from_an_egl_without_drivers():
-    if not gl._installed("osmesa"):
+    if gl.loader_error("libOSMesa.so.8"):
         pytest.skip("needs libosmesa6")
-    code = (
-        "import os, viewrl.training.selftest as s; s.describe_rendering('dmc', 'cpu'); print(os.environ['MUJOCO_GL'])"
-    )
-    broken = os.environ | {"__EGL_VENDOR_LIBRARY_FILENAMES": "/none.json"}
-    done = subprocess.run([sys.executable, "-c", code], env=broken, capture_output=True, text=True, check=False)
+    done = rendering(__EGL_VENDOR_LIBRARY_FILENAMES="/none.json")
     assert (done.stdout, done.stderr) == ("osmesa\n", "")
 
 
@@ -49,10 +81,19 @@ def test_the_rendering_gpu_is_found_by_identity(monkeypatch, mine):
         assert devices[int(os.environ.pop("MUJOCO_EGL_DEVICE_ID"))] is mine
 
 
-def test_another_jobs_gpu_is_refused(monkeypatch):
-    monkeypatch.setattr(egl_devices, "egl_devices", lambda: [EGLDevice(OTHER, 0)])
-    with pytest.raises(UserError, match="another job's"):
-        egl_devices.render_on(MINE, 0)
+@pytest.mark.parametrize(
+    ("mesa", "expected"), [([EGLDevice(None, None, software=True)], ("egl", "1")), ([], ("osmesa", None))]
+)
+def test_frames_are_drawn_in_software_rather_than_on_another_jobs_gpu(monkeypatch, mesa, expected):
+    monkeypatch.setattr(egl_devices, "egl_devices", lambda: [EGLDevice(OTHER, 0), *mesa])
+    egl_devices.render_on(MINE, 0)
+    assert (os.environ["MUJOCO_GL"], os.environ.get("MUJOCO_EGL_DEVICE_ID")) == expected
+
+
+def test_software_rendering_on_purpose_finds_mesas_device_over_an_earlier_choice():
+    choose = "from viewrl.envs.egl_devices import render_in_software; render_in_software()"
+    done = rendering(choose, MUJOCO_EGL_DEVICE_ID="63")
+    assert (done.stdout, done.stderr) == ("egl\n", "")
 
 
 def test_the_real_device_list_is_mujocos():

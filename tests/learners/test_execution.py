@@ -46,7 +46,7 @@ def test_the_default_path_learns(device):
 
 def test_what_each_device_gets_by_default(monkeypatch):
     monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: SimpleNamespace(total_memory=80e9))
-    monkeypatch.setattr(execution, "_can_compile", lambda: True)
+    monkeypatch.setattr(execution, "compile_problem", lambda device: None)
 
     def chosen(algorithm, task, *settings, device="cuda", **options):
         return set_up(

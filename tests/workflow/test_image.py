@@ -1,5 +1,7 @@
 import re
+import runpy
 import shutil
+import subprocess
 import tomllib
 from importlib import metadata
 
@@ -12,9 +14,9 @@ from viewrl.core.yaml_io import read_yaml
 from viewrl.study.study import Study
 from viewrl.workflow import container
 from viewrl.workflow.container import Container
-from viewrl.workflow.image import Recipe
+from viewrl.workflow.recipe import Recipe
 
-from support import ROOT
+from support import ROOT, script
 
 
 def locked():
@@ -37,9 +39,9 @@ def test_the_image_and_conda_install_the_lock_and_nothing_else():
     assert (conda, pip) == (["python=3.11", "pip"], {"pip": ["--requirement requirements.lock", "--editable ."]})
     recipe = Recipe("cuda")
     commands = "\n".join(text for word, text in recipe.instructions() if word == "RUN")
-    assert f"--lock {dict(recipe.files())['requirements.lock']} --torch cuda" in commands
+    assert f"--lock {dict(recipe.files())['requirements.lock']} --torch ${{VARIANT}}" in commands
     assert "pip install" not in commands
-    assert re.search(r":\d+\.\d+", recipe.instructions()[0][1])
+    assert re.search(r"From: \S+:\d+\.\d+", recipe.definition())
     assert "nvidia-cudnn" in (ROOT / "requirements.lock").read_text()
 
 
@@ -48,7 +50,7 @@ def test_the_apptainer_definition_is_the_dockerfile(tmp_path):
     assert definition.startswith("Bootstrap: docker\nFrom: docker.io/library/debian:")
     assert "10_nvidia.json /usr/share/glvnd/egl_vendor.d/10_nvidia.json" in definition
     assert "export NVIDIA_DRIVER_CAPABILITIES=compute,graphics" in definition
-    assert "--torch cpu" in definition
+    assert definition.index("export VARIANT=cpu") < definition.index("--torch ${VARIANT}")
     assert Recipe("cpu", str(tmp_path)).definition().startswith(f"Bootstrap: localimage\nFrom: {tmp_path}")
 
 
@@ -73,3 +75,70 @@ def test_a_named_image_is_never_built():
     Container(Study({"--config": {"image": "docker://example/viewrl:1"}}), cuda=False).prepare()
     with pytest.raises(UserError, match=r"--config: image: none\.sif does not exist"):
         Container(Study({"--config": {"image": "none.sif"}}), cuda=False).prepare()
+
+
+def test_each_variant_has_an_image_of_its_own():
+    assert len({Recipe(variant).content() for variant in ("cpu", "cuda", "cuda12")}) == 3
+    pins = (ROOT / "workflow/container/cuda12.lock").read_text()
+    assert "torch==2.7.1" in pins
+    assert "cu13" not in pins
+
+
+def test_a_study_holds_only_the_files_that_it_changes(tmp_path):
+    assert Recipe("cpu", root=tmp_path).content() == Recipe("cpu").content()
+    (tmp_path / "requirements.lock").write_text("numpy==2.0\n")
+    Recipe("cpu", root=tmp_path).write_context(tmp_path / "context")
+    assert (tmp_path / "context/requirements.lock").read_text() == "numpy==2.0\n"
+    assert (tmp_path / "context/scripts/make_env.py").read_bytes() == (ROOT / "scripts/make_env.py").read_bytes()
+
+
+def test_unedited_copies_from_the_first_release_give_way_to_the_current_recipe(tmp_path):
+    (tmp_path / "scripts").mkdir()
+    for name in ("Dockerfile", "requirements.lock", "scripts/make_env.py"):
+        shown = subprocess.run(["git", "show", f"3bfcfcf:{name}"], cwd=ROOT, capture_output=True, check=False)
+        if shown.returncode:
+            pytest.skip("needs the repository's history")
+        (tmp_path / name).write_bytes(shown.stdout)
+    assert Recipe("cuda", root=tmp_path).content() == Recipe("cuda").content()
+    with (tmp_path / "Dockerfile").open("a") as dockerfile:
+        dockerfile.write("RUN pip install six\n")
+    assert "(pip install six) || exit" in Recipe("cuda", root=tmp_path).definition()
+    with pytest.raises(UserError, match="does not know the variant cuda12"):
+        Recipe("cuda12", root=tmp_path).write_context(tmp_path / "context")
+
+
+def test_a_dockerfile_as_people_write_it_is_translated(tmp_path):
+    lines = ["from debian:12 AS only", "LABEL a=b", "env A=1", "run echo a \\", "  # why", "  && echo b", "CMD x"]
+    (tmp_path / "Dockerfile").write_bytes("\r\n".join(lines).encode())
+    definition = Recipe("cpu", root=tmp_path).definition()
+    assert "From: debian:12\n" in definition
+    assert "%post\n    export A=1\n    (echo a   && echo b) || exit\n" in definition
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("USER me", "USER has no Apptainer form"), ("FROM other", "exactly one FROM"), ("COPY none /", "no such file")],
+)
+def test_what_apptainer_cannot_build_is_refused(tmp_path, text, message):
+    (tmp_path / "Dockerfile").write_text(f"FROM debian\n{text}\n")
+    with pytest.raises(UserError, match=message):
+        Recipe("cpu", root=tmp_path).definition()
+
+
+@pytest.mark.parametrize(
+    ("driver", "capability", "variant"),
+    [("580.65.06", "7.5", "cuda"), ("580.65.06", "7.0", "cuda12"), ("570.1", "9.0", "cuda12")],
+)
+def test_the_variant_follows_the_machines_gpu_and_driver(tmp_path, monkeypatch, driver, capability, variant):
+    answers = f'echo "${{1#*=}}" | sed "s/driver_version/{driver}/; s/compute_cap/{capability}/; s/,/, /"'
+    monkeypatch.setenv("PATH", script(tmp_path / "nvidia-smi", answers)["PATH"])
+    assert Container(Study({}), cuda=True).recipe.variant == variant
+    assert runpy.run_path(ROOT / "scripts/make_env.py")["suitable_torch"]() == variant
+
+
+def test_the_hosts_variables_stay_out_unless_they_are_meant_for_the_image(monkeypatch):
+    monkeypatch.setenv("APPTAINERENV_CXX", "g++")
+    (made := Container(Study({}), cuda=False)).arguments("--env A=1,MUJOCO_GL=osmesa")
+    host = dict.fromkeys(["CC", "CXX", "MUJOCO_GL", "PYOPENGL_PLATFORM", "PYTHONHOME", "SLURM_JOB_ID"], "x")
+    shown = subprocess.check_output(made.python()[:-2], env=host | {"LD_PRELOAD": ""}, text=True)  # without Python
+    assert {line.partition("=")[0] for line in shown.split()} == {"CXX", "MUJOCO_GL", "SLURM_JOB_ID", "PYTHONPATH"}

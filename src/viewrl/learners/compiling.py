@@ -11,13 +11,16 @@ from viewrl.nets.encoder import Code
 
 
 def compiled(function: Callable[..., tuple[Any, ...]], **options: Any) -> Callable[..., tuple[Any, ...]]:
-    """Only the first result keeps its gradient. The others are copied, since a CUDA graph reuses its memory."""
+    """Compile a function that returns a loss and then other results.
+
+    Only the loss keeps its gradient. The other results are copied, since a CUDA graph reuses their memory.
+    """
 
     def whole(*arguments: Any) -> tuple[Any, ...]:
         first, *others = function(*arguments)
         return first, *(_each(other, torch.detach) for other in others)
 
-    # Dynamo keeps its graphs with a function's code, and allows each only a few.
+    # Dynamo caches graphs on a function's code object and allows each only a few, so every loss gets its own.
     whole.__code__ = whole.__code__.replace(co_name=function.__name__)
     graph = torch.compile(whole, fullgraph=True, dynamic=False, **options)
 
@@ -30,6 +33,7 @@ def compiled(function: Callable[..., tuple[Any, ...]], **options: Any) -> Callab
 
 
 def _each(value: Any, function: Callable[[Tensor], Tensor]) -> Any:
+    """Apply `function` to a tensor, or to every tensor in a dictionary or a `Code`."""
     if isinstance(value, dict):
         return {name: function(item) for name, item in value.items()}
     if isinstance(value, Code):

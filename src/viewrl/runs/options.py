@@ -29,5 +29,5 @@ class Options(Model):
 
 
 def default_workers(settings: Settings, *, gpu: bool) -> int:
-    """Processes for the environments. A run on a CPU keeps to one core, and one environment gains nothing."""
+    """How many processes step the environments. A run on a CPU, or with one environment, steps them itself."""
     return min(settings.env.parallel, GPU_WORKERS) if gpu and settings.env.parallel > 1 else 0

@@ -4,16 +4,23 @@ import importlib.util
 import logging
 import os
 import shutil
+import sys
+import sysconfig
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
 
+from viewrl.core.errors import UserError
 from viewrl.core.plugins import PLUGIN_SLOTS
 from viewrl.core.settings import Settings
+from viewrl.envs.egl_devices import render_in_software
 from viewrl.runs.options import Options, default_workers
+from viewrl.training.compile_cache import share_compiled_kernels
 
 _REPLAY_SHARE = 0.5  # of a run's part of the GPU's memory
 _GPU_EPISODES = 10  # that an evaluation plays together
+_TRITON_CAPABILITY = (7, 0)
 _log = logging.getLogger(__name__)
 
 
@@ -28,29 +35,60 @@ class Execution:
 
 
 def set_up(settings: Settings, device: torch.device, options: Options) -> Execution:
-    """Sets torch's process-wide switches, and must come before the first computation on a GPU."""
-    gpu, exact = device.type == "cuda", options.deterministic
-    if exact:
-        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-        torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
-    if exact != torch.are_deterministic_algorithms_enabled():
-        torch.use_deterministic_algorithms(exact)
-    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = gpu and settings.precision != "fp32"
-    torch.backends.cudnn.benchmark = not exact
-
-    own_code = any(getattr(settings.plugin, kind) for kind in PLUGIN_SLOTS if kind != "environment")
-    compiling = options.compile == "on" or (options.compile == "auto" and gpu and not exact and not own_code)
-    if compiling and options.compile == "auto" and not _can_compile():
-        _log.warning("Triton or a C compiler is missing, so updates are not compiled and will be slower")
-        compiling = False
+    """Set torch's and MuJoCo's process-wide switches. Call this before making a simulator or a network."""
+    gpu = device.type == "cuda"
+    _set_numerics(tf32=gpu and settings.precision != "fp32", deterministic=options.deterministic)
+    if options.software_rendering:
+        render_in_software()
+    compiling = _should_compile(settings, device, options)
+    if compiling and options.compile_cache:
+        share_compiled_kernels(Path(options.compile_cache), settings, device)
     workers = default_workers(settings, gpu=gpu) if options.workers is None else options.workers
     if not gpu:
         return Execution(workers, compile_mode="default" if compiling else None)
-    together = 0 if settings.evaluation.parallel else min(_GPU_EPISODES, settings.evaluation.final_episodes)
-    room = _REPLAY_SHARE * torch.cuda.get_device_properties(device).total_memory / options.runs_per_gpu
-    return Execution(workers, together, "reduce-overhead" if compiling else None, room)
+    evaluation_envs = 0 if settings.evaluation.parallel else min(_GPU_EPISODES, settings.evaluation.final_episodes)
+    replay_bytes = _REPLAY_SHARE * torch.cuda.get_device_properties(device).total_memory / options.runs_per_gpu
+    return Execution(workers, evaluation_envs, "reduce-overhead" if compiling else None, replay_bytes)
 
 
-def _can_compile() -> bool:
-    compilers = (os.environ.get("CC", "gcc"), "clang")
-    return bool(importlib.util.find_spec("triton")) and any(map(shutil.which, compilers))
+def _set_numerics(*, tf32: bool, deterministic: bool) -> None:
+    if deterministic:
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+        torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
+    if deterministic != torch.are_deterministic_algorithms_enabled():
+        torch.use_deterministic_algorithms(deterministic)
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = tf32
+    torch.backends.cudnn.benchmark = not deterministic
+
+
+def _should_compile(settings: Settings, device: torch.device, options: Options) -> bool:
+    """`auto` compiles on a GPU, except for a deterministic run or one with the user's own training code."""
+    own_code = any(getattr(settings.plugin, kind) for kind in PLUGIN_SLOTS if kind != "environment")
+    by_default = device.type == "cuda" and not options.deterministic and not own_code
+    if options.compile == "off" or (options.compile == "auto" and not by_default):
+        return False
+    if not (problem := compile_problem(device)):
+        return True
+    if options.compile == "on":
+        raise UserError(f"compile: {problem} Or set compile to off.")
+    _log.warning("Updates are not compiled, and will be slower: %s", problem)
+    return False
+
+
+def compile_problem(device: torch.device) -> str | None:
+    """What torch.compile lacks for this device, and the fix. None if it lacks nothing."""
+    if device.type == "cuda":
+        if not importlib.util.find_spec("triton"):
+            return "Triton is not installed. Install a CUDA build of torch with `make clean env`."
+        if torch.cuda.get_device_capability(device) < _TRITON_CAPABILITY:
+            return f"Triton does not support the {torch.cuda.get_device_name(device)}; it needs a V100 or newer."
+        variable, defaults = "CC", ["gcc", "clang"]  # Triton builds its launchers in C
+    else:
+        variable, defaults = "CXX", ["clang++" if sys.platform == "darwin" else "g++"]
+    if variable in os.environ and not shutil.which(os.environ[variable]):
+        return f"{variable} names '{os.environ[variable]}', which is not a program here. Unset {variable}."
+    if variable not in os.environ and not any(map(shutil.which, defaults)):
+        return f"{defaults[0]} is not installed. On Debian or Ubuntu, run: sudo apt-get install g++."
+    if not (header := Path(sysconfig.get_path("include"), "Python.h")).exists():
+        return f"{header} is missing. On Debian or Ubuntu, run: sudo apt-get install python3-dev."
+    return None

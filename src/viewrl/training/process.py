@@ -9,7 +9,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def prepare_process(threads: int) -> None:
-    """Call once, before training."""
+    """Set the number of threads, and two switches for speed. Call this once, before training."""
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)  # Adam's moments of dead units would otherwise slow a CPU down severalfold
     if platform.libc_ver()[0] == "glibc":

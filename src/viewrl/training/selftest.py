@@ -1,15 +1,18 @@
-"""Draw one frame of a suite as a run would: `python -m viewrl.training.selftest SUITE DEVICE`."""
+"""The checks of `viewrl doctor` that load torch or a simulator, each for a process of its own.
+
+Run `python -m viewrl.training.selftest` with `SUITE DEVICE`, `--gpu` or `--compiler DEVICE`.
+"""
 
 import sys
 
-from viewrl.core.errors import reported
+from viewrl.core.errors import UserError, reported
 from viewrl.envs.simulator import make_simulator
 from viewrl.study.catalog import Catalog
 from viewrl.study.extras import require
 
 
 def describe_rendering(suite: str, device: str) -> str:
-    """The renderer's name, if it works."""
+    """Draw one frame of a suite as a run would, and return the renderer's name."""
     require([suite])
 
     from viewrl.training.device import check_frames, check_renderer, choose_device
@@ -25,6 +28,37 @@ def describe_rendering(suite: str, device: str) -> str:
     return simulator.renderer()
 
 
+def describe_gpu() -> str:
+    """Run real kernels on the GPU, and return its name with the versions that computed."""
+    require([])
+
+    import torch
+
+    from viewrl.training.device import choose_device
+
+    name = torch.cuda.get_device_name(choose_device("auto"))
+    return f"{name} computes, with torch {torch.__version__} and CUDA {torch.version.cuda}"
+
+
+def describe_compiler(device: str) -> str:
+    """Look for all that torch.compile needs on a device."""
+    require([])
+
+    import torch
+
+    from viewrl.training.execution import compile_problem
+
+    if problem := compile_problem(torch.device(device)):
+        raise UserError(f"updates cannot be compiled: {problem}")
+    return f"a compiler and Python's headers are there for {device}"
+
+
 if __name__ == "__main__":
     with reported():
-        print(describe_rendering(*sys.argv[1:]))
+        match sys.argv[1:]:
+            case ["--gpu"]:
+                print(describe_gpu())
+            case ["--compiler", device]:
+                print(describe_compiler(device))
+            case arguments:
+                print(describe_rendering(*arguments))

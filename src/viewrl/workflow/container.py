@@ -4,48 +4,79 @@ import hashlib
 import os
 import re
 import shlex
+from functools import cached_property
 from pathlib import Path
 
 from viewrl.core.errors import UserError
+from viewrl.core.gpus import suitable_variant
 from viewrl.core.places import IN_CHECKOUT, PACKAGE
 from viewrl.core.plugins import PLUGIN_SLOTS
 from viewrl.study.study import Study
-from viewrl.workflow.image import Recipe
+from viewrl.workflow.image import build_image, check_image
+from viewrl.workflow.recipe import Recipe
 
 PYTHON = "/opt/venv/bin/python"
 _GPU_DEVICES = (Path("/dev/nvidiactl"), Path("/dev/dxg"))  # Linux, and Windows' subsystem
+_START_OPTIONS = ("--userns", "-u", "--unsquash", "--fakeroot", "-f")  # which decide how an image is mounted
+
+# Apptainer hands the host's environment to the image. These name the host's programs and libraries, which the image
+# does not have; `module load` sets many of them.
+_HOST_ONLY = (
+    *("PYTHONHOME", "PYTHONPYCACHEPREFIX", "LD_PRELOAD", "LD_AUDIT", "MPLBACKEND"),
+    *("CC", "CXX", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX"),
+    *("CUDA_HOME", "CUDA_PATH", "TRITON_PTXAS_PATH", "TRITON_LIBCUDA_PATH"),
+    *("MUJOCO_GL", "PYOPENGL_PLATFORM", "LIBGL_DRIVERS_PATH"),
+    *("__EGL_VENDOR_LIBRARY_DIRS", "__EGL_VENDOR_LIBRARY_FILENAMES"),
+)
 
 
 class Container:
     """The image is named after its recipe, so a changed lock builds a new one. No job has it as an input."""
 
     def __init__(self, study: Study, *, cuda: bool) -> None:
-        self.study, config = study, study.config
-        variant = config.image_variant if config.image_variant != "auto" else "cuda" if cuda else "cpu"
-        self.recipe = Recipe(variant, config.base_image or os.environ.get("VIEWRL_BASE_IMAGE"))
+        self.study, self._cuda = study, cuda
+        self._user_arguments: list[str] = []
         # An installed viewrl is reached through a link, since the packages beside it must stay out.
         self.code = PACKAGE.parent if IN_CHECKOUT else Path(".images/code").absolute()
-        digest = hashlib.sha256(self.recipe.content()).hexdigest()[:10]
-        self.image = os.path.expanduser(config.image or f".images/viewrl-{variant}-{digest}.sif")  # noqa: PTH111
-        if not re.fullmatch(r"[\w@%+=:,./-]+", self.image):
+        if study.config.image and not re.fullmatch(r"[\w@%+=:,./-]+", self.image):
             raise UserError(f"{study.where('image')}: Snakemake cannot quote this path. Link to it by a plain name.")
 
+    @cached_property
+    def recipe(self) -> Recipe:
+        """The chosen variant of the image. `auto` looks at this machine's GPUs, of which a login node has none."""
+        config = self.study.config
+        variant: str = config.image_variant
+        if variant == "auto":
+            variant = suitable_variant() if self._cuda else "cpu"
+        return Recipe(variant, config.base_image or os.environ.get("VIEWRL_BASE_IMAGE"))
+
+    @cached_property
+    def image(self) -> str:
+        """The image's path or URI."""
+        if given := self.study.config.image:
+            return os.path.expanduser(given)  # noqa: PTH111  Path() would turn the // of a URI into /
+        digest = hashlib.sha256(self.recipe.content()).hexdigest()[:10]
+        return f".images/viewrl-{self.recipe.variant}-{digest}.{self.study.config.image_format}"
+
     def prepare(self) -> None:
-        """Build the default image if it is missing. Snakemake pulls a URI by itself."""
+        """Build the default image if it is missing, and try it. Snakemake pulls a URI by itself."""
         if not IN_CHECKOUT:
             self.code.mkdir(parents=True, exist_ok=True)
             if (link := self.code / "viewrl").resolve() != PACKAGE.resolve():
                 link.unlink(missing_ok=True)
                 link.symlink_to(PACKAGE.resolve())
-        if "://" in self.image or Path(self.image).exists():
+        if "://" in self.image:
             return
-        if self.study.config.image:
-            raise UserError(f"{self.study.where('image')}: {self.image} does not exist. Leave it out to build one.")
-        self.recipe.build(Path(self.image), self.study.config.image_builder)
+        if not Path(self.image).exists():
+            if self.study.config.image:
+                raise UserError(f"{self.study.where('image')}: {self.image} does not exist. Leave it out to build one.")
+            build_image(self.recipe, Path(self.image), self.study.config.image_builder)
+        check_image(self.image, [word for word in self._user_arguments if word in _START_OPTIONS])
 
     def arguments(self, given: str) -> str:
         """Add to the user's arguments for `apptainer exec`. A cluster job does this again on its own node."""
-        words = shlex.split(given)
+        self._user_arguments = shlex.split(given)
+        words = list(self._user_arguments)
         if "--nv" not in words and any(device.exists() for device in _GPU_DEVICES):
             words.append("--nv")
         files = [f for e in self.study.experiments.values() for f in (e.path, *e.external_files)]
@@ -59,3 +90,14 @@ class Container:
                 if not path.is_relative_to(Path.cwd()) and mount not in words:
                     words += ["--mount", mount]
         return shlex.join(words)
+
+    def python(self) -> list[str]:
+        """The command that starts the image's Python with the host's viewrl, and with nothing else of the host's."""
+        unset = [word for name in _HOST_ONLY if not self._meant_for_image(name) for word in ("-u", name)]
+        return ["env", *unset, f"PYTHONPATH={self.code}", PYTHON, "-s"]
+
+    def _meant_for_image(self, name: str) -> bool:
+        """Whether the user has set a variable for the image on purpose, in one of Apptainer's ways."""
+        if f"APPTAINERENV_{name}" in os.environ or f"SINGULARITYENV_{name}" in os.environ:
+            return True
+        return any(re.search(rf"(^|[,=]){name}=", word) for word in self._user_arguments)

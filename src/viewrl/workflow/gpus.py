@@ -1,7 +1,6 @@
 """Share a machine's GPUs among its runs."""
 
 import os
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -10,18 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from viewrl.core.gpus import visible_gpus
 
-def visible_gpus() -> list[str]:
-    """Names that `CUDA_VISIBLE_DEVICES` accepts, one per GPU that this process may use."""
-    try:
-        command = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
-        present = subprocess.run(command, capture_output=True, text=True, check=True, timeout=60).stdout.split()
-    except (OSError, subprocess.SubprocessError):
-        return []
-    allowed = os.environ.get("CUDA_VISIBLE_DEVICES")
-    if allowed is None or not present:
-        return present
-    return [name for name in allowed.replace(" ", "").split(",") if name and not name.startswith("-")]
+__all__ = ["gpu_slot", "visible_gpus"]
 
 
 @contextmanager
