@@ -20,7 +20,7 @@ rule all:
         plan.summary,
     localrule: True
     params:
-        analysis=analysis_command,
+        analysis=lambda wildcards: products.command(),
     shell:
         "{params.analysis} summary >{log:q} 2>&1"
 

@@ -127,7 +127,7 @@ def test_a_killed_snakemake_is_followed_by_one_that_waits_for_its_runs(experimen
         finally:
             trainer.resume()
         assert second.wait() == 0
-    assert "resuming" not in (tmp_path / "log").read_text()
+    assert not any("resuming" in log.read_text() for log in tmp_path.glob("smoke/logs/train/*"))
     assert outcome(folder)[2][-1]["env_steps"] == 4096
     assert list(read_table(tmp_path / "smoke/tables/mine-scores.csv")["status"]) == ["done"]
 

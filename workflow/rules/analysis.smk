@@ -6,48 +6,42 @@ rule inspect:
         touch(plan.markers / "{runs}.inspected{leg}"),
     log:
         plan.logs / "inspect" / "{runs}.{leg}.log",
-    priority: 1_000_000  # ahead of any training, so that a study's finished runs are whole at any point
+    priority: AHEAD_OF_TRAINING
     threads: 1
     resources:
-        mem_mb=lambda wildcards: products.inspect_memory_mb(wildcards.runs),
+        mem_mb=lambda wildcards, attempt: products.inspect_memory_mb(
+            wildcards.runs, attempt
+        ),
         runtime=lambda wildcards: products.inspect_minutes(wildcards.runs),
     params:
         inspect=lambda wildcards: products.inspect_command(wildcards.runs),
     shell:
-        "{params.inspect} 2>&1 | tee {log:q}"
+        "{params.inspect} >{log:q} 2>&1"
 
 
 rule tables:
     """Every planned run's score, the learning curves, the aggregates and the verdicts on the claims."""
     input:
         lambda wildcards: products.records(wildcards.experiment),
-        products.code(
-            "scores.tidy",
-            "scores.csv_io",
-            "scores.evidence",
-            "stats.aggregates",
-            "stats.verdicts",
-            "stats.effects",
-        ),
     output:
-        TABLES,
+        products.tables(),
     log:
         plan.logs / "tables" / "{experiment}.log",
+    priority: AHEAD_OF_TRAINING
     threads: 1
     resources:
-        mem_mb=2000,
+        mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=products.minutes,
     params:
-        analysis=analysis_command,
+        analysis=lambda wildcards: products.command(wildcards.experiment),
         stage="tables",
-        content=lambda wildcards: products.digest(wildcards.experiment),
     shell:
-        "{params.analysis} {params.stage} {wildcards.experiment:q} 2>&1 | tee {log:q}"
+        "{params.analysis} {params.stage} {wildcards.experiment:q} >{log:q} 2>&1"
 
 
 use rule tables as figure with:
     input:
-        TABLES,
+        products.tables(),
         lambda wildcards: products.output_inputs(wildcards.experiment, wildcards.kind),
     output:
         products.patterns("figure"),
@@ -56,13 +50,13 @@ use rule tables as figure with:
     wildcard_constraints:
         kind=products.kind_pattern("figure"),
     params:
-        analysis=analysis_command,
+        analysis=lambda wildcards: products.command(wildcards.experiment),
         stage=lambda wildcards: wildcards.kind,
 
 
 use rule tables as table with:
     input:
-        TABLES,
+        products.tables(),
         lambda wildcards: products.output_inputs(wildcards.experiment, wildcards.kind),
     output:
         products.patterns("table"),
@@ -71,7 +65,7 @@ use rule tables as table with:
     wildcard_constraints:
         kind=products.kind_pattern("table"),
     params:
-        analysis=analysis_command,
+        analysis=lambda wildcards: products.command(wildcards.experiment),
         stage=lambda wildcards: wildcards.kind,
 
 
@@ -85,9 +79,9 @@ rule report:
         plan.logs / "report.log",
     threads: 1
     resources:
-        mem_mb=2000,
+        mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=products.minutes,
     params:
-        analysis=analysis_command,
+        analysis=lambda wildcards: products.command(),
     shell:
-        "{params.analysis} report 2>&1 | tee {log:q}"
+        "{params.analysis} report >{log:q} 2>&1"

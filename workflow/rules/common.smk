@@ -2,7 +2,8 @@ import sys
 from pathlib import Path
 
 # A checkout's own code, even if the environment was built for another.
-sys.path.insert(0, str(Path(workflow.basedir, "src")))
+if Path(workflow.basedir, "src/viewrl").is_dir():
+    sys.path.insert(0, str(Path(workflow.basedir, "src")))
 try:
     from viewrl.core.errors import reported
     from viewrl.workflow.plan import Plan
@@ -13,7 +14,8 @@ except ModuleNotFoundError as error:
 with reported():
     plan = Plan.of(workflow)
 products = Products(plan)
-TABLES = [products.table(kind) for kind in ("scores", "curves", "aggregates", "claims")]
+# So that whatever follows from the finished runs is there at any point.
+AHEAD_OF_TRAINING = 1_000_000
 
 
 container: plan.container.image
@@ -37,14 +39,3 @@ onsuccess:
 
 onerror:
     print(f"\n`viewrl status` tells why a run failed. The logs are in {plan.logs}.")
-
-
-def analysis_command(wildcards):
-    return products.command()
-
-
-def last_leg(wildcards):
-    """Ask for one more leg for as long as a run of the job has not ended."""
-    if leg := plan.next_leg(wildcards.job):
-        return checkpoints.train.get(job=wildcards.job, leg=leg).output
-    return []

@@ -1,5 +1,5 @@
-checkpoint train:
-    """Train one run, or one GPU's pack of runs, to the end or to the time limit."""
+rule train:
+    """Train one run, or one GPU's pack of runs. A job that stops at its time limit is submitted again."""
     output:
         touch(plan.markers / "{job}.leg{leg}"),
     log:
@@ -14,13 +14,4 @@ checkpoint train:
             wildcards.job, resources.runtime
         ),
     shell:
-        "{params.train} 2>&1 | tee -pa {log:q}"
-
-
-rule trained:
-    """Under a time limit: wait for as many legs as the job takes."""
-    input:
-        last_leg,
-    output:
-        touch(plan.markers / "{job}.from{leg}"),
-    localrule: True
+        "{params.train} >{log:q} 2>&1"

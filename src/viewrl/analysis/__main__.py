@@ -7,42 +7,38 @@ import json
 import sys
 from pkgutil import resolve_name
 
-from viewrl.analysis.scores.csv_io import write_table
 from viewrl.analysis.scores.evidence import Evidence
 from viewrl.core.errors import reported
-from viewrl.study.outputs import OUTPUTS, SCALE_NOTES, output_paths, table_path
+from viewrl.study.outputs import OUTPUTS, SCALE_NOTES, output_paths
+from viewrl.study.stamps import REPORT, TABLES, Stamps
 from viewrl.study.study import Study
 
 
 def run_stage(study: Study, stage: str, name: str = "") -> None:
     """`tables` or a kind of output, for one experiment; `report` or `summary`, for all."""
     if stage == "summary":
-        from viewrl.analysis.report.summary import summarize
+        _print_summary(study)
+        return
+    stamps = Stamps(study)
+    with stamps.recording(stage, name):
+        if stage == REPORT:
+            from viewrl.analysis.report.page import write_report
 
-        print("\n\n".join(summarize(study, experiment) for experiment in study.experiments.values()))
-        print(f"Report: {study.root / 'report.html'}")
-    elif stage == "report":
-        from viewrl.analysis.report.page import write_report
+            stamps.remove_unlisted()
+            write_report(study)
+        elif stage == TABLES:
+            from viewrl.analysis.experiment_tables import write_tables
 
-        write_report(study)
-    elif stage == "tables":
-        _write_tables(study, name)
-    else:
-        _write_output(study, stage, name)
+            write_tables(study, name)
+        else:
+            _write_output(study, stage, name)
 
 
-def _write_tables(study: Study, name: str) -> None:
-    from viewrl.analysis.scores.tidy import tidy
-    from viewrl.analysis.stats.aggregates import aggregate
-    from viewrl.analysis.stats.verdicts import judge
+def _print_summary(study: Study) -> None:
+    from viewrl.analysis.report.summary import summarize
 
-    for kind, frame in zip(
-        ("scores", "curves"), tidy(study.experiments[name], study.folders, study.catalog), strict=True
-    ):
-        write_table(frame, table_path(study.root, name, kind))
-    evidence = Evidence.read(study, name)
-    write_table(aggregate(evidence), table_path(study.root, name, "aggregates"))
-    write_table(judge(evidence), table_path(study.root, name, "claims"))
+    print("\n\n".join(summarize(study, experiment) for experiment in study.experiments.values()))
+    print(f"Report: {study.root / 'report.html'}")
 
 
 def _write_output(study: Study, stage: str, name: str) -> None:

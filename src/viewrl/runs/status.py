@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from viewrl.core.errors import UserError
 from viewrl.runs.folder import RunFolder, read_json
 from viewrl.runs.lock import is_running
 from viewrl.runs.progress import Progress
@@ -34,3 +35,11 @@ def status_of(run: RunSpec, folder: RunFolder) -> Status:
     if progress.error:
         return Status("failed", f"{progress.error} (the next command tries again)")
     return Status("waiting", f"stopped at {progress.describe(run.settings.steps)}")
+
+
+def has_failed(folder: RunFolder) -> bool:
+    """Whether the run ended without a score, as one that diverged does."""
+    try:
+        return bool(read_json(folder.result).get("status") != "done")
+    except UserError:
+        return folder.ended

@@ -1,6 +1,7 @@
 """A study: the experiments that one command runs, at one scale, into one results folder."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,7 @@ from viewrl.study.cost import Cost, estimate
 from viewrl.study.experiment import MOST_RUNS, Experiment, load_experiment
 from viewrl.study.experiment_file import ExperimentFile
 from viewrl.study.layers import Layer, refuse_unused
+from viewrl.study.pilot import PilotFile
 from viewrl.study.speeds import Speeds
 
 DEFAULTS = CONFIG / "config.yaml"
@@ -108,14 +110,35 @@ class Study:
         return run.task in (self.config.only_tasks or [run.task]) and not self.folders[run.id].ended
 
     @cached_property
+    def seed_ranks(self) -> dict[str, int]:
+        """By run id: 0 for the first seed of an arm on a task, 1 for the second, and so on."""
+        ranks: dict[str, int] = {}
+        for experiment in self.experiments.values():
+            counts: Counter[tuple[str, str]] = Counter()
+            for member in experiment.members:
+                rank = counts[member.label, member.run.task]
+                counts[member.label, member.run.task] += 1
+                ranks[member.run.id] = min(rank, ranks.get(member.run.id, rank))
+        return ranks
+
+    @cached_property
     def folders(self) -> dict[str, RunFolder]:
         """By run id."""
         return run_folders(self.results, self.runs.values())
 
     @cached_property
     def speeds(self) -> Speeds:
-        """What `viewrl plan --measure` found."""
-        return Speeds.read(self.results)
+        """What the pilot found, and `viewrl plan --measure` since."""
+        speeds = Speeds.read(self.results)
+        for kind, finding in self.pilot.kinds.items():
+            if finding.speed:
+                (speeds.gpu if finding.gpu else speeds.cpu).setdefault(kind, finding.speed)
+        return speeds
+
+    @cached_property
+    def pilot(self) -> PilotFile:
+        """What the `pilot` target found."""
+        return PilotFile.read(self.root)
 
     def cost(self, run: RunSpec) -> Cost:
         """Seeds share their settings, and so their cost."""

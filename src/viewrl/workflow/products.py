@@ -1,25 +1,32 @@
 """What comes after training, as Snakemake sees it: inspect jobs, tables, figures and the report."""
 
 import hashlib
+import math
+import os
 import re
 from functools import cached_property
 from itertools import count
 
-from viewrl.core.places import PACKAGE
 from viewrl.runs.derived import Inspection, applies, derived
 from viewrl.runs.spec import RunSpec
 from viewrl.study.outputs import OUTPUTS, Kind, output_paths, table_path
-from viewrl.workflow.plan import Plan
+from viewrl.study.stamps import REPORT, TABLE_KINDS, TABLES, Stamps
+from viewrl.workflow import profile
+from viewrl.workflow.plan import GPU_HOST_MB, RETRY_MEMORY, Plan
 
 _OUTPUTS: dict[str, Kind] = {str(name): kind for name, kind in OUTPUTS.items()}
-_BATCH = 10
+_BATCH = 10  # seeds to an inspect job
 
 
 class Products:
-    """Like training, an inspect job declares only a marker, and is asked for only while a file is missing."""
+    """Like training, an inspect job declares only a marker, and is asked for only while a file is missing.
+
+    Tables, figures and the report are made again when their stamps say so. Snakemake's own comparison of times and
+    its records in `.snakemake` are not relied on, since neither survives a copy of the results.
+    """
 
     def __init__(self, plan: Plan) -> None:
-        self.plan, self.study = plan, plan.study
+        self.plan, self.study, self.stamps = plan, plan.study, Stamps(plan.study)
         self.report = str(self.study.root / "report.html")
         self.minutes = min(30, plan.max_runtime or 30)
 
@@ -43,7 +50,7 @@ class Products:
 
     @cached_property
     def _batches(self) -> dict[str, list[str]]:
-        """By each run's id, the ids that name its job: some seeds of one setting, or for robustness itself alone."""
+        """By run id, the runs of its job: some seeds of one setting, or the run alone if its robustness is wanted."""
         alike: dict[tuple[str, int], list[str]] = {}
         for run in (self.study.runs[name] for name, kinds in self._inspections.items() if kinds):
             apart = run.id if "robustness" in self._inspections[run.id] else run.task
@@ -52,30 +59,39 @@ class Products:
         return {run: batch for batch in batches for run in batch}
 
     def inspected(self, experiment: str, output: str) -> list[str]:
-        """The files that an output reads, and the markers of the jobs that will write the others."""
-        inputs, jobs, kind = [], set(), _OUTPUTS[output].inspection
-        for run in self._runs(experiment) if kind else []:
-            if kind and (path := derived(self.study.folders[run.id], kind)).exists():
-                inputs.append(str(path))
-            elif self.plan.trains() and kind in self._inspections[run.id]:
-                jobs.add("+".join(self._batches[run.id]))
-        for job in sorted(jobs):
+        """The markers of the jobs that will write the derived files which an output reads."""
+        kind = _OUTPUTS[output].inspection
+        if not (kind and self.plan.trains()):
+            return []
+        wanting = (run.id for run in self._runs(experiment) if kind in self._inspections.get(run.id, []))
+        inputs = []
+        for job in sorted({"+".join(self._batches[run]) for run in wanting}):
             markers = (self.plan.markers / f"{job}.inspected{number}" for number in count(1))
             inputs.append(str(next(marker for marker in markers if not marker.exists())))
         return inputs
 
     def inspect_inputs(self, job: str) -> list[str]:
-        """Its runs' training."""
+        """The markers of its runs' training."""
         return self.plan.training(job.split("+"))
+
+    @cached_property
+    def _inspect_device(self) -> str:
+        """A profile may give a GPU to training and none to inspection."""
+        if not self.plan.cluster_gpus or self.plan.workflow is None:
+            return self.plan.device
+        resources = profile.resources_of(self.plan.workflow, "inspect")
+        return self.plan.device if profile.asks_for_gpu(resources, os.environ) else "cpu"
 
     def inspect_command(self, job: str) -> str:
         """For what is still missing."""
         kinds = {str(self.study.folders[run].path): self._inspections[run] for run in job.split("+")}
-        return self.plan.python("viewrl.inspection.job", {"kinds": kinds, "device": self.plan.device})
+        return self.plan.python("viewrl.inspection.job", {"kinds": kinds, "device": self._inspect_device})
 
-    def inspect_memory_mb(self, job: str) -> int:
-        """Training's, without its replay, and with room for Grad-CAM's batch."""
-        return min(self.study.cost(self.study.runs[job.split("+")[0]]).memory_mb + 1000, 6000)
+    def inspect_memory_mb(self, job: str, attempt: int = 1) -> int:
+        """Training's without its replay, with room for Grad-CAM's batch and for CUDA, and more on each retry."""
+        model = min(self.study.cost(self.study.runs[job.split("+")[0]]).memory_mb + 1000, 6000)
+        cuda = GPU_HOST_MB if self.plan.on_gpu and self._inspect_device != "cpu" else 0
+        return math.ceil((model + cuda) * RETRY_MEMORY ** (attempt - 1))
 
     def inspect_minutes(self, job: str) -> int:
         """Robustness plays many evaluations."""
@@ -84,24 +100,38 @@ class Products:
 
     # Tables and figures
 
-    def records(self, experiment: str) -> list[str]:
-        """What an experiment's tables are made from: training's markers, `result.json` files and external scores."""
-        folders = [self.study.folders[run.id] for run in self._runs(experiment)]
-        files = [folder.result for folder in folders if folder.ended] + self.study.experiments[
-            experiment
-        ].external_files
-        return self.plan.training(run.id for run in self._runs(experiment)) + list(map(str, files))
+    def _checked(self, stage: str, experiment: str, inputs: list[str]) -> list[str]:
+        """Return a job's inputs, and have Snakemake run the job if its files are out of date, as --forcerun would."""
+        workflow = self.plan.workflow
+        if workflow is not None and workflow.is_main_process and not self.stamps.is_current(stage, experiment):
+            workflow.dag.forcefiles.update(map(str, self.stamps.outputs(stage, experiment)))
+        return inputs
 
-    def digest(self, name: str) -> str:
-        """Changes when the experiment's runs, their labels, their scoring or its other content do."""
-        experiment, catalog = self.study.experiments[name], self.study.catalog
-        members = [(member.label, member.run.id) for member in experiment.members]
-        shared = [suite.score for suite in catalog.suites.values()], [a.color for a in catalog.algorithms.values()]
-        return hashlib.sha256(repr([members, shared, experiment.file, experiment.published]).encode()).hexdigest()[:12]
+    def records(self, experiment: str) -> list[str]:
+        """What an experiment's tables wait for: the markers of its training."""
+        return self._checked(TABLES, experiment, self.plan.training(run.id for run in self._runs(experiment)))
+
+    def output_inputs(self, experiment: str, kind: str) -> list[str]:
+        """What one figure or table waits for, besides the experiment's tables."""
+        return self._checked(kind, experiment, self.inspected(experiment, kind))
+
+    def report_inputs(self) -> list[str]:
+        """Every table, figure and video of the study."""
+        inputs = []
+        for name, experiment in self.study.experiments.items():
+            inputs += self.tables(name)
+            for kind in experiment.file.outputs:
+                paths = self.stamps.outputs(kind, name)
+                inputs += map(str, paths) if paths else self.inspected(name, kind)
+        return self._checked(REPORT, "", inputs)
 
     def table(self, kind: str, experiment: str = "{experiment}") -> str:
-        """A path, or a pattern."""
+        """The path of one of an experiment's tables, or its pattern."""
         return str(table_path(self.study.root, experiment, kind))
+
+    def tables(self, experiment: str = "{experiment}") -> list[str]:
+        """The same for all that the rule `tables` writes."""
+        return [self.table(kind, experiment) for kind in TABLE_KINDS]
 
     def patterns(self, form: str) -> list[str]:
         """Of a figure's or a table's files, with the wildcards `experiment` and `kind`."""
@@ -115,29 +145,19 @@ class Products:
         """Matches this study's experiments only."""
         return "|".join(map(re.escape, self.study.experiments))
 
-    def output_inputs(self, experiment: str, kind: str) -> list[str]:
-        """Of one figure or table."""
-        code = self.code(
-            _OUTPUTS[kind].maker.partition(":")[0],
-            "figures.style" if _OUTPUTS[kind].form == "figure" else "tables.formats",
-        )
-        return [*code, *self.inspected(experiment, kind)]
+    def command(self, experiment: str | None = None) -> str:
+        """To be followed by a stage and an experiment. One experiment's command does not depend on the others."""
+        config = self.plan.config.model_dump(include={"scale", "experiments", "results"})
+        if experiment is not None:
+            config["experiments"] = [str(self.study.files[experiment])]
+        return self.plan.python("viewrl.analysis", config | {"settings": self.study.settings})
 
-    def report_inputs(self) -> list[str]:
-        """Every table, figure and video of the study."""
-        inputs = [*self.code("report.page", "report.facts"), str(PACKAGE / "analysis/report/page.html.j2")]
-        for name, experiment in self.study.experiments.items():
-            inputs += [self.table(kind, name) for kind in ("aggregates", "claims")]
-            for kind in experiment.file.outputs:
-                paths = output_paths(self.study.root, name, kind, OUTPUTS[kind].form)
-                inputs += map(str, paths) if paths else self.inspected(name, kind)
-        return inputs
+    # Only the rules that viewrl 0.1 copied into a study call these two. The stamps now do their work.
+
+    def digest(self, name: str) -> str:
+        """A parameter of the rule `tables`."""
+        return hashlib.sha256(self.study.files[name].read_bytes()).hexdigest()[:12]
 
     def code(self, *modules: str) -> list[str]:
-        """Analysis modules as inputs, so that editing one makes its outputs again."""
-        return [str(PACKAGE / "analysis" / f"{module.replace('.', '/')}.py") for module in modules]
-
-    def command(self) -> str:
-        """To be followed by a stage and an experiment."""
-        config = self.plan.config.model_dump(include={"scale", "experiments", "results"})
-        return self.plan.python("viewrl.analysis", config | {"settings": self.study.settings})
+        """The source files that the rule `tables` has as inputs."""
+        return []

@@ -4,17 +4,16 @@ default-resources:
   slurm_partition: cpu  # FILL IN: where tables and figures are made
   # slurm_account: my-lab  # FILL IN, if the cluster wants an account
 set-resources:
-  train: &gpu
+  train:  # and with it the jobs of `pilot`, and those that make videos or test robustness
     slurm_partition: gpu  # FILL IN: where runs train
     gpu: 1
     # gpu_model: a100  # FILL IN, if the partition has several types
-  inspect: *gpu  # videos and robustness render too
 
 executor: slurm
 jobs: 200  # queued or running at once
 cores: 1024  # so that a job's cores are not capped at the login node's
 use-singularity: true
-retries: 3  # for failures only; a job that stops before its time limit has succeeded
+retries: 3  # for failures only: a time limit, a preemption and a full queue use none
 latency-wait: 60
 slurm-requeue: true
 slurm-status-command: squeue  # works with and without accounting

@@ -1,0 +1,119 @@
+"""Snakemake and its real SLURM plugin, on stand-ins for SLURM's commands. tests/cluster uses a real SLURM."""
+
+import re
+
+import pytest
+
+from benchmarks import fake_slurm
+from viewrl.workflow.profile import asks_for_gpu, spelled_for_plugin
+
+from support import ROOT, snakemake
+
+ARMS = "algorithms: [ppo]\ntasks: [probe/reach, probe/aim]\nseeds: [7, 3]\noutputs: [curves]"
+ONE = "algorithms: [ppo]\ntasks: [probe/reach]\nseeds: [0]\noutputs: [curves]"
+
+
+@pytest.fixture
+def train(experiment, tmp_path):
+    """Returns Snakemake's process and the submissions."""
+
+    def run(text, *options, **scenario):
+        env = fake_slurm.install(tmp_path / "slurm", tmp_path / "results/smoke/runs", **scenario)
+        done = snakemake(
+            *("--profile", ROOT / "workflow/profiles/slurm", "--until", "train", "--retries=0", *options),
+            *("--slurm-init-seconds-before-status-checks=1", "--seconds-between-status-checks=1"),
+            *("--config", "scale=smoke", f"experiments={experiment(text)}", f"results={tmp_path}/results"),
+            f"image={tmp_path}",
+            env=env | {"PATH": f"{fake_apptainer(tmp_path)}:{env['PATH']}"},
+            check=False,
+            prefix=["timeout", "300"],
+        )
+        return done, fake_slurm.submissions(tmp_path / "slurm")
+
+    return run
+
+
+def fake_apptainer(folder):
+    (program := folder / "apptainer").write_text("#!/bin/sh\necho apptainer version 1.4.5\n")
+    program.chmod(0o755)
+    return folder
+
+
+def test_seeds_go_breadth_first_through_a_submit_limit_and_an_outage_without_a_retry(train):
+    done, submitted = train(ARMS, "--set-resources", "train:gpu_model=a100-80gb", limit=2, outages=6)
+    assert done.returncode == 0, done.stdout
+    assert [re.search(r"train:job=\S*seed(\d)", line)[1] for line in submitted] == list("7733")
+    assert all("-G a100-80gb:1 " in line and "jobstep" not in line for line in submitted)
+    assert done.stdout.count("SLURM takes no more jobs for now") == 1
+    assert done.stdout.splitlines()[-1].startswith("Runs: 4 done, 0 running, 0 failed, 0 waiting.")
+    assert ".markers" not in done.stdout
+
+
+def test_time_limits_preemption_and_forgotten_jobs_use_no_retry(train):
+    fates = ["COMPLETED advances", "TIMEOUT advances", "PREEMPTED idles", " advances", " ends"]
+    done, submitted = train(ONE, fates=fates)
+    assert (done.returncode, len(submitted)) == (0, 5), done.stdout
+
+
+@pytest.mark.parametrize(
+    ("fates", "message"),
+    [
+        ([" idles"], "is no longer listed, and did not succeed"),
+        pytest.param(["COMPLETED idles"] * 3, "no step in 3 jobs in a row", marks=pytest.mark.whole),
+        pytest.param(["OUT_OF_MEMORY advances"], "OUT_OF_MEMORY", marks=pytest.mark.whole),
+    ],
+)
+def test_a_job_that_gets_nowhere_fails_with_its_cause(train, fates, message):
+    done, submitted = train(ONE, fates=fates)
+    assert (done.returncode, len(submitted)) == (1, len(fates))
+    assert re.search(f"ppo probe/reach seed 0 failed.\n.*{message}", done.stdout), done.stdout
+    assert "Runs: 0 done, 0 running, 1 failed, 0 waiting." in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("resources", "expected"),
+    [
+        *[({name: 1}, True) for name in ("gpu", "gpus", "nvidia_gpu")],
+        *[({"gres": text}, True) for text in ("gpu", "gpu:1", "'gpu:a100:2'", "tmp:10G,gpu:1", "shard:4", "gpu:10")],
+        *[({"slurm_extra": text}, True) for text in ("-G 1", "-G1", "'--gpus-per-node=a40:1'", "--gpus-per-task 1")],
+        ({"slurm_extra": "--tres-per-task=cpu=2,gres/gpu=1"}, True),
+        ({"gpu_model": "a100"}, True),
+        ({"gpu": 0, "gres": "gpu:1"}, True),
+        ({"gpu": 0}, False),
+        ({"gpu": 0, "gpu_model": "a100"}, False),
+        *[({"gres": text}, False) for text in ("gpu:0", "gpu:a100:0", "tmp:10G", "gpumem:1", "")],
+        ({"slurm_partition": "gpu", "slurm_extra": "--gpu-bind=closest --mail-type=END"}, False),
+    ],
+)
+def test_every_way_to_ask_for_a_gpu(resources, expected):
+    assert asks_for_gpu(resources, {}) == expected
+
+
+def test_sbatch_takes_a_gpu_from_the_environment_too():
+    assert asks_for_gpu({}, {"SBATCH_GRES": "gpu:1"})
+    assert asks_for_gpu({}, {"SBATCH_GPUS_PER_NODE": "1"})
+    assert not asks_for_gpu({"gres": "tmp:1"}, {"SBATCH_GRES": "gpu:1"})
+
+
+@pytest.mark.parametrize(
+    ("resources", "options"),
+    [
+        ({"gpu": 1}, "--gpus=1"),
+        ({"gpus": 2}, "--gpus=2"),
+        ({"gpu_model": "a100"}, "--gpus=a100:1"),
+        ({"gpu": 0, "gpu_model": "a100"}, ""),
+        ({"gpu": 2, "gpu_model": "a100-sxm4-80gb", "slurm_extra": "--nice"}, "--nice -G a100-sxm4-80gb:2"),
+        ({"gres": "gpu:rtx-6000:1"}, "--gpus-per-node=rtx-6000:1"),
+        ({"gres": "gpu:1"}, "--gres=gpu:1"),
+    ],
+)
+def test_the_plugin_accepts_each_request_and_passes_it_to_sbatch(resources, options):
+    from types import SimpleNamespace
+
+    from snakemake.iocontainers import ResourceList
+    from snakemake_executor_plugin_slurm.utils import set_gres_string
+    from snakemake_executor_plugin_slurm.validation import validate_slurm_extra
+
+    job = SimpleNamespace(resources=ResourceList(fromdict=spelled_for_plugin(resources)))
+    validate_slurm_extra(job)
+    assert (job.resources.get("slurm_extra", "") + set_gres_string(job)).strip() == options
