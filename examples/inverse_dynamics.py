@@ -18,6 +18,6 @@ class InverseDynamics(Representation):
         self.guess = mlp(2 * self.encoder.latent_dim, 128, spaces.action_dim)
 
     def auxiliary(self, batch: Transitions, code: Code, next_target: Code | None = None) -> tuple[Tensor, Metrics]:
-        pair = torch.cat([code.latent, self.view(batch.next).latent], dim=-1)
+        pair = torch.cat([code.latent, self.encode_augmented(batch.next).latent], dim=-1)
         loss = F.mse_loss(self.guess(pair), batch.action)
         return self.weight * loss, {"loss/inverse": loss}

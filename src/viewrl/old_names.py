@@ -1,14 +1,16 @@
-"""Import paths and names of earlier releases, which keep working. Nothing in viewrl itself uses them."""
+"""Import paths and names of earlier releases, which keep working. viewrl itself uses today's."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from pkgutil import resolve_name
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T", bound=type)
 
 _PACKAGES = ("agents", "spec")
 _MOVED_MODULES = {
@@ -57,6 +59,9 @@ _MOVED_MODULES = {
     "analysis.style": "analysis.figures.style",
     "analysis.summary": "analysis.report.summary",
     "analysis.verdicts": "analysis.stats.verdicts",
+    "data.rewards": "learners.ppo.rewards",
+    "nets.q_head": "learners.rainbow.q_head",
+    "nets.rssm": "learners.rssm",
     "envs.atari": "suites.atari.simulator",
     "envs.box_close": "suites.metaworld.box_close",
     "envs.dmc": "suites.dmc.simulator",
@@ -78,8 +83,8 @@ _MOVED_MODULES = {
     "spec.folder": "runs.folder",
     "spec.inspection": "runs.derived",
     "spec.layers": "study.layers",
-    "spec.learner_settings": "core.learner_settings",
-    "spec.method_settings": "core.method_settings",
+    "spec.learner_settings": "core.settings",
+    "spec.method_settings": "core.settings",
     "spec.options": "runs.options",
     "spec.outputs": "study.outputs",
     "spec.places": "core.places",
@@ -96,7 +101,7 @@ _MOVED_MODULES = {
     "spec.status": "runs.status",
     "spec.study": "study.study",
     "spec.text": "core.text",
-    "spec.world_settings": "core.world_settings",
+    "spec.world_settings": "core.settings",
     "spec.yaml_io": "core.yaml_io",
 }
 # Modules whose path is now a package's. That package's `__getattr__` is `forward`.
@@ -107,7 +112,31 @@ _MOVED_NAMES = {
     "spec.claim:claim": "runs.lock:locked",
     "spec.outputs:KINDS": "study.outputs:OUTPUTS",
     "spec.plugins:KINDS": "core.plugins:PLUGIN_SLOTS",
+    "spec.plugins:read_plugin": "core.plugin_files:read_plugin",
     "spec.settings:Camera": "core.env_settings:Camera",
+}
+# Where the classes of the old `spec.*settings` modules are now.
+_SETTINGS_CLASSES = {
+    "PPOSettings": "learners.ppo.card",
+    "SACSettings": "learners.sac.card",
+    "ActorCriticSettings": "learners.sac.card",
+    "RainbowSettings": "learners.rainbow.card",
+    "Discount": "learners.replay_checks",
+    "WorldModelSettings": "learners.world_model_card",
+    "Several": "learners.world_model_card",
+    "DreamerSettings": "learners.dreamer.card",
+    "PlaNetSettings": "learners.planet.card",
+    "SLACSettings": "learners.slac.card",
+    "PredictionSettings": "methods.predictive_card",
+    "MFSCSettings": "methods.mfsc.card",
+    "Keypoint3DSettings": "methods.keypoint3d.card",
+    "LookCloserSettings": "methods.lookcloser.card",
+    "F2CSettings": "methods.f2c.card",
+    "VCDSettings": "methods.vcd.card",
+    "PlayVirtualSettings": "methods.playvirtual.card",
+    "CURLSettings": "methods.curl.card",
+    "AutoencoderSettings": "methods.autoencoder.card",
+    "PISACSettings": "methods.pi_sac.card",
 }
 
 
@@ -117,9 +146,29 @@ def forward(module: str, name: str) -> Any:
     if moved := _MOVED_NAMES.get(f"{old}:{name}"):
         return resolve_name(f"viewrl.{moved}")
     new = (_MOVED_MODULES | _NOW_PACKAGES).get(old)
+    if old.startswith("spec.") and old.endswith("settings"):
+        new = _SETTINGS_CLASSES.get(name, new)
     if new is None or name.startswith("__"):
         raise AttributeError(f"module '{module}' has no attribute '{name}'")
     return getattr(import_module(f"viewrl.{new}"), name)
+
+
+def renamed_methods(**new_names: str) -> Callable[[T], T]:
+    """A class decorator: each old method name can still be called, and overridden in a subclass."""
+
+    def link(cls: type) -> None:
+        for old, new in new_names.items():
+            if new in vars(cls):
+                setattr(cls, old, vars(cls)[new])
+            elif old in vars(cls):
+                setattr(cls, new, vars(cls)[old])
+
+    def decorate(cls: T) -> T:
+        link(cls)
+        setattr(cls, "__init_subclass__", classmethod(link))  # noqa: B010
+        return cls
+
+    return decorate
 
 
 class _OldModules(MetaPathFinder, Loader):

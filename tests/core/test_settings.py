@@ -19,7 +19,7 @@ DRAWER, CARTPOLE = "metaworld/drawer-close", "dmc/cartpole-swingup"
     ("algorithm", "task", "setting", "message"),
     [
         ("mfsc", DRAWER, "ppo.lrr=1", "--set: ppo.lrr: unknown key. Did you mean 'lr'"),
-        ("mfsc", DRAWER, "lr=1", "Did you mean 'ppo.lr' or 'sac.lr' or 'rainbow.lr'"),
+        ("mfsc", DRAWER, "lr=1", "Did you mean .*'ppo.lr' or 'rainbow.lr' or 'sac.lr'"),
         ("mfsc", DRAWER, "ppo.lr=fast", "ppo.lr: should be a valid number, got 'fast'"),
         ("mfsc", DRAWER, "ppo.lr=true", "ppo.lr: should be a valid number"),
         ("mfsc", DRAWER, "ppo.lr=1e999", "ppo.lr: should be a finite number"),
@@ -78,11 +78,11 @@ def test_layers_go_algorithm_suite_task_scale_experiment_command_line(tmp_path, 
     for folder in ("algorithms", "suites"):
         (tmp_path / folder).mkdir()
     (tmp_path / "algorithms/a.yaml").write_text(f"description: a\nlabel: A\nlearners: [sac]\nsettings: {layers[0]}")
-    (tmp_path / "suites/s.yaml").write_text(
+    (tmp_path / "suites/gym.yaml").write_text(
         f"description: s\nnames: [t]\nsettings: {layers[1]}\ntasks:\n t: {layers[2]}\n"
         f"scales:\n laptop:\n  settings: {layers[3]}"
     )
-    path = experiment(f"algorithms: [a]\ntasks: [s/t]\nseeds: [0]\nsettings: {layers[4]}")
+    path = experiment(f"algorithms: [a]\ntasks: [gym/t]\nseeds: [0]\nsettings: {layers[4]}")
     command = {"experiments": str(path), "settings": {"sac.hidden": 6} if depth == 6 else {}}
     (run,) = Study({"--config": command}, Catalog(tmp_path)).runs.values()
     assert run.settings.sac.hidden == depth

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from viewrl.core.learner_settings import PPOSettings
 from viewrl.core.settings import Settings
 from viewrl.data.pixels import Preprocess, crop, cube_mask, jitter
-from viewrl.data.rewards import RewardNormalizer
+from viewrl.learners.ppo.card import PPOSettings
+from viewrl.learners.ppo.rewards import RewardNormalizer
 
 from support import spec
 

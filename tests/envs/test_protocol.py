@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from viewrl.core.errors import UserError
+from viewrl.core.registry import suite_card
 from viewrl.core.settings import Settings
 from viewrl.envs import simulator
 from viewrl.envs.env import Env
@@ -105,7 +106,7 @@ def test_the_probes_optimum_is_reached_by_the_greedy_policy():
 
 
 def test_a_missing_simulator_is_named(monkeypatch):
-    monkeypatch.setitem(simulator.SUITES, "dmc", "no_such_package")
+    monkeypatch.setattr(suite_card("dmc"), "package", "no_such_package")
     with pytest.raises(UserError, match=r"'no_such_package'.*pip install"):
         simulator.make_simulator("dmc/cartpole-swingup", Settings().env)
 

@@ -15,7 +15,7 @@ def updates(run, device, **compiling):
     trial = Trial(run, torch.device(device))
     if compiling:
         trial.agent.compile_updates(**compiling)
-    found, descend = {}, trial.agent._descend
+    found, descend = {}, trial.agent.descend
 
     def watched(name, loss, *limits):
         value = loss.detach().clone()
@@ -24,7 +24,7 @@ def updates(run, device, **compiling):
         gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
         found.setdefault(name, (value, torch.cat([gradient.flatten() for gradient in gradients])))
 
-    trial.agent._descend = watched
+    trial.agent.descend = watched
     trial.time(2)
     with torch.compiler.set_stance("fail_on_recompile" if compiling else "default"):
         trial.time(4)

@@ -173,7 +173,9 @@ def test_augmentation_and_auxiliary_loss_switch_independently(algorithm, changes
     stored = batch.observation.pixels[:, 0].float()
     assert torch.equal(agent.critic_losses(torch.arange(8))[2].images, stored) != learner_augments
     assert bool(model.losses(batch)[1]) == (loss_augments is not None)
-    assert torch.equal(model.view(batch.observation).images, stored) != bool(learner_augments or loss_augments)
+    assert torch.equal(model.encode_augmented(batch.observation).images, stored) != bool(
+        learner_augments or loss_augments
+    )
 
 
 def test_the_released_clip_on_the_representation_falls_to_its_floor():

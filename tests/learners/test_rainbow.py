@@ -6,7 +6,7 @@ import torch
 
 from viewrl.data.batch import Step
 from viewrl.learners.rainbow.agent import project
-from viewrl.nets.q_head import NoisyLinear, QHead
+from viewrl.learners.rainbow.q_head import NoisyLinear, QHead
 
 from support import constant, filled_agent, reached, spec
 

@@ -6,11 +6,11 @@ import pytest
 import torch
 from torch import distributions as D
 
-from viewrl.core.world_settings import PlaNetSettings
 from viewrl.learners.dreamer.agent import lambda_returns
 from viewrl.learners.planet.agent import cross_entropy_method
+from viewrl.learners.planet.card import PlaNetSettings
+from viewrl.learners.rssm import GRUCell
 from viewrl.nets.gaussian import Normal
-from viewrl.nets.rssm import GRUCell
 
 from support import Call, constant, filled_agent, reached, sequences, spec
 

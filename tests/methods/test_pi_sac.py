@@ -22,13 +22,13 @@ def test_the_bottlenecks_loss(agent, ended, monkeypatch):
     monkeypatch.setattr(torch, "randn_like", lambda _: noise)
     for parameter in model.backward_encoder.parameters():
         parameter.add_(0.01)
-    loss, _ = model.losses(agent._read(numbers))
+    loss, _ = model.losses(agent.read_transitions(numbers))
 
     def rows(step):  # a filler reads the window's first step
         return numbers + 8 * step * ~torch.tensor([False, False, False, ended and step > 1])
 
     def backward(first):
-        future = model.target_view(replay.after(rows(first + 1)), model.backward_encoder).latent
+        future = model.encode_augmented_target(replay.after(rows(first + 1)), model.backward_encoder).latent
         rewards = torch.stack([replay.rewards[rows(first)], replay.rewards[rows(first + 1)]], dim=1)
         return D.Independent(D.Normal(model.backward_head(torch.cat([future, rewards], 1))[:kept], 1), 1)
 
@@ -42,7 +42,9 @@ def test_the_bottlenecks_loss(agent, ended, monkeypatch):
 
 def test_it_trains_both_heads_and_the_backward_encoder_only_follows(agent):
     model = agent.representation
-    parts = {name.partition(".")[0] for name in reached(model, model.losses(agent._read(torch.arange(8)))[0])}
+    parts = {
+        name.partition(".")[0] for name in reached(model, model.losses(agent.read_transitions(torch.arange(8)))[0])
+    }
     assert parts == {"encoder", "forward_head", "backward_head"}
     next(model.encoder.parameters()).data.fill_(1)
     (follower := next(model.backward_encoder.parameters())).zero_()

@@ -23,7 +23,7 @@ def code(*rows):
 def rigged(algorithm, targets, *changes):
     """Observations are names, and `targets` has the target encoder's latent states for each."""
     model = filled_agent(spec(algorithm, "probe/reach", *changes), 0).representation
-    model.target_view = lambda name, encoder=None: code(*targets[name])
+    model.encode_augmented_target = lambda name, encoder=None: code(*targets[name])
     model.dynamics, model.projector, model.target_projector = Call(lambda z, a: z + a), SAME, SAME
     return model
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from viewrl.core.errors import UserError
 from viewrl.runs.derived import INSPECTIONS, applies, derived
 from viewrl.runs.folder import RunFolder
+from viewrl.runs.trust import trust_run
 from viewrl.study.extras import require
 
 
@@ -20,6 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     """Print each file's path."""
     spec = (folder := RunFolder(arguments.folder)).read_spec()
+    trust_run(spec, folder, trust_code=arguments.trust_code)
     kinds = arguments.only or [kind for kind in INSPECTIONS if applies(kind, spec)]
     if wrong := [kind for kind in kinds if not applies(kind, spec)]:
         raise UserError(f"--only: {wrong[0]} does not apply to {spec.name}. Leave it out.")

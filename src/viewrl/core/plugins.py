@@ -1,26 +1,21 @@
-"""A user's own code as a setting.
+"""A user's own code as part of a run's settings.
 
-The file's text becomes part of the run, so a run folder is complete in itself and a job needs no further file.
-The id covers the code and ignores its comments, docstrings, layout and path.
+The source text is stored in the run, so a run folder is complete in itself and a queued job is not changed by a later
+edit. The id covers the code, and ignores its comments, docstrings, layout and path.
 """
 
-import ast
-import hashlib
-import tokenize
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from viewrl.core.errors import UserError, suggest
 from viewrl.core.schema import Model
 
 PLUGIN_SLOTS = ("representation", "encoder", "agent", "environment")
-_MOST_BYTES = 1_000_000
 
 
 class Plugin(Model):
-    """Written as `FILE.py:NAME`."""
+    """One class or function in a single file, written as `FILE.py:NAME`."""
 
     name: str
     digest: str
@@ -31,6 +26,16 @@ class Plugin(Model):
         return f"{Path(self.path).name}:{self.name}"
 
 
+class PluginFolder(Model):
+    """A folder `plugins/NAME` with a card. `digest` covers its data files too."""
+
+    name: str
+    digest: str
+    path: str
+    sources: dict[str, str]  # each Python file's text, by its path in the folder
+    builds_on: list[str] = []  # as its card says, so that reading a stored run need not run the card
+
+
 class PluginSettings(Model):
     """See docs/extending.md."""
 
@@ -38,38 +43,23 @@ class PluginSettings(Model):
     encoder: Plugin | None = Field(None, description="`FILE.py:CLASS`, an `Encoder`")
     agent: Plugin | None = Field(None, description="`FILE.py:CLASS`, an `Agent`")
     environment: Plugin | None = Field(None, description="`FILE.py:FUNCTION` that makes a `gym/` task's environment")
-    options: dict[str, Any] = Field({}, description="anything that this code wants to be told")
+    options: dict[str, Any] = Field({}, description="values that the code in those files reads")
+    # viewrl fills this in from the run's learner, method and suite. A run without any has no such key in its record.
+    cards: dict[str, PluginFolder] = Field({}, exclude_if=lambda cards: not cards)
 
+    @property
+    def files(self) -> list[Plugin]:
+        """The single-file plugins that are set."""
+        return [plugin for slot in PLUGIN_SLOTS if (plugin := getattr(self, slot))]
 
-def read_plugin(reference: str, folder: Path, where: str) -> Plugin:
-    """Read and check `FILE.py:NAME` without running it. A relative path starts at `folder`."""
-    file, _, name = reference.rpartition(":")
-    if not file or not name.isidentifier():
-        raise UserError(f"{where}: expected FILE.py:NAME, such as my_loss.py:MyLoss, got '{reference}'.")
-    path = (folder / Path(file).expanduser()).resolve()
-    try:
-        if path.stat().st_size > _MOST_BYTES:
-            raise UserError(f"{where}: {path} has more than {_MOST_BYTES:,} bytes. Is it the right file?")
-        with tokenize.open(path) as opened:
-            tree = ast.parse(source := opened.read(), str(path))
-    except OSError as error:
-        raise UserError(f"{where}: {path} cannot be read: {error.strerror}. The path starts at {folder}.") from None
-    except (SyntaxError, ValueError) as error:
-        raise UserError(f"{where}: {path} is not valid Python: {error}.") from None
-    defined = [node.name for node in tree.body if isinstance(node, ast.ClassDef | ast.FunctionDef)]
-    if name not in defined:
-        raise UserError(f"{where}: {path} defines no class or function '{name}'. {suggest(name, defined)}")
-    digest = hashlib.sha256(repr(_meaning(tree)).encode()).hexdigest()[:12]
-    return Plugin(name=name, digest=digest, path=str(path), source=source)
+    @property
+    def trains(self) -> bool:
+        """Whether a user's code may take part in the updates."""
+        return bool(self.representation or self.encoder or self.agent or self.cards)
 
+    def trust(self) -> None:
+        """Allow this process to run the stored folders' code. Reading a stored run never does."""
+        from viewrl.core.plugin_code import trust
 
-def _meaning(node: Any) -> Any:
-    """A syntax tree without docstrings and without empty fields, in which Python's versions differ."""
-    if isinstance(node, list):
-        return [
-            _meaning(item) for item in node if not (isinstance(item, ast.Expr) and isinstance(item.value, ast.Constant))
-        ]
-    if not isinstance(node, ast.AST):
-        return node
-    fields = [(name, _meaning(value)) for name, value in ast.iter_fields(node)]
-    return type(node).__name__, [field for field in fields if field[1] is not None and field[1] != []]
+        for folder in self.cards.values():
+            trust(folder)

@@ -1,36 +1,21 @@
 """Every setting that can change a run's result.
 
-A run's id hashes the settings that differ from the defaults here, so **a default never changes**, and
+A run's id hashes the settings that differ from the defaults here and in the cards, so **a default never changes**, and
 a new option's default is the behaviour from before it existed. The papers' values are in `config/`.
 """
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import ConfigDict, Field, model_validator
 
+from viewrl.core import registry
+from viewrl.core.cards import LearnerCard, MethodCard
 from viewrl.core.env_settings import EnvSettings, EvaluationSettings
-from viewrl.core.learner_settings import PPOSettings, RainbowSettings, SACSettings
-from viewrl.core.method_settings import (
-    AutoencoderSettings,
-    CURLSettings,
-    F2CSettings,
-    Keypoint3DSettings,
-    LookCloserSettings,
-    MFSCSettings,
-    PISACSettings,
-    PlayVirtualSettings,
-    PredictionSettings,
-    VCDSettings,
-)
+from viewrl.core.plugin_options import reads_option
 from viewrl.core.plugins import PLUGIN_SLOTS, PluginSettings
 from viewrl.core.schema import Count, Model, Natural, Positive, Weight
-from viewrl.core.world_settings import DreamerSettings, PlaNetSettings, SLACSettings
 
-Learner = Literal["ppo", "sac", "rainbow", "dreamer", "planet", "slac"]
-WORLD_MODELS = ("dreamer", "planet", "slac")
-Representation = Literal[
-    "plain", "mfsc", "keypoint3d", "lookcloser", "f2c", "vcd", "spr", "playvirtual", "curl", "autoencoder", "pi_sac"
-]
+PLAIN = "plain"  # the method of a run that chooses none
 Sizes = Annotated[list[Count], Field(min_length=1)]
 
 
@@ -41,7 +26,7 @@ class PixelSettings(Model):
     shift: Natural = Field(0, description="largest random shift in training, in pixels")
     edges: Literal["repeat", "mirror"] = Field("repeat", description="what a shift brings into the image")
     intensity: Weight = Field(0.0, description="std of a random factor on each training image")
-    view_shift: Natural = Field(0, description="a further shift, for an auxiliary loss's views only")
+    view_shift: Natural = Field(0, description="a further shift, for an auxiliary loss's images only")
     view_intensity: Weight = Field(0.0, description="a further intensity jitter, likewise")
     bits: Annotated[Count, Field(le=8)] = Field(8, description="kept of each level; noise replaces the rest")
     center: Weight = Field(0.0, description="level subtracted from every pixel")
@@ -81,12 +66,12 @@ class EncoderSettings(Model):
         return list(zip(self.channels, self.kernels, self.strides, padding, strict=False))
 
 
-class Settings(Model):
-    """A section named after a learner or a representation counts only while that one is chosen."""
+class CommonSettings(Model):
+    """The settings that every run has."""
 
     revision: Count = Field(1, description="raised when a fix changes the algorithm's results")
-    learner: Learner = Field("ppo", description="chosen by the suite, unless set")
-    representation: Representation = Field("plain", description="the encoder and its auxiliary losses")
+    learner: str = Field("ppo", description="chosen by the suite, unless set")
+    representation: str = Field(PLAIN, description="the method: the encoder and its auxiliary losses")
     steps: Count = Field(100_000, description="training budget, in simulator steps")
     blind: bool = Field(False, description="show the agent a constant image")
     precision: Literal["tf32", "fp32", "bf16"] = Field(
@@ -96,38 +81,12 @@ class Settings(Model):
     evaluation: EvaluationSettings = EvaluationSettings()
     pixels: PixelSettings = PixelSettings()
     encoder: EncoderSettings = EncoderSettings()
-    ppo: PPOSettings = PPOSettings()
-    sac: SACSettings = SACSettings()
-    rainbow: RainbowSettings = RainbowSettings()
-    dreamer: DreamerSettings = DreamerSettings()
-    planet: PlaNetSettings = PlaNetSettings()
-    slac: SLACSettings = SLACSettings()
-    mfsc: MFSCSettings = MFSCSettings()
-    keypoint3d: Keypoint3DSettings = Keypoint3DSettings()
-    lookcloser: LookCloserSettings = LookCloserSettings()
-    f2c: F2CSettings = F2CSettings()
-    vcd: VCDSettings = VCDSettings()
-    spr: PredictionSettings = PredictionSettings()
-    playvirtual: PlayVirtualSettings = PlayVirtualSettings()
-    curl: CURLSettings = CURLSettings()
-    autoencoder: AutoencoderSettings = AutoencoderSettings()
-    pi_sac: PISACSettings = PISACSettings()
     plugin: PluginSettings = PluginSettings()
 
-    def flat(self) -> dict[str, Any]:
-        """By dotted key, without the sections that were not chosen."""
-        values: dict[str, Any] = {}
-        for name, value in self:
-            if name not in self.unused_sections:
-                values |= {f"{name}.{k}": v for k, v in value} if isinstance(value, Model) else {name: value}
-        return values
-
-    def identity(self) -> dict[str, Any]:
-        """What a run's id hashes: the settings that differ from their defaults, with a digest for a plugin's code."""
-        values = self.model_dump(exclude_defaults=True, exclude=self.unused_sections)
-        for slot in values.get("plugin", {}).keys() & PLUGIN_SLOTS:
-            values["plugin"][slot] = [values["plugin"][slot][key] for key in ("name", "digest")]
-        return values
+    @property
+    def agent_steps(self) -> int:
+        """The training budget in actions, over all environments."""
+        return self.steps // self.env.action_repeat
 
     @property
     def input_size(self) -> int:
@@ -148,16 +107,6 @@ class Settings(Model):
         return self.map_sizes[-1] if min(self.map_sizes) > 0 else 0
 
     @property
-    def discount(self) -> float:
-        """The chosen learner's."""
-        return float(getattr(self, self.learner).discount)
-
-    @property
-    def discrete(self) -> bool:
-        """Whether actions are choices. They travel as one-hot vectors, so that every network takes both kinds."""
-        return self.learner == "rainbow"
-
-    @property
     def sees(self) -> bool:
         """Whether training renders."""
         return self.env.observation == "pixels" and not self.blind
@@ -167,18 +116,124 @@ class Settings(Model):
         """Episodes that an evaluation plays together."""
         return min(self.evaluation.parallel or self.env.parallel, self.evaluation.final_episodes)
 
+
+class Settings(CommonSettings):
+    """The common settings, and a section for the run's learner and for its method, such as `settings.sac`.
+
+    A section has the type that its card gives. A plugin's section is stored as plain values, and gets its type only
+    when it is read, so that opening a stored run does not run the plugin's code.
+    """
+
+    model_config = ConfigDict(extra="allow")
+
+    @model_validator(mode="after")
+    def _complete_sections(self) -> Self:
+        sections = self.__pydantic_extra__
+        assert sections is not None
+        for name in [*self.card_sections, *sections]:
+            if name in self.plugin.cards:
+                sections.setdefault(name, {})
+            elif not (room := registry.built_in_sections().get(name)):
+                raise ValueError(f"'{name}' is not a learner or a method of this viewrl. Update viewrl.")
+            elif not isinstance(given := sections.get(name, {}), Model):
+                sections[name] = registry.built_in_card(room, name).settings.model_validate(given)
+        sections.pop(PLAIN, None)
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        """A card's section. One that the run does not have holds its defaults."""
+        if name.startswith("_") or name in CommonSettings.model_fields:
+            return super().__getattr__(name)  # type: ignore[misc]
+        section = (self.__pydantic_extra__ or {}).get(name)
+        if isinstance(section, Model):
+            return section
+        if folder := self.plugin.cards.get(name):
+            return registry.plugin_card(folder).settings.model_validate(section)
+        if room := registry.built_in_sections().get(name):
+            return registry.built_in_card(room, name).settings()
+        raise AttributeError(f"the settings have no key or section '{name}'")
+
     @property
-    def stored_frames(self) -> int:
-        """Frames that the chosen learner keeps. Any step may end an episode, and then takes two."""
-        env = self.env
-        whole_run = 2 * (self.steps // env.action_repeat + env.parallel)
-        if self.learner == "ppo":
-            rollout = 2 * env.parallel * (self.ppo.rollout + env.frame_stack)
-            return max(rollout, min(self.ppo.extra_buffer, whole_run)) if self.ppo.extra_steps else rollout
-        return min(int(getattr(self, self.learner).capacity), whole_run)
+    def learner_card(self) -> LearnerCard:
+        """The card of the run's learner."""
+        return registry.learner_card(self.learner, self.plugin)
+
+    @property
+    def method_card(self) -> MethodCard:
+        """The card of the run's method."""
+        return registry.method_card(self.representation, self.plugin)
+
+    @property
+    def card_sections(self) -> list[str]:
+        """The sections that count for this run: its learner's, its method's and its plugins'."""
+        if folder := self.plugin.cards.get(self.representation):
+            builds_on = folder.builds_on
+        else:
+            builds_on = list(self.method_card.builds_on)
+        names = dict.fromkeys([self.learner, *builds_on, self.representation, *self.plugin.cards])
+        return [name for name in names if name != PLAIN]
 
     @property
     def unused_sections(self) -> set[str]:
-        """The sections of the learners and representations that were not chosen."""
-        used = {"plain", self.learner, self.representation, *["spr"] * (self.representation == "playvirtual")}
-        return {*get_args(Learner), *get_args(Representation)} - used
+        """The sections of the built-in learners and methods that were not chosen."""
+        return registry.built_in_sections().keys() - {PLAIN, *self.card_sections}
+
+    def uses(self, key: str) -> bool:
+        """Whether a dotted key belongs to this run: to its common settings, its cards or the options of its code."""
+        section, _, rest = key.partition(".")
+        if key.startswith("plugin.options"):
+            option = rest.partition(".")[2]
+            return reads_option(self.plugin, option) if option else bool(self.plugin.files)
+        return section in CommonSettings.model_fields or section in self.card_sections
+
+    def flat(self) -> dict[str, Any]:
+        """Every setting of this run by its dotted key."""
+        values: dict[str, Any] = {}
+        for name in [*CommonSettings.model_fields, *self.card_sections]:
+            value = (self.__pydantic_extra__ or {}).get(name) if name in self.plugin.cards else getattr(self, name)
+            if isinstance(value, Model | dict):
+                values |= {f"{name}.{key}": item for key, item in dict(value).items()}
+            else:
+                values[name] = value
+        del values["plugin.cards"]
+        return values
+
+    def identity(self) -> dict[str, Any]:
+        """What a run's id hashes: the settings that differ from their defaults, with a digest for a plugin's code."""
+        values = self.model_dump(exclude_defaults=True, exclude=self.unused_sections)
+        for name in self.card_sections:
+            if not values.get(name):
+                values.pop(name, None)
+        plugin = values.get("plugin", {})
+        for slot in plugin.keys() & PLUGIN_SLOTS:
+            plugin[slot] = [plugin[slot]["name"], plugin[slot]["digest"]]
+        if self.plugin.cards:
+            plugin["cards"] = {name: folder.digest for name, folder in self.plugin.cards.items()}
+        return values
+
+    @property
+    def discount(self) -> float:
+        """The learner's discount per agent step."""
+        return float(getattr(self, self.learner).discount)
+
+    @property
+    def discrete(self) -> bool:
+        """Whether actions are choices. They travel as one-hot vectors, so that every network takes both kinds."""
+        return self.learner_card.actions == "discrete"
+
+    @property
+    def stored_frames(self) -> int:
+        """The capacity of the learner's replay, in frames."""
+        return self.learner_card.stored_frames(self)
+
+    @property
+    def has_auxiliary_loss(self) -> bool:
+        """Whether the method, or a single-file plugin in its place, adds a loss."""
+        return self.method_card.has_loss or self.plugin.representation is not None
+
+    def budget_schedules(self) -> list[str]:
+        """The dotted keys that make training depend on the total budget. A single-file agent's are not known."""
+        unknown = ["plugin.agent"] if self.plugin.agent else []
+        if self.plugin.representation and "def stepped" in self.plugin.representation.source:
+            unknown.append("plugin.representation")
+        return [*self.learner_card.budget_schedules(self), *self.method_card.budget_schedules(self), *unknown]

@@ -1,6 +1,5 @@
 """What a suite has to provide."""
 
-import importlib
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from viewrl.core.env_settings import EnvSettings
 from viewrl.core.errors import UserError
 from viewrl.core.plugins import PluginSettings
+from viewrl.core.registry import suite_card
 
 Pixels = NDArray[np.uint8]
 Vector = NDArray[np.float32]
@@ -18,13 +18,21 @@ SUITES = {name: f"viewrl.suites.{name}.simulator" for name in ("atari", "dmc", "
 
 
 class Outcome(NamedTuple):
-    """Of one simulator step. `success` is None where the suite has no such notion."""
+    """The result of one simulator step. `success` is None where the suite has no such notion."""
 
     reward: float
     terminated: bool = False
     success: bool | None = None
     life_lost: bool = False
     truncated: bool = False  # by a time limit of the simulator's own
+
+
+class Inputs(NamedTuple):
+    """What the agent is given, in words for the user."""
+
+    views: list[str]  # where each view comes from
+    extra: str = "the task's own"  # what the proprioceptive vector holds
+    problem: str | None = None  # why this is probably not what the user wants, and the fix
 
 
 class Simulator(ABC):
@@ -58,6 +66,10 @@ class Simulator(ABC):
         """What the agent is told besides the images."""
         return np.zeros(0, np.float32)
 
+    def inputs(self) -> Inputs:
+        """Describe the views and the vector of `extra`."""
+        return Inputs([f"camera {number}" for number in range(1, self.views + 1)])
+
     def renderer(self) -> str:
         """What draws the images, for the run's provenance."""
         return "numpy"
@@ -66,9 +78,11 @@ class Simulator(ABC):
 def make_simulator(task: str, settings: EnvSettings, plugin: PluginSettings | None = None) -> Simulator:
     """Import the task's suite, and only that one."""
     suite, _, name = task.partition("/")
+    if plugin:
+        plugin.trust()
+    card = suite_card(suite, plugin)
     try:
-        make = importlib.import_module(SUITES[suite]).make
-        simulator: Simulator = make(name, settings, plugin) if suite == "gym" else make(name, settings)
+        simulator: Simulator = card.make(name, settings, plugin)
     except ModuleNotFoundError as error:
         raise UserError(f"{task} needs the package '{error.name}'. Run: pip install 'viewrl[{suite}]'") from None
     return simulator

@@ -1,22 +1,33 @@
-"""Where MFSC's bisimulation loss looks: section 6.6 of its paper."""
+"""Grad-CAM: the parts of each camera's image that a method's loss depends on."""
 
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from viewrl.envs.env import View
 from viewrl.inspection.episodes import play
 from viewrl.inspection.trained import Trained
-from viewrl.learners.ppo.agent import PPO
-from viewrl.methods.mfsc.model import MFSC, fusion_loss
 from viewrl.training.bridge import to_observation
 
 TOP_SHARE = 0.05
 _SAMPLES = 32  # of one episode, evenly spaced; the loss is over their pairs
 _SHOWN = 2
+
+
+@runtime_checkable
+class Explainable(Protocol):
+    """A representation whose card offers the inspection `gradcam`."""
+
+    @property
+    def gradcam_layer(self) -> nn.Module:
+        """The layer whose [batch x views, C, h, w] output is shown."""
+
+    def gradcam_loss(self, latent: Tensor, action: Tensor, reward: Tensor) -> Tensor:
+        """The loss whose gradient is shown."""
 
 
 def grad_cam(maps: Tensor, gradients: Tensor, size: int) -> Tensor:
@@ -34,22 +45,20 @@ def top_pixels(gradients: Tensor) -> Tensor:
 
 
 def write_gradcam(trained: Trained, path: Path) -> None:
-    """For a moment early in the episode and one in its middle. The loss is averaged over the ensemble."""
+    """Save heat maps for a moment early in the first evaluation episode, and for one in its middle."""
     agent, model, moments = trained.agent, trained.agent.representation, list(play(trained))
-    assert isinstance(model, MFSC)
+    assert isinstance(model, Explainable)
     steps = np.unique(np.linspace(0, len(moments) - 1, _SAMPLES).astype(int))
     views, actions, rewards = zip(*(moments[step] for step in steps), strict=True)
     device = agent.replay.device
     observation = to_observation(View(*map(np.stack, zip(*views, strict=True))), device)
-    reward = torch.tensor(rewards, device=device)
-    reward = agent.normalizer.normalize(reward) if isinstance(agent, PPO) else reward
+    reward = agent.learned_rewards(torch.tensor(rewards, device=device))
 
     maps: list[Tensor] = []
     images = model.preprocess(observation.pixels, augment=False).requires_grad_()
-    with model.get_submodule("encoder.embed.0.net").register_forward_hook(lambda *call: maps.append(call[-1])):
+    with model.gradcam_layer.register_forward_hook(lambda *call: maps.append(call[-1])):
         latent = model.encoder(images, observation).latent
-    predictions = model.predict(latent, torch.tensor(np.stack(actions), device=device))
-    loss = torch.stack([fusion_loss(latent, p, reward, model.discount, model.huber) for p in predictions]).mean()
+    loss = model.gradcam_loss(latent, torch.tensor(np.stack(actions), device=device), reward)
     to_maps, to_images = torch.autograd.grad(loss, [maps[0], images])
 
     size, start = model.preprocess.size, model.preprocess.slack // 2

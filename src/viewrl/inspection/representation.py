@@ -44,7 +44,7 @@ def _play(trained: Trained, number: int, *, random: bool) -> _Episode:
         code = model.encode(observation._replace(memory=memory))
         memory = model.remember(code, taken)
         if isinstance(model, Predictive):
-            views = torch.cat([model.view(observation).latent for _ in range(2)])
+            views = torch.cat([model.encode_augmented(observation).latent for _ in range(2)])
             predictions.append(model.dynamics(views, taken.repeat(2, 1)).cpu().numpy())
         latents.append(code.latent[0].cpu().numpy())
         states.append(env.simulator.true_state())

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import safetensors.torch
@@ -10,7 +9,6 @@ import torch
 from torch import Tensor
 
 from viewrl.core.errors import UserError
-from viewrl.core.plugins import PLUGIN_SLOTS, read_plugin
 from viewrl.envs.env import Env, View
 from viewrl.envs.simulator import Vector
 from viewrl.envs.vector import make_envs
@@ -19,6 +17,7 @@ from viewrl.learners.building import make_agent
 from viewrl.nets.encoder import Encoder
 from viewrl.runs.folder import RunFolder
 from viewrl.runs.spec import RunSpec
+from viewrl.runs.trust import trust_run
 from viewrl.training.bridge import spaces_of, to_actions, to_observation
 from viewrl.training.device import choose_device
 
@@ -54,8 +53,7 @@ def _batch(view: View) -> View:
 def load(folder: RunFolder, device: str = "cpu", *, trust_code: bool = False) -> Trained:
     """Leaves torch's generators as they were."""
     run = folder.read_spec()
-    if not trust_code:
-        _refuse_unknown_code(run, folder)
+    trust_run(run, folder, trust_code=trust_code)
     if not folder.model.is_file():
         raise UserError(f"{folder.model} is missing: the run has not finished, has failed, or was copied without it.")
     chosen = choose_device(device)
@@ -67,18 +65,3 @@ def load(folder: RunFolder, device: str = "cpu", *, trust_code: bool = False) ->
     except safetensors.SafetensorError as error:
         raise UserError(f"{folder.model} is damaged ({error}). Copy it again.") from None
     return Trained(run, agent, env)
-
-
-def _refuse_unknown_code(run: RunSpec, folder: RunFolder) -> None:
-    """A plugin's code is stored in the run. It is the user's own if the file that it came from still has it."""
-    for plugin in filter(None, (getattr(run.settings.plugin, kind) for kind in PLUGIN_SLOTS)):
-        path = Path(plugin.path)
-        try:
-            same = read_plugin(f"{path}:{plugin.name}", Path.cwd(), "").source == plugin.source
-        except UserError:
-            same = False
-        if not (same and path.is_absolute()):
-            raise UserError(
-                f"{folder.spec} holds Python code that {path} does not have now. Read it, and then pass "
-                "trust_code=True (on the command line, --trust-code) to run it."
-            )

@@ -12,18 +12,21 @@ from viewrl.data.batch import Observation, Spaces, Step, Transitions
 from viewrl.data.replay import Replay
 from viewrl.learners.compiling import compiled
 from viewrl.methods.representation import Metrics, Representation
+from viewrl.old_names import renamed_methods
 
 Policy = Callable[[Observation], Tensor]
 
 
+@renamed_methods(_adam="make_adam", _descend="descend", _read="read_transitions")
 class Agent(nn.Module, ABC):
     """A learner with its representation. `state_dict()` is the model; `training_state()` is everything.
 
     An agent draws from torch's default generators only, which the loop seeds and saves.
     """
 
-    # Methods that `compile_updates` compiles. Each maps tensors of fixed shapes to a loss and perhaps more, reads
-    # neither the replay nor a Python value that changes, and has its loss descended before the next is called.
+    # The methods that `compile_updates` compiles. Each maps tensors of fixed shapes to a tuple that starts with a loss,
+    # and reads neither the replay nor a Python value that changes. On a GPU it becomes a CUDA graph, so the gradient
+    # step on its loss must be taken before the next of them is called.
     compilable: tuple[str, ...] = ()
 
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
@@ -36,11 +39,11 @@ class Agent(nn.Module, ABC):
 
     @abstractmethod
     def act(self, observation: Observation) -> Tensor:
-        """Exploring actions for the training environments."""
+        """Choose exploring actions for the training environments."""
 
     @abstractmethod
     def policy(self) -> Policy:
-        """Actions without exploration, for one batch of episodes from their start. Must not affect training."""
+        """Return the greedy policy for one batch of evaluation episodes. Using it must not affect training."""
 
     @abstractmethod
     def update(self, progress: float) -> Iterator[Metrics]:
@@ -52,53 +55,63 @@ class Agent(nn.Module, ABC):
         return False
 
     def pretrain(self) -> Metrics:
-        """One gradient step without new data. A checkpoint can follow each."""
+        """Take one gradient step without new data. A checkpoint can follow each."""
         raise NotImplementedError
 
     def compile_updates(self, **options: Any) -> None:
-        """`options` are those of `torch.compile`."""
+        """Replace each method in `compilable` by its compiled form. `options` are those of `torch.compile`."""
         for name in self.compilable:
             setattr(self, name, compiled(getattr(self, name), **options))
 
     def start(self, first: Observation) -> None:
-        """Take the run's first observations."""
+        """Store the run's first observations."""
         self.replay.start(first)
 
     def observe(self, step: Step) -> None:
-        """Take what the last actions led to."""
+        """Store the transitions that the last actions led to."""
         self.replay.add(step)
 
+    def learned_rewards(self, reward: Tensor) -> Tensor:
+        """Raw rewards in the units in which the auxiliary losses get them."""
+        return reward
+
     def training_state(self) -> dict[str, Any]:
-        """Nested dictionaries of tensors, rings and plain values."""
-        optimizers = {
-            name: {str(index): state for index, state in optimizer.state_dict()["state"].items()}
-            for name, optimizer in self.optimizers.items()
-        }
+        """Return all that a checkpoint needs, as nested dictionaries of tensors, rings and plain values."""
+        optimizers = {}
+        for name, optimizer in self.optimizers.items():
+            keys = self._parameter_names(optimizer)
+            optimizers[name] = {keys[index]: state for index, state in optimizer.state_dict()["state"].items()}
         return {"model": self.state_dict(), "optimizers": optimizers, "replay": self.replay.state()}
 
     def restore(self, state: dict[str, Any]) -> None:
-        """The inverse of `training_state`."""
+        """Load what `training_state` returned."""
         self.load_state_dict(state["model"])
         self.replay.restore(state["replay"])
         for name, optimizer in self.optimizers.items():
-            moments = {int(index): saved for index, saved in state["optimizers"][name].items()}
+            positions = {key: index for index, key in enumerate(self._parameter_names(optimizer))}
+            moments = {
+                int(key) if key.isdigit() else positions[key]: saved  # early checkpoints have positions only
+                for key, saved in state["optimizers"][name].items()
+            }
             optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
 
-    def _adam(self, name: str, parameters: Any, **options: Any) -> torch.optim.Optimizer:
-        """An optimiser that checkpoints include. Call it once the networks are on their device."""
+    # What a learner builds on
+
+    def make_adam(self, name: str, parameters: Any, **options: Any) -> torch.optim.Optimizer:
+        """Make an Adam optimiser that checkpoints include. Call it once the networks are on their device."""
         fused = self.replay.device.type in ("cpu", "cuda")
         self.optimizers[name] = torch.optim.Adam(parameters, fused=fused, **options)
         return self.optimizers[name]
 
-    def _read(self, numbers: Tensor) -> Transitions:
-        """With the window that the auxiliary loss will ask for."""
+    def read_transitions(self, numbers: Tensor) -> Transitions:
+        """Read a batch from the replay, with the window of later steps that the auxiliary loss will ask for."""
         return self.replay.transitions(numbers, *self.representation.reads_ahead(len(numbers)))
 
-    def _auxiliary_losses(self, batch: Transitions) -> tuple[Tensor, Metrics]:
-        return self.representation.losses(batch)
+    def descend(self, name: str, loss: Tensor, max_norm: float | list[float] | None = None) -> None:
+        """Take one gradient step with the named optimiser. No other parameter gets a gradient.
 
-    def _descend(self, name: str, loss: Tensor, max_norm: float | list[float] | None = None) -> None:
-        """One step of that optimiser. No other parameter gets a gradient. A list clips each of its groups apart."""
+        `max_norm` clips the gradient of all its parameters together; a list clips each parameter group by itself.
+        """
         optimizer = self.optimizers[name]
         groups = [group["params"] for group in optimizer.param_groups]
         parameters = [parameter for group in groups for parameter in group]
@@ -110,3 +123,12 @@ class Agent(nn.Module, ABC):
         elif max_norm:
             nn.utils.clip_grad_norm_(parameters, max_norm)
         optimizer.step()
+
+    def _auxiliary_losses(self, batch: Transitions) -> tuple[Tensor, Metrics]:
+        return self.representation.losses(batch)
+
+    def _parameter_names(self, optimizer: torch.optim.Optimizer) -> list[str]:
+        """In the optimiser's order. A parameter that is not part of the agent is known by its position."""
+        names = {id(parameter): name for name, parameter in self.named_parameters()}
+        parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+        return [names.get(id(parameter), str(index)) for index, parameter in enumerate(parameters)]

@@ -1,4 +1,4 @@
-"""What the agents that learn from sequences share: a memory for acting, and the losses' masks."""
+"""What the agents that learn from sequences share: a memory for acting, and the reconstruction error."""
 
 from collections.abc import Callable
 from typing import Protocol, runtime_checkable
@@ -31,11 +31,11 @@ class Memory(nn.Module):
         return self.action
 
     def forget(self, done: Tensor) -> None:
-        """Where an episode has ended."""
+        """Zero the memory of each environment whose episode has ended."""
         self.state, self.action = self.state * ~done[:, None], self.action * ~done[:, None]
 
     def policy(self, perceive: Perceive, choose: Callable[[Tensor], Tensor]) -> Policy:
-        """With a memory of its own, as large as its first batch."""
+        """Return an evaluation policy with a memory of its own, which is sized by its first batch."""
         own: Memory | None = None
 
         def act(observation: Observation) -> Tensor:
@@ -48,12 +48,12 @@ class Memory(nn.Module):
 
 @runtime_checkable
 class Imaginative(Protocol):
-    """An agent whose model paints images."""
+    """An agent whose model decodes images."""
 
     def imagine_images(self, seen: Observation, actions: Tensor) -> Tensor:
-        """For one episode: the images of the observations `seen`, then those that the remaining actions lead to."""
+        """For one episode, decode the observations `seen`, then those that the remaining actions lead to."""
 
 
-def image_error(painted: Tensor, images: Tensor) -> Tensor:
+def image_error(decoded: Tensor, images: Tensor) -> Tensor:
     """Half the squared error of each sample, summed over its views and pixels."""
-    return 0.5 * (painted - images.flatten(1, 2)).square().sum((1, 2, 3))
+    return 0.5 * (decoded - images.flatten(1, 2)).square().sum((1, 2, 3))

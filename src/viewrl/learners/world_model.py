@@ -8,14 +8,14 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from viewrl.core.settings import Settings
-from viewrl.core.world_settings import WorldModelSettings
 from viewrl.data.batch import Observation, Sequences, Spaces, Step
 from viewrl.learners.agent import Agent, Policy
 from viewrl.learners.recurrent import Memory, image_error
+from viewrl.learners.rssm import RSSM
+from viewrl.learners.world_model_card import WorldModelSettings
 from viewrl.methods.representation import Metrics, Representation
 from viewrl.nets.encoder import world_decoder
 from viewrl.nets.layers import initialize, masked_mean, mlp, trainable
-from viewrl.nets.rssm import RSSM
 
 
 class WorldModel(Agent):
@@ -23,7 +23,7 @@ class WorldModel(Agent):
 
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
         super().__init__(settings, spaces, representation)
-        self.settings: WorldModelSettings = getattr(settings, settings.learner)
+        self.settings: WorldModelSettings = settings.learner_card.own(settings)
         s, self.repeat, self.init = self.settings, settings.env.action_repeat, settings.encoder.init
         self.rssm = initialize(RSSM(s, representation.encoder.state_dim, spaces.action_dim), self.init)
         channels = spaces.background.shape[0] * spaces.background.shape[1] * settings.env.frame_stack
@@ -32,18 +32,18 @@ class WorldModel(Agent):
         self.continuation = self.new_head(s.reward_layers, 1) if s.continuation_weight else None
         self.memory = Memory(settings.env.parallel, self.rssm.state_dim, spaces.action_dim)
         self.to(self.replay.device)
-        self._adam("model", trainable(self), lr=s.lr, eps=s.adam_eps)
+        self.make_adam("model", trainable(self), lr=s.lr, eps=s.adam_eps)
 
     @abstractmethod
     def choose(self, state: Tensor, *, explore: bool = False) -> Tensor:
-        """An action in [-1, 1], before the exploration noise."""
+        """Choose an action in [-1, 1], before the exploration noise."""
 
     def learn_behaviour(self, states: Tensor, alive: Tensor) -> Metrics:
-        """After each step of the model, from its [N, dim] posterior states. `alive` leaves out fillers and ends."""
+        """Train the policy from [N, dim] posterior states. `alive` is false for padding and for terminal states."""
         return {}
 
     def new_head(self, layers: int, outputs: int) -> nn.Module:
-        """An MLP on the state."""
+        """Make an MLP that reads the latent state."""
         s = self.settings
         return initialize(mlp(self.rssm.state_dim, *[s.hidden] * layers, outputs, activation=s.activation), self.init)
 
@@ -68,7 +68,7 @@ class WorldModel(Agent):
         for _ in range(s.updates * (self._rounds(stop) - self._rounds(stop - self.replay.envs))):
             batch = self.replay.sequences(self.replay.sample_ends(s.batch, s.sequence - 1), s.sequence - 1)
             loss, metrics, states = self.model_losses(batch)
-            self._descend("model", loss, s.max_grad_norm)
+            self.descend("model", loss, s.max_grad_norm)
             alive = batch.present & ~F.pad(batch.terminated & batch.inside, (0, 0, 1, 0))
             yield metrics | self.learn_behaviour(states.detach().flatten(0, 1), alive.flatten())
 
@@ -78,11 +78,11 @@ class WorldModel(Agent):
         code = self.representation.encode(batch.observations, augment=True)
         states, posterior = self.rssm.filter(code.state.view(*present.shape, -1), batch.actions, present)
         image = masked_mean(image_error(self.decoder(states.flatten(0, 1)), code.images), present.flatten())
-        missed = self.reward(states[1:])[..., 0] - s.reward_scale * batch.rewards
-        reward = masked_mean(0.5 * missed.square(), batch.inside)
-        each = posterior.divergence(self.rssm.prior(states))
-        divergence = masked_mean(each, present)
-        floored = masked_mean(each.clamp(min=s.free_nats), present) if s.free_per_step else divergence
+        reward_error = self.reward(states[1:])[..., 0] - s.reward_scale * batch.rewards
+        reward = masked_mean(0.5 * reward_error.square(), batch.inside)
+        per_step = posterior.divergence(self.rssm.prior(states))
+        divergence = masked_mean(per_step, present)
+        floored = masked_mean(per_step.clamp(min=s.free_nats), present) if s.free_per_step else divergence
         loss = image / s.decoder_variance + s.reward_weight * reward + floored.clamp(min=s.free_nats)
         metrics = {"loss/image": image, "loss/reward": reward, "loss/divergence": divergence}
         if self.continuation:
@@ -93,7 +93,7 @@ class WorldModel(Agent):
 
     @torch.no_grad()
     def imagine_images(self, seen: Observation, actions: Tensor) -> Tensor:
-        """See `Imaginative`."""
+        """Decode the observations `seen`, and then the open-loop predictions for the remaining actions."""
         embeddings, actions = self.representation.encode(seen).state[:, None], actions[:, None]
         present = torch.ones_like(embeddings[..., 0], dtype=torch.bool)
         states = list(self.rssm.filter(embeddings, actions[: len(present) - 1], present)[0])
@@ -103,7 +103,7 @@ class WorldModel(Agent):
         return images
 
     def _rounds(self, agent_steps: int) -> int:
-        """Of updates that are due by then."""
+        """The number of rounds of updates that are due after so many agent steps."""
         return max(0, (agent_steps * self.repeat - self.settings.prefill) // self.settings.update_every + 1)
 
     def _perceive(self, state: Tensor, action: Tensor, observation: Observation) -> Tensor:

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from viewrl.core.method_settings import PredictionSettings
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Spaces, Transitions, Window
+from viewrl.methods.predictive_card import PredictionSettings
 from viewrl.methods.representation import Layers, Representation
 from viewrl.nets.dynamics import make_dynamics
 from viewrl.nets.encoder import Code
@@ -31,13 +31,13 @@ class Predictive(Representation):
         self.prediction, self.width = own, self.encoder.latent_dim
         self.dynamics = make_dynamics(settings, spaces.action_dim, own.dynamics_hidden)
         if own.projector == "q-head":
-            self.width = (settings.rainbow.hidden or 0) * (1 + settings.rainbow.dueling)
+            self.width = settings.learner_card.lent_projection(settings)
         else:
             projector = self.new_predictor() if own.projector == "mlp" else nn.Identity()
             self.projector, self.target_projector = projector, frozen_copy(projector)
 
     def new_predictor(self) -> nn.Module:
-        """From a projection to a guess of the target's."""
+        """Make a network that maps an online projection to a prediction of the target projection."""
         if self.prediction.projector == "q-head":
             return nn.Linear(self.width, self.width)
         return mlp(self.width, self.prediction.projector_hidden, self.width)
@@ -47,7 +47,8 @@ class Predictive(Representation):
             self.projector, self.target_projector = project, project_target
 
     def reads_ahead(self, batch: int) -> tuple[int, int]:
-        return 0 if self.prediction.steps == 1 else self.prediction.steps, batch
+        steps = self.prediction.steps
+        return (steps if steps > 1 else 0), batch  # one step ahead is part of every batch
 
     def move_targets(self, tau: float) -> None:
         super().move_targets(tau)
@@ -61,5 +62,5 @@ class Predictive(Representation):
             window = Window(batch.action[None], batch.next, torch.ones_like(batch.reward, dtype=torch.bool)[None])
         else:
             window, next_target = batch.window(self.prediction.steps), None
-        observed = self.target_projector((next_target or self.target_view(window.after)).latent)
+        observed = self.target_projector((next_target or self.encode_augmented_target(window.after)).latent)
         return window, observed.view(*window.inside.shape, -1)

@@ -12,32 +12,36 @@ from viewrl.data.batch import Observation, Spaces, Transitions
 from viewrl.data.pixels import Preprocess
 from viewrl.nets.encoder import Code, Encoder, StackedEncoder, StateEncoder
 from viewrl.nets.layers import frozen_copy, move_towards
+from viewrl.old_names import renamed_methods
 
 Metrics = dict[str, Tensor]
 Layers = Callable[[Tensor], Tensor]
 
 
+@renamed_methods(view="encode_augmented", target_view="encode_augmented_target")
 class Representation(nn.Module):
     """Preprocessing and an encoder, with no loss of its own."""
 
-    memory_dim = 0  # of what a recurrent encoder carries from step to step
+    memory_dim = 0  # the width of what a recurrent encoder carries from step to step
 
     def __init__(self, settings: Settings, spaces: Spaces) -> None:
         super().__init__()
         views, channels = spaces.background.shape[:2]
         self.preprocess = Preprocess(settings, spaces.background)
-        own_views = settings.pixels.view_shift or settings.pixels.view_intensity
-        self.view_preprocess = Preprocess(settings, spaces.background, auxiliary=True) if own_views else None
+        # The auxiliary loss may have a stronger augmentation than the learner. Checkpoints know it by this name.
+        stronger = settings.pixels.view_shift or settings.pixels.view_intensity
+        self.view_preprocess = Preprocess(settings, spaces.background, auxiliary=True) if stronger else None
         self.encoder = self.build_encoder(settings, spaces, views, channels * settings.env.frame_stack)
         self.target_encoder: Encoder | None = None
-        if not (settings.plugin.representation or settings.plugin.agent):  # whose code may count on contiguous images
+        # An encoder may want its channels last in memory, but a user's code may count on contiguous images.
+        if not (settings.plugin.representation or settings.plugin.agent or settings.plugin.cards):
             for preprocess in filter(None, (self.preprocess, self.view_preprocess)):
                 preprocess.layout = self.encoder.layout
 
     # What a method overrides
 
     def build_encoder(self, settings: Settings, spaces: Spaces, views: int, channels: int) -> Encoder:
-        """`channels` counts one view's, over all stacked frames."""
+        """Make the encoder. `channels` counts those of one camera, over all stacked frames."""
         if settings.plugin.encoder:
             own: Encoder = load_plugin(settings.plugin.encoder, Encoder)(settings, views, channels, spaces.extra_dim)
             return own
@@ -46,71 +50,71 @@ class Representation(nn.Module):
         return StackedEncoder(settings, views, channels, spaces.extra_dim)
 
     def auxiliary(self, batch: Transitions, code: Code, next_target: Code | None = None) -> tuple[Tensor, Metrics]:
-        """The loss to add to the learner's, and its terms.
+        """Return the loss to add to the learner's, and its terms for the log.
 
-        `code` encodes a random view of `batch.observation`, with its gradient. A learner that already
-        has a `target_view(batch.next)` passes it, to save that pass.
+        `code` encodes a random augmentation of `batch.observation`, with its gradient. A learner that has already
+        passed `batch.next` through the target encoder gives the result as `next_target`, which saves that pass.
         """
         return code.latent.new_zeros(()), {}
 
     def reads_ahead(self, batch: int) -> tuple[int, int]:
-        """The steps and the count of the one `window` that `auxiliary` reads. A compiled loss has to say so here."""
+        """The arguments with which `auxiliary` calls `batch.window`, so that it can be read before a compiled loss."""
         return 0, batch
 
     def move_targets(self, tau: float) -> None:
-        """Advance the moving averages, whenever the learner advances its own."""
+        """Take one EMA step on the target networks. The learner calls this whenever it moves its own."""
         if self.target_encoder is not None:
             move_towards(self.target_encoder, self.encoder, tau)
 
     def stepped(self, progress: float) -> None:
-        """Called after each of SAC's and Rainbow's updates, with the share of the budget used."""
+        """An off-policy learner calls this after each update, with the share of the budget that is used."""
 
     def borrow(self, project: Layers, project_target: Layers) -> None:
-        """Rainbow offers the first layers of its online and its target head."""
+        """A learner may offer the first layers of its online and its target head as a projector."""
 
     def policy_layers(self) -> list[nn.Module]:
-        """Layers whose gradient PPO clips by itself, because a far larger auxiliary gradient would drown it."""
+        """Layers whose gradient is clipped by itself, because a far larger auxiliary gradient would drown it."""
         return []
 
     def remember(self, code: Code, action: Tensor) -> Tensor:
-        """The next observation's [batch, memory_dim] memory. It is zeroed when an episode ends."""
+        """Return the next observation's [batch, memory_dim] memory. It is zeroed when an episode ends."""
         return action[:, :0]
 
-    # What a learner calls
+    # What a learner or an auxiliary loss calls
 
     def losses(
         self, batch: Transitions, code: Code | None = None, next_target: Code | None = None
     ) -> tuple[Tensor, Metrics]:
-        """`auxiliary`, on the learner's own encodings if it has some and they are augmented alike."""
+        """Call `auxiliary`, reusing the learner's encodings if it has some and they are augmented alike."""
         if code is None or self.view_preprocess:
-            code, next_target = self.view(batch.observation), None
+            code, next_target = self.encode_augmented(batch.observation), None
         return self.auxiliary(batch, code, next_target)
 
     def encode(self, observation: Observation, *, augment: bool = False) -> Code:
-        """Each call with `augment` draws a new random view."""
+        """Encode for the learner. Each call with `augment` draws a new random augmentation."""
         code: Code = self.encoder(self._images(observation, self.preprocess, augment=augment), observation)
         return code
 
-    def view(self, observation: Observation) -> Code:
-        """Encode a random view for the auxiliary loss."""
+    def encode_augmented(self, observation: Observation) -> Code:
+        """Encode a new random augmentation for the auxiliary loss."""
         code: Code = self.encoder(self._images(observation, self.view_preprocess), observation)
         return code
 
     @torch.no_grad()
     def encode_target(self, observation: Observation) -> Code:
-        """Encode a random view without gradient: by the target encoder, if the learner keeps one."""
+        """Encode a random augmentation for the learner's target: by the target encoder, if the learner keeps one."""
         code: Code = (self.target_encoder or self.encoder)(self._images(observation, self.preprocess), observation)
         return code
 
     @torch.no_grad()
-    def target_view(self, observation: Observation, encoder: Encoder | None = None) -> Code:
-        """The same for the auxiliary loss, perhaps by an encoder of its own."""
+    def encode_augmented_target(self, observation: Observation, encoder: Encoder | None = None) -> Code:
+        """Encode a random augmentation for the auxiliary loss's target: by `encoder`, or else the target encoder."""
         encoder = encoder or self.target_encoder or self.encoder
         code: Code = encoder(self._images(observation, self.view_preprocess), observation)
         return code
 
     def keep_target(self) -> None:
-        """Start a moving average of the encoder."""
+        """Start a target encoder, which `move_targets` keeps as an exponential moving average (EMA)."""
         self.target_encoder = frozen_copy(self.encoder)
 
     def own_parameters(self) -> list[nn.Parameter]:
@@ -125,7 +129,7 @@ class Representation(nn.Module):
 
 
 def cosine_distance(a: Tensor, b: Tensor) -> Tensor:
-    """1 - cos along the last axis."""
+    """One minus the cosine similarity along the last axis."""
     return 1 - (F.normalize(a, dim=-1) * F.normalize(b, dim=-1)).sum(-1)
 
 

@@ -8,7 +8,7 @@ from viewrl.nets.encoder import min_max
 
 
 class LatentDynamics(nn.Module):
-    """For a latent vector."""
+    """An MLP on a latent vector and an action."""
 
     def __init__(self, dim: int, action_dim: int, hidden: int) -> None:
         super().__init__()
@@ -17,13 +17,13 @@ class LatentDynamics(nn.Module):
         )
 
     def forward(self, latent: Tensor, action: Tensor) -> Tensor:
-        """Predict."""
+        """Predict the next latent state."""
         prediction: Tensor = self.net(torch.cat([latent, action], dim=-1))
         return prediction
 
 
 class MapDynamics(nn.Module):
-    """SPR's, for a flattened feature map. The action joins as constant planes."""
+    """SPR's convolutional model, for a flattened feature map. The action joins as constant planes."""
 
     def __init__(self, channels: int, side: int, action_dim: int) -> None:
         super().__init__()
@@ -37,14 +37,14 @@ class MapDynamics(nn.Module):
         )
 
     def forward(self, latent: Tensor, action: Tensor) -> Tensor:
-        """Predict."""
+        """Predict the next latent state."""
         maps = latent.view(len(latent), self.side, self.side, -1)
         planes = action[:, None, None].expand(-1, self.side, self.side, -1)
         return min_max(self.net(torch.cat([maps, planes], dim=-1).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1))
 
 
 def make_dynamics(settings: Settings, action_dim: int, hidden: int) -> nn.Module:
-    """The kind that fits the encoder's latent state."""
+    """Make the dynamics model that fits the encoder's latent state."""
     if settings.encoder.spatial:
         return MapDynamics(settings.encoder.channels[-1], settings.feature_size, action_dim)
     return LatentDynamics(settings.encoder.dim, action_dim, hidden)

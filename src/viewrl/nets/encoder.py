@@ -24,7 +24,7 @@ class Code:
     state: Tensor  # what the learner's heads read: the latent, with any non-image input
 
     def first(self, count: int) -> "Code":
-        """The first samples."""
+        """Keep the first `count` samples."""
         if count == len(self.state):
             return self
         return type(self)(**{name: value[:count] for name, value in vars(self).items()})
@@ -58,16 +58,16 @@ class Convolutions(nn.Module):
             channels = out
         self.net = initialize(nn.Sequential(*(layers if s.last_relu else layers[:-1])), s.init)
         self.width = channels * settings.feature_size**2
-        self.halved = settings.precision == "bf16"
+        self.in_bfloat16 = settings.precision == "bf16"
 
     def maps(self, images: Tensor) -> Tensor:
         """[N, channels, side, side], with the channels last in memory."""
-        with torch.autocast(images.device.type, torch.bfloat16) if self.halved else nullcontext():
+        with torch.autocast(images.device.type, torch.bfloat16) if self.in_bfloat16 else nullcontext():
             maps: Tensor = self.net(channels_last(images))
         return maps.to(images.dtype)
 
     def forward(self, images: Tensor) -> Tensor:
-        """The channels stay last in the features."""
+        """Flatten the last feature map, with its channels last."""
         return self.maps(images).permute(0, 2, 3, 1).flatten(1)
 
 
@@ -92,7 +92,7 @@ def decoder(settings: Settings, dim: int, channels: int) -> nn.Sequential:
 
 
 def world_decoder(settings: Settings, dim: int, channels: int, kernels: list[int]) -> nn.Sequential:
-    """The same for a world model. With `kernels`, it grows from one pixel at a stride of 2, as PlaNet's does."""
+    """A world model's decoder. With `kernels`, it grows from one pixel at a stride of 2, as PlaNet's does."""
     if kernels:
         widths = [
             settings.encoder.channels[-1] * settings.feature_size**2,
@@ -113,7 +113,7 @@ class Encoder(nn.Module):
     feature_dim: int
     latent_dim: int
     state_dim: int
-    layout: Layout | None = None  # of its images in memory, if it has a wish
+    layout: Layout | None = None  # the memory layout in which it reads images fastest, if any
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -134,7 +134,7 @@ class StackedEncoder(Encoder):
         self.projection = None if s.spatial else projection(s, self.feature_dim)
 
     def forward(self, images: Tensor, observation: Observation) -> Code:
-        """Encode."""
+        """Encode all views in one pass."""
         maps = per_sample(self.convolutions, images.flatten(1, 2), blind=self.blind)
         if self.settings.output == "min-max":
             maps = min_max(maps)
@@ -153,5 +153,5 @@ class StateEncoder(Encoder):
         self.feature_dim = self.latent_dim = self.state_dim = extra_dim
 
     def forward(self, images: Tensor, observation: Observation) -> Code:
-        """The identity."""
+        """Pass the true state on unchanged."""
         return Code(images, observation.extra, observation.extra, observation.extra)

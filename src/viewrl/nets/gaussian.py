@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 
 class Normal(NamedTuple):
-    """Independent along the last axis."""
+    """A Gaussian that is independent along the last axis."""
 
     mean: Tensor
     std: Tensor
@@ -20,7 +20,7 @@ class Normal(NamedTuple):
         return cls(mean, F.softplus(raw) + min_std)
 
     def sample(self) -> Tensor:
-        """With a gradient to both parameters."""
+        """Draw a reparameterised sample, whose gradient reaches both parameters."""
         return torch.addcmul(self.mean, self.std, torch.randn_like(self.mean))
 
     def surprise(self, value: Tensor) -> Tensor:

@@ -33,7 +33,7 @@ class FilterResponseNorm(nn.Module):
         self.gain, self.bias, self.threshold = (nn.Parameter(torch.full((channels, 1, 1), x)) for x in (1.0, 0.0, 0.0))
 
     def forward(self, maps: Tensor) -> Tensor:
-        """Of [N, channels, H, W]."""
+        """Normalise [N, channels, H, W] maps."""
         scale = self.gain * (maps.square().mean((2, 3), keepdim=True) + 1e-6).rsqrt()
         return torch.addcmul(self.bias - self.threshold, maps, scale).relu_() + self.threshold
 
@@ -67,7 +67,7 @@ def frozen_copy(module: M) -> M:
 
 @torch.no_grad()
 def move_towards(target: nn.Module, online: nn.Module, tau: float) -> None:
-    """target <- (1 - tau) target + tau online."""
+    """Take one EMA step: target <- (1 - tau) target + tau online."""
     if not (parameters := tuple(target.parameters())):
         return
     if tau == 1:

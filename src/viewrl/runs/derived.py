@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Literal, get_args
 
-from viewrl.core.settings import WORLD_MODELS
 from viewrl.runs.folder import RunFolder
 from viewrl.runs.spec import RunSpec
 
@@ -27,10 +26,10 @@ def derived(folder: RunFolder, kind: Inspection) -> Path:
 
 
 def applies(kind: Inspection, run: RunSpec) -> bool:
-    """Grad-CAM needs MFSC's bisimulation loss, a prediction a world model, and all but the video a camera."""
+    """Every run has a video, and every run from pixels can be measured. The cards say what else can be inspected."""
     s = run.settings
-    if kind == "gradcam":
-        return s.representation == "mfsc" and s.mfsc.fusion_weight > 0 and not s.blind
-    if kind == "prediction":
-        return s.learner in WORLD_MODELS and not s.blind and not s.plugin.agent
-    return kind == "video" or s.env.observation == "pixels"
+    if kind == "video":
+        return True
+    if kind in ("robustness", "representation"):
+        return s.env.observation == "pixels"
+    return kind in s.learner_card.inspections(s) + s.method_card.inspections(s)

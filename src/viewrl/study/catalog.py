@@ -1,19 +1,21 @@
 """The algorithms and suites in `config/`, and how they resolve into a run's settings."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from viewrl.core import registry
 from viewrl.core.errors import UserError, suggest
 from viewrl.core.places import CONFIG, config_files
+from viewrl.core.plugin_files import plugin_folders
 from viewrl.core.schema import Model, Positive, validate
-from viewrl.core.settings import WORLD_MODELS, Learner, Settings
+from viewrl.core.settings import PLAIN, Settings
 from viewrl.core.yaml_io import read_yaml
 from viewrl.runs.spec import Scale
-from viewrl.study.layers import Layer, last_setter, merge
+from viewrl.study.layers import Layer, last_setter, merge, refuse_unread_options
 
 # `smoke` only shortens `laptop`, so that the tests run the networks that really learn.
 _SCALE_LAYERS: dict[Scale, list[Scale]] = {"paper": ["paper"], "laptop": ["laptop"], "smoke": ["laptop", "smoke"]}
@@ -40,6 +42,7 @@ class Score(Model):
 
     metric: Literal["return", "success", "final_success"] = "return"
     divisor: Positive = 1.0
+    return_range: Annotated[list[float], Field(min_length=2, max_length=2)] | None = None  # of any episode, if known
     references: dict[str, Annotated[list[float], Field(min_length=2, max_length=2)]] = {}  # a task's 0 and 1
 
     def bounds(self, task: str) -> tuple[float, float] | None:
@@ -61,7 +64,7 @@ class SuiteFile(ScaledBlock):
     """`config/suites/NAME.yaml`."""
 
     description: str
-    learner: Learner | None = None
+    learner: str | None = None
     score: Score = Score()
     names: list[str]
     open: bool = False  # any other name is a task too
@@ -74,14 +77,30 @@ class AlgorithmFile(Model):
     label: str
     color: Color | None = None  # in every figure
     base: str | None = None
-    learners: Annotated[list[Learner], Field(min_length=1)]
+    learners: Annotated[list[str], Field(min_length=1)]
     settings: dict[str, Any] = {}
-    on_learner: dict[Learner, dict[str, Any]] = {}
+    on_learner: dict[str, dict[str, Any]] = {}
     suites: dict[str, ScaledBlock] = {}
 
 
+def _files(root: Path, kind: str) -> dict[str, Path]:
+    """The algorithm or suite files by name: those of `config/`, and a plugin's `algorithm.yaml` or `suite.yaml`."""
+    files = config_files(root, f"{kind}s")
+    for folder in plugin_folders().values():
+        if (path := folder / f"{kind}.yaml").exists() and files.setdefault(folder.name, path) != path:
+            raise UserError(f"{path}: {files[folder.name]} has the name '{folder.name}' too. Rename one of them.")
+    return files
+
+
+def _check_card(find: Callable[[str], object], name: str, where: str) -> None:
+    try:
+        find(name)
+    except UserError as error:
+        raise UserError(f"{where}: {error}") from None
+
+
 class Catalog:
-    """Reads and checks every algorithm and suite file under `root`, used or not."""
+    """Reads and checks every algorithm and suite file, used or not: viewrl's, those under `root`, and plugins'."""
 
     def __init__(self, root: Path = CONFIG) -> None:
         self.root = root
@@ -89,18 +108,14 @@ class Catalog:
         self.algorithms: dict[str, AlgorithmFile] = {}
         self._layers: dict[tuple[str, ...], Layer] = {}  # by owner ("" for the suite), suite, scale and task
         self._bases: dict[tuple[str, str], Layer] = {}  # by algorithm and learner ("" for any)
-        for path in config_files(root, "suites").values():
-            suite = self.suites[path.stem] = validate(SuiteFile, read_yaml(path), str(path))
-            self._add_layers("", path.stem, suite, str(path), "")
-        for path in config_files(root, "algorithms").values():
-            algorithm = self.algorithms[path.stem] = validate(AlgorithmFile, read_yaml(path), str(path))
-            self._bases[path.stem, ""] = Layer.of(algorithm.settings, str(path), "settings.")
-            for learner, settings in algorithm.on_learner.items():
-                self._bases[path.stem, learner] = Layer.of(settings, str(path), f"on_learner.{learner}.")
-            for name, block in algorithm.suites.items():
-                if name not in self.suites:
-                    raise UserError(f"{path}: suites.{name}: unknown suite. {suggest(name, self.suites)}")
-                self._add_layers(path.stem, name, block, str(path), f"suites.{name}.")
+        for name, path in _files(root, "suite").items():
+            suite = self.suites[name] = validate(SuiteFile, read_yaml(path), str(path))
+            _check_card(registry.suite_card, name, str(path))
+            if suite.learner:
+                _check_card(registry.learner_card, suite.learner, f"{path}: learner")
+            self._add_layers("", name, suite, str(path), "")
+        for name, path in _files(root, "algorithm").items():
+            self._add_algorithm(name, path)
         self._lineages = {name: self._lineage(name) for name in self.algorithms}
 
     @property
@@ -120,7 +135,28 @@ class Catalog:
         above = [*self._suite_layers(lineage, suite, name, scale), *overrides]
         chosen = self._learner(algorithm, suite, [*(self._bases[owner, ""] for owner in lineage), *above], where)
         keys = [(owner, learner) for owner in lineage for learner in ("", chosen.values["learner"])]
-        return merge([chosen, *(self._bases[key] for key in keys if key in self._bases), *above], suite)
+        below = [self._bases[key] for key in keys if key in self._bases]
+        settings = merge([chosen, *below, *above], suite)
+        for layer in [*below, *above[: len(above) - len(overrides)]] if settings.plugin.options else []:
+            refuse_unread_options(layer, [settings])
+        return settings
+
+    def runs_on(self, algorithm: str, suite: str) -> str | None:
+        """The learner that an algorithm has on a suite, unless `learner` is set; None if the two do not go together."""
+        allowed, usual = self.algorithms[algorithm].learners, self.suites[suite].learner
+        if usual is None or usual in allowed:
+            return usual or allowed[0]
+        return next((name for name in allowed if registry.learner_card(name).replaces == usual), None)
+
+    def plain_algorithm(self, suite: str) -> str:
+        """An algorithm from pixels that runs on this suite and has no method."""
+        task = f"{suite}/{next(iter(self.suites[suite].names), 'any')}"
+        for name in sorted(self.algorithms, key=len):
+            if self.runs_on(name, suite):
+                settings = self.resolve(name, task, "laptop")
+                if settings.representation == PLAIN and settings.sees:
+                    return name
+        raise UserError(f"no algorithm without a method runs on {suite}.")
 
     def check_task(self, task: str, where: str) -> None:
         """Refuse a task that no suite has."""
@@ -152,25 +188,34 @@ class Catalog:
                         yield layer
 
     def _learner(self, algorithm: str, suite: str, layers: list[Layer], where: str) -> Layer:
+        """The lowest layer, which sets the learner."""
         allowed = self.algorithms[algorithm].learners
         needs = f"{algorithm} runs on the {' or '.join(allowed)} learner"
-        default = self.suites[suite].learner or allowed[0]
-        if default == "sac" and allowed[0] in WORLD_MODELS:  # which are made for the same tasks
-            default = allowed[0]
-        if chosen := last_setter(layers, "learner"):
-            if chosen[0].values["learner"] not in allowed:
-                raise chosen[0].error("learner", f"{needs}. Choose that, or another algorithm.")
-            default = chosen[0].values["learner"]
-        elif default not in allowed:
-            others = ", ".join(name for name, other in self.algorithms.items() if default in other.learners)
-            possible = "rainbow" not in (default, allowed[0])
+        if setter := last_setter(layers, "learner"):
+            if (learner := setter[0].values["learner"]) not in allowed:
+                raise setter[0].error("learner", f"{needs}. Choose that, or another algorithm.")
+        elif not (learner := self.runs_on(algorithm, suite)):
+            fix = f"Use one of {', '.join(name for name in self.algorithms if self.runs_on(name, suite))}"
+            if registry.suite_card(suite).actions in ("either", registry.learner_card(allowed[0]).actions):
+                fix += f", or set learner={allowed[0]} and tune its settings yourself"
             raise UserError(
-                f"{where}: {algorithm} cannot run on {suite}: {needs}, and {suite} is set up for {default}. "
-                f"Use one of {others}"
-                + f", or set learner={allowed[0]} and tune its settings yourself" * possible
-                + "."
+                f"{where}: {algorithm} cannot run on {suite}: {needs}, "
+                f"and {suite} is set up for {self.suites[suite].learner}. {fix}."
             )
-        return Layer({"learner": default}, where)
+        return Layer({"learner": learner}, where)
+
+    def _add_algorithm(self, name: str, path: Path) -> None:
+        algorithm = self.algorithms[name] = validate(AlgorithmFile, read_yaml(path), str(path))
+        self._bases[name, ""] = Layer.of(algorithm.settings, str(path), "settings.")
+        for learner in algorithm.learners:
+            _check_card(registry.learner_card, learner, f"{path}: learners")
+        for learner, settings in algorithm.on_learner.items():
+            _check_card(registry.learner_card, learner, f"{path}: on_learner")
+            self._bases[name, learner] = Layer.of(settings, str(path), f"on_learner.{learner}.")
+        for suite, block in algorithm.suites.items():
+            if suite not in self.suites:
+                raise UserError(f"{path}: suites.{suite}: unknown suite. {suggest(suite, self.suites)}")
+            self._add_layers(name, suite, block, str(path), f"suites.{suite}.")
 
     def _add_layers(self, owner: str, suite: str, block: ScaledBlock, source: str, prefix: str) -> None:
         names = self.suites[suite].names

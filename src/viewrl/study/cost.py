@@ -1,4 +1,4 @@
-"""Predict a run's memory, disk and time from its settings alone.
+"""Predict a run's memory, disk and time from its settings and its cards.
 
 The sizes are counted. The constants were fitted to runs on one core of an AMD EPYC (Milan), except
 those marked as assumed. Speeds that were measured on the user's machine correct the times.
@@ -6,7 +6,9 @@ those marked as assumed. Speeds that were measured on the user's machine correct
 
 from dataclasses import dataclass
 
-from viewrl.core.settings import WORLD_MODELS, Settings
+from viewrl.core.cards import EncoderSize, Passes, SuiteCard, Training
+from viewrl.core.registry import suite_card
+from viewrl.core.settings import Settings
 from viewrl.runs.spec import RunSpec
 from viewrl.study.speeds import Speed, Speeds, kind_of
 
@@ -15,25 +17,7 @@ _GPU_FLOPS = 10e12  # assumed
 _UPDATE_SECONDS = 0.006  # launching one gradient step, on any device
 _GPU_VIEW_SECONDS = 0.002  # assumed
 _START_SECONDS = 10
-_GAME_FRAMES = 4000  # assumed: Atari's games end long before their time limit
-
-
-@dataclass(frozen=True)
-class _Suite:
-    base_mb: float  # Python, torch, the simulator and its renderer
-    env_mb: float
-    step_seconds: float
-    view_seconds: dict[str, float]  # in software
-    views: int | None = None  # if the settings list no cameras
-
-
-_SUITES = {
-    "metaworld": _Suite(610, 22, 0.0005, {"stock": 0.12, "fast": 0.003}),
-    "dmc": _Suite(550, 2, 0.0002, {"stock": 0.02, "fast": 0.001}, views=1),
-    "pybullet": _Suite(420, 25, 0.0015, {"stock": 0.02, "fast": 0.002}),
-    "atari": _Suite(400, 3, 0.0002, {"stock": 0.0002, "fast": 0.0002}, views=1),
-    "probe": _Suite(380, 0, 0.0001, {"stock": 0.0002, "fast": 0.0002}, views=2),
-}
+_FLOAT_BYTES = 4
 
 
 @dataclass(frozen=True)
@@ -60,155 +44,119 @@ class Workload:
     image_seconds: float  # in software
     step_flops: float
     update_flops: float
+    opengl: bool = True  # otherwise its images are drawn in software on every machine
+    gpu_workers: int = 1  # processes that share that drawing beside a GPU
 
-    def unit_seconds(self, *, gpu: bool) -> tuple[float, float]:
-        """Of a step and of an update."""
-        flops, image = (_GPU_FLOPS, _GPU_VIEW_SECONDS) if gpu else (_CPU_FLOPS, self.image_seconds)
+    def unit_seconds(self, *, gpu: bool, software_rendering: bool = False) -> tuple[float, float]:
+        """The seconds of one agent step, and of one update."""
+        if not gpu:
+            flops, image = _CPU_FLOPS, self.image_seconds
+        elif self.opengl and not software_rendering:
+            flops, image = _GPU_FLOPS, _GPU_VIEW_SECONDS
+        else:
+            flops, image = _GPU_FLOPS, self.image_seconds / self.gpu_workers
         step = self.physics_seconds + self.images * image + self.step_flops / flops
         return step, _UPDATE_SECONDS + self.update_flops / flops
 
-    def hours(self, measured: Speed | None, *, gpu: bool) -> float:
-        """Of the whole."""
-        step, update = self.unit_seconds(gpu=gpu)
+    def hours(self, measured: Speed | None, *, gpu: bool, software_rendering: bool = False) -> float:
+        """The hours of the whole run."""
+        step, update = self.unit_seconds(gpu=gpu, software_rendering=software_rendering)
         if measured:
             step, update = step * measured.step_factor, update * measured.update_factor
         return round((_START_SECONDS + self.steps * step + self.updates * update) / 3600, 4)
 
 
 @dataclass(frozen=True)
-class _Network:
-    """Per sample: the encoder's multiply-adds and stored activations; then its parameters, and the heads'."""
+class _Sizes:
+    """What a run's cards and settings say about its size. Products and activations are the encoder's, per sample."""
 
+    suite: SuiteCard
+    views: int
+    frame_bytes: int
     products: int
     activations: int
-    parameters: int
-    head_parameters: int
+    encoder_parameters: int
+    training: Training
+    passes: Passes
 
 
-def _network(s: Settings, views: int, channels: int) -> _Network:
-    passes = views if s.representation in ("mfsc", "lookcloser", "f2c") else 1
-    channels = channels * s.env.frame_stack * views // passes
-    products, activations, parameters = 0, channels * s.input_size**2, 0
-    for (out, kernel, _, _), size in zip(s.encoder.layers, s.map_sizes[1:], strict=True):
+def _sizes(run: RunSpec) -> _Sizes:
+    s, suite = run.settings, suite_card(run.suite, run.settings.plugin)
+    views = suite.views(s) if s.env.observation == "pixels" else 0
+    colors = 3 if s.env.color == "rgb" else 1
+    networks = views if s.method_card.encodes_views_apart else min(views, 1)  # CNN passes per observation
+    products, activations, encoder = _count_encoder(s, colors * s.env.frame_stack * views // max(networks, 1))
+    training = s.learner_card.training(s, encoder)
+    passes = s.method_card.passes(s, training)
+    return _Sizes(
+        suite=suite,
+        views=views,
+        frame_bytes=views * colors * s.env.size**2,
+        products=networks * products,
+        activations=networks * activations,
+        encoder_parameters=encoder.convolution_parameters + encoder.linear_parameters,
+        training=training,
+        passes=passes._replace(with_gradient=passes.with_gradient + training.decoder_passes),
+    )
+
+
+def _count_encoder(s: Settings, inputs: int) -> tuple[int, int, EncoderSize]:
+    """The multiply-adds and the stored activations of one pass over an image with `inputs` channels, and its sizes."""
+    products, activations, parameters, channels = 0, inputs * s.input_size**2, 0, inputs
+    for (out, kernel, _, _), side in zip(s.encoder.layers, s.map_sizes[1:], strict=True):
         parameters += channels * out * kernel**2
-        products += channels * out * kernel**2 * size**2
-        activations += out * size**2
+        products += channels * out * kernel**2 * side**2
+        activations += out * side**2
         channels = out
-    width = channels * s.feature_size**2 * bool(views)
-    linear = 0 if s.encoder.spatial else width * s.encoder.dim
-    passes *= bool(views)
-    heads = _head_parameters(s, width) + linear * (s.learner == "sac") + parameters * (s.learner in WORLD_MODELS)
-    return _Network(passes * (products + linear), passes * activations, parameters + linear, heads)
-
-
-def _head_parameters(s: Settings, width: int) -> int:
-    own = getattr(s, s.learner)
-    match s.learner:
-        case "ppo":
-            return 0
-        case "sac":
-            return int(3 * own.hidden * (own.hidden + s.encoder.dim))
-        case "rainbow":
-            return int(2 * (own.hidden or 0) * (width if s.encoder.spatial else s.encoder.dim) * (1 + own.noisy))
-        case "slac":
-            return int(6 * own.model_hidden * (own.model_hidden + own.latent2) + own.sequence * width * own.hidden)
-    return int(_dream_products(s) + width * own.deterministic * 2)
-
-
-def _dream_products(s: Settings) -> int:
-    """Of one imagined step, with its heads."""
-    own = getattr(s, s.learner)
-    layers = own.reward_layers + getattr(own, "actor_layers", 0) + getattr(own, "value_layers", 0)
-    return int(8 * own.deterministic**2 + layers * own.hidden**2)
-
-
-def _passes(s: Settings) -> tuple[float, float]:
-    """Encoder passes a sample, or their like: those with a gradient, and those without that the auxiliary loss adds."""
-    share = s.sac.auxiliary_batch / s.sac.batch if s.learner == "sac" and s.sac.auxiliary_batch else 1
-    again = share * bool(s.learner == "sac" and s.sac.auxiliary_rate)
-    n_step = getattr(getattr(s, s.learner), "n_step", 1)
-    passes: dict[str, tuple[float, float]] = {
-        "mfsc": (2, 1),
-        "keypoint3d": (2, 0),
-        "lookcloser": (2, 0),
-        "f2c": (3, 0),
-        "vcd": (1, 1 + (s.vcd.steps if n_step > 1 or s.vcd.steps > 1 else 0)),
-        "spr": (1 + again, share * s.spr.steps),
-        "playvirtual": (2 + again, share * (s.spr.steps + 1)),
-        "curl": (2, 1),
-        "autoencoder": (2 + again, 0),
-        "pi_sac": (1 + again, 2),
-    }
-    if s.learner in WORLD_MODELS:
-        return 3, s.slac.batch / s.slac.model_batch * (s.learner == "slac")  # a decoder costs two encoders
-    return passes.get(s.representation, (1, 0))
-
-
-def _schedule(s: Settings) -> tuple[int, int, int]:
-    """A run's updates, the observations in each, and the learner's own passes over them without a gradient."""
-    own, actions = getattr(s, s.learner), s.steps // s.env.action_repeat
-    match s.learner:
-        case "ppo":
-            extra = own.extra_steps * actions // (own.rollout * s.env.parallel)
-            return actions * own.epochs // own.minibatch + extra, own.minibatch, 0
-        case "sac":
-            return actions - own.random_steps + own.pretraining, own.batch * own.views, 2
-        case "rainbow":
-            return (actions - own.random_steps) * own.updates, own.batch, 2
-        case "slac":
-            return actions - own.random_steps + own.pretraining // 2, own.model_batch * own.sequence, 0
-    return ((s.steps - own.prefill) // own.update_every + 1) * own.updates, own.batch * own.sequence, 0
-
-
-def _frame(run: RunSpec) -> tuple[int, int]:
-    """Its views and channels."""
-    env, suite = run.settings.env, _SUITES.get(run.suite, _SUITES["dmc"])
-    return (len(env.cameras) or suite.views or 1) * (env.observation == "pixels"), 3 if env.color == "rgb" else 1
+    features = channels * s.feature_size**2 if inputs else 0
+    linear = 0 if s.encoder.spatial else features * s.encoder.dim
+    return products + linear, activations, EncoderSize(features, parameters, linear)
 
 
 def workload(run: RunSpec) -> Workload:
-    """For a whole run."""
-    s, suite, (views, channels) = run.settings, _SUITES.get(run.suite, _SUITES["dmc"]), _frame(run)
-    net, (updates, batch, targets), (trained, frozen) = _network(s, views, channels), _schedule(s), _passes(s)
-    products = batch * (net.products * (3 * trained + frozen + targets) + 4 * net.head_parameters)
-    acting = net.products
-    if s.learner == "dreamer":
-        products += 3 * (s.dreamer.starts or batch) * s.dreamer.horizon * _dream_products(s)
-    if s.learner == "planet":
-        acting += s.planet.iterations * s.planet.candidates * s.planet.horizon * _dream_products(s)
+    """Count a whole run's work."""
+    return _workload(run.settings, _sizes(run))
+
+
+def _workload(s: Settings, sizes: _Sizes) -> Workload:
+    training, simulator = sizes.training, sizes.suite.cost
+    # A pass with a gradient costs three without. The heads see each sample about four times.
+    passes = 3 * sizes.passes.with_gradient + sizes.passes.without_gradient + training.target_passes
+    update = training.batch * (sizes.products * passes + 4 * training.head_parameters) + training.update_products
     episodes = s.steps // s.evaluation.every * s.evaluation.episodes + s.evaluation.final_episodes
+    episode_steps = min(s.env.episode_steps, simulator.typical_episode or s.env.episode_steps)
     return Workload(
-        steps=(s.steps + episodes * min(s.env.episode_steps, _GAME_FRAMES)) / s.env.action_repeat,
-        updates=updates,
-        physics_seconds=s.env.action_repeat * suite.step_seconds,
-        images=0 if s.blind else views,
-        image_seconds=suite.view_seconds[s.env.rendering],
-        step_flops=2 * acting,
-        update_flops=2 * products,
+        steps=(s.steps + episodes * episode_steps) / s.env.action_repeat,
+        updates=training.updates,
+        physics_seconds=s.env.action_repeat * simulator.step_seconds,
+        images=0 if s.blind else sizes.views,
+        image_seconds=simulator.view_seconds[s.env.rendering],
+        step_flops=2 * (sizes.products + training.acting_products),
+        update_flops=2 * update,
+        opengl=sizes.suite.opengl,
+        gpu_workers=min(s.env.parallel, sizes.suite.gpu_workers),
     )
 
 
-def estimate(run: RunSpec, speeds: Speeds | None = None) -> Cost:
-    """For a whole run."""
-    s, suite, (views, channels) = run.settings, _SUITES.get(run.suite, _SUITES["dmc"]), _frame(run)
-    net, actions = _network(s, views, channels), s.steps // s.env.action_repeat
-    frames = min(
-        s.stored_frames, actions * (1.05 if s.env.life_terminal else 1 + s.env.action_repeat / s.env.episode_steps)
-    )
-    replay = frames * views * channels * s.env.size**2
-    weights = 4 * (net.parameters + net.head_parameters)
-    model = weights * (2 if s.learner in ("sac", "rainbow") else 1)
+def estimate(run: RunSpec, speeds: Speeds | None = None, *, software_rendering: bool = False) -> Cost:
+    """Predict a whole run. With `software_rendering`, a run on a GPU draws its images on the processor."""
+    s, sizes = run.settings, _sizes(run)
+    frames_per_step = 1.05 if s.env.life_terminal else 1 + s.env.action_repeat / s.env.episode_steps
+    replay = min(s.stored_frames, s.agent_steps * frames_per_step) * sizes.frame_bytes
+    weights = _FLOAT_BYTES * (sizes.encoder_parameters + sizes.training.head_parameters)
+    model = weights * sizes.training.weight_copies
     state = model + 2 * weights  # with Adam's two moments
-    working = max(4 * _schedule(s)[1] * net.activations * (_passes(s)[0] + 2), 3 * state)  # an update, or a checkpoint
-    envs = s.env.parallel + s.evaluation_envs
-    work, kind = workload(run), kind_of(run)
+    update = _FLOAT_BYTES * sizes.training.batch * sizes.activations * (sizes.passes.with_gradient + 2)
+    working = max(update, 3 * state)  # during an update, or while a checkpoint is written
+    simulators = sizes.suite.cost.base_mb + (s.env.parallel + s.evaluation_envs) * sizes.suite.cost.env_mb
+    work, kind = _workload(s, sizes), kind_of(run)
     on_cpu, on_gpu = (speeds.cpu.get(kind), speeds.gpu.get(kind)) if speeds else (None, None)
     return Cost(
-        memory_mb=round(suite.base_mb + envs * suite.env_mb + (replay + state + weights + working) / 1e6),
+        memory_mb=round(simulators + (replay + state + weights + working) / 1e6),
         disk_mb=round((2 * replay + 3 * state) / 1e6) + 1,
         final_disk_mb=round(model / 1e6) + 1,
         cpu_hours=work.hours(on_cpu, gpu=False),
-        gpu_hours=work.hours(on_gpu, gpu=True),
+        gpu_hours=work.hours(on_gpu, gpu=True, software_rendering=software_rendering),
         cpu_measured=on_cpu is not None,
         gpu_measured=on_gpu is not None,
     )

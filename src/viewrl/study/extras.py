@@ -3,25 +3,23 @@
 from collections.abc import Iterable
 from importlib.util import find_spec
 
+from viewrl.core import registry
 from viewrl.core.errors import UserError
 
-_MODULES = {  # by the extra that installs them; a suite's extra has its name
-    "train": ("torch", "safetensors"),
-    "metaworld": ("metaworld", "mujoco"),
-    "dmc": ("dm_control", "mujoco"),
-    "pybullet": ("pybullet",),
-    "atari": ("ale_py",),
-    "gym": ("gymnasium",),
-}
+_TRAINING = ("torch", "safetensors")
 
 
 def require(suites: Iterable[str]) -> None:
     """Refuse to train on these suites without their packages. Nothing is imported."""
-    missing = {
-        extra: absent
-        for extra in ("train", *sorted(set(suites)))
-        if (absent := [module for module in _MODULES.get(extra, ()) if find_spec(module) is None])
-    }
+    missing = [module for module in _TRAINING if find_spec(module) is None]
+    extras, others = ["train"] if missing else [], []
+    for card in map(registry.suite_card, sorted(set(suites))):
+        absent = [module for module in card.packages if find_spec(module) is None]
+        missing += absent
+        if card.name not in registry.built_in("suites"):
+            others += [card.packages[module] for module in absent]
+        elif absent:
+            extras.append(card.name)  # a built-in suite's extra has its name
     if missing:
-        names = ", ".join(dict.fromkeys(module for modules in missing.values() for module in modules))
-        raise UserError(f"training needs {names}. Run: pip install 'viewrl[{','.join(missing)}]'")
+        packages = [f"'viewrl[{','.join(extras)}]'", *others] if extras else others
+        raise UserError(f"training needs {', '.join(dict.fromkeys(missing))}. Run: pip install {' '.join(packages)}")

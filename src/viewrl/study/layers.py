@@ -1,15 +1,19 @@
 """Stack layers of settings, remembering where each value came from."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import difflib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from viewrl.core import registry
 from viewrl.core.conflicts import conflicts
-from viewrl.core.errors import UserError
-from viewrl.core.plugins import PLUGIN_SLOTS, read_plugin
-from viewrl.core.schema import validate
-from viewrl.core.settings import Settings
+from viewrl.core.errors import UserError, suggest
+from viewrl.core.plugin_files import plugin_folders, read_plugin
+from viewrl.core.plugin_options import known_options
+from viewrl.core.plugins import PLUGIN_SLOTS, PluginFolder
+from viewrl.core.schema import Model, validate
+from viewrl.core.settings import PLAIN, CommonSettings, Settings
 from viewrl.core.yaml_io import parse_yaml
 
 
@@ -46,7 +50,7 @@ class Layer:
             if key in (f"plugin.{kind}" for kind in PLUGIN_SLOTS) and isinstance(value, str):
                 folder = Path(source).parent if Path(source).is_file() else Path.cwd()
                 value = read_plugin(value, folder, f"{source}: {prefix}{key}").model_dump()  # noqa: PLW2901
-            validate(Settings, _nest({key: value}), source, prefix)
+            _check(key, value, source, prefix)
             values[key] = value
         return cls(values, source, prefix)
 
@@ -62,7 +66,18 @@ def last_setter(layers: Sequence[Layer], *keys: str) -> tuple[Layer, str] | None
 
 def merge(layers: Sequence[Layer], suite: str) -> Settings:
     """Later layers win. A conflict is blamed on the topmost layer that takes part in it."""
-    settings = Settings.model_validate(_nest({k: v for layer in layers for k, v in layer.values.items()}))
+    tree = _nest(item for layer in layers for item in layer.values.items())
+    common = {name: value for name, value in tree.items() if name in CommonSettings.model_fields}
+    folders = _plugin_folders(common, suite)
+    if folders:
+        common["plugin"] = common.get("plugin", {}) | {"cards": folders}
+    # Only the chosen cards' sections are kept, so that the settings equal those that are read back from `spec.json`.
+    sections = {name: tree.get(name, {}) for name in Settings.model_validate(common).card_sections}
+    for name, folder in folders.items():
+        model, where = registry.plugin_card(folder).settings, f"{folder.path}/card.py"
+        stored = validate(model, sections[name], where, f"{name}.").model_dump(mode="json")
+        sections[name] = validate(model, stored, where, f"{name}.").model_dump(mode="json")  # types the defaults too
+    settings = Settings.model_validate(common | sections)
     for keys, message in conflicts(settings, suite):
         layer, key = last_setter(layers, *keys.split()) or (layers[-1], keys.split()[0])
         raise layer.error(key, message)
@@ -72,26 +87,89 @@ def merge(layers: Sequence[Layer], suite: str) -> Settings:
 def refuse_unused(layer: Layer, users: Sequence[Settings]) -> None:
     """Refuse a key that changes none of the runs that `layer` applies to."""
     for key in layer.values:
-        section = key.partition(".")[0]
-        if all(section in settings.unused_sections for settings in users):
-            used = sorted({name for s in users for name in (s.learner, s.representation)} - {"plain"})
+        if not key.startswith("plugin.") and not any(settings.uses(key) for settings in users):
+            used = sorted({name for settings in users for name in settings.card_sections})
             raise layer.error(key, f"has no effect, since only {' and '.join(used)} would run. Remove it.")
+    refuse_unread_options(layer, users)
 
 
-def _flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def refuse_unread_options(layer: Layer, users: Sequence[Settings]) -> None:
+    """Refuse a key of `plugin.options` that the code of none of these runs reads, since it would only change ids."""
+    for option in _nest(layer.values.items()).get("plugin", {}).get("options", {}):
+        if users and not any(settings.uses(f"plugin.options.{option}") for settings in users):
+            known = {key for settings in users for key in known_options(settings.plugin)}
+            fix = suggest(option, known) if known else "Remove it."
+            raise layer.error(f"plugin.options.{option}", f"no plugin's code reads this option. {fix}")
+
+
+def _check(key: str, value: Any, source: str, prefix: str) -> None:
+    """Check one key and its value against the common settings, or against the card that owns its section."""
+    ((section, content),) = _nest([(key, value)]).items()
+    where = f"{source}: {prefix}{key}"
+    if key.startswith("plugin.cards"):
+        raise UserError(f"{where}: viewrl sets this itself. Choose a plugin by `learner` or `representation`.")
+    if section in CommonSettings.model_fields:
+        validate(CommonSettings, {section: content}, source, prefix)
+    elif card := registry.section_card(section):
+        validate(card.settings, content, source, f"{prefix}{section}.")
+    else:
+        raise UserError(f"{source}: {prefix}{section}: unknown key. {_suggest_key(section)}")
+    if find := {"learner": registry.learner_card, "representation": registry.method_card}.get(key):
+        try:
+            find(value)
+        except UserError as error:
+            raise UserError(f"{where}: {error}") from None
+
+
+def _suggest_key(wrong: str) -> str:
+    """The right name may be at the wrong depth: `lr` for `ppo.lr`."""
+    cards = {
+        name: card
+        for name in [*registry.built_in_sections(), *plugin_folders()]
+        if (card := registry.section_card(name))
+    }
+    sections = {name: type(value) for name, value in CommonSettings() if isinstance(value, Model)}
+    sections |= {name: card.settings for name, card in cards.items() if name != PLAIN}
+    names = {*CommonSettings.model_fields, *sections}
+    nested = [f"'{name}.{wrong}'" for name, model in sections.items() if wrong in model.model_fields]
+    if nested and not difflib.get_close_matches(wrong, names, cutoff=0.8):
+        return f"Did you mean {' or '.join(nested)}?"
+    return suggest(wrong, names)
+
+
+def _plugin_folders(common: dict[str, Any], suite: str) -> dict[str, PluginFolder]:
+    """The run's learner, method and suite, as far as they are plugins. Their names are rewritten as section names."""
+    folders = {}
+    for key in ("learner", "representation"):
+        if (
+            key in common
+            and common[key] not in registry.built_in_sections()
+            and (folder := registry.find_plugin(common[key]))
+        ):
+            common[key], folders[folder.name] = folder.name, folder
+    if suite not in registry.built_in("suites") and (folder := registry.find_plugin(suite)):
+        folders[folder.name] = folder
+    return folders
+
+
+def _flatten(tree: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Turn a section's block into dotted keys. Deeper mappings, such as `plugin.options`, stay whole values."""
     for key, value in tree.items():
-        if isinstance(value, Mapping) and value and not prefix and "." not in str(key):
-            yield from _flatten(value, f"{key}.")
-        elif value != {} or key not in Settings.model_fields:
-            yield f"{prefix}{key}", value
+        if isinstance(value, Mapping) and value and "." not in str(key):
+            yield from ((f"{key}.{name}", item) for name, item in value.items())
+        elif value != {} or not (key in CommonSettings.model_fields or registry.section_card(str(key))):
+            yield str(key), value
 
 
-def _nest(values: Mapping[str, Any]) -> dict[str, Any]:
+def _nest(values: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """The inverse of dotted keys. A later value replaces an earlier one."""
     tree: dict[str, Any] = {}
-    for key, value in values.items():
-        section, dot, name = key.partition(".")
-        if dot:
-            tree.setdefault(section, {})[name] = value
-        else:
-            tree[key] = value
+    for key, value in values:
+        *parents, name = key.split(".")
+        node = tree
+        for parent in parents:
+            inner = node.get(parent)
+            node[parent] = dict(inner) if isinstance(inner, Mapping) else {}  # a copy, since layers are shared
+            node = node[parent]
+        node[name] = value
     return tree

@@ -11,4 +11,6 @@ from viewrl.training.runner import train
 if __name__ == "__main__":
     with reported():
         folder = RunFolder(Path(sys.argv[2]))
-        train(folder.read_spec(), folder, Options.model_validate_json(sys.argv[1]))
+        run = folder.read_spec()
+        run.settings.plugin.trust()  # the workflow wrote this file from the study's own plugins
+        train(run, folder, Options.model_validate_json(sys.argv[1]))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from viewrl.core.world_settings import PlaNetSettings
+from viewrl.learners.planet.card import PlaNetSettings
 from viewrl.learners.world_model import WorldModel
 
 

@@ -1,4 +1,7 @@
-"""Proximal policy optimisation, with linear heads on a shared representation."""
+"""PPO, with linear heads on a shared representation.
+
+Equation numbers are those of "Proximal Policy Optimization Algorithms".
+"""
 
 import math
 from collections.abc import Iterator
@@ -10,8 +13,9 @@ from torch.nn import functional as F
 
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Observation, Spaces, Step, Transitions, Window
-from viewrl.data.rewards import RewardNormalizer
 from viewrl.learners.agent import Agent, Policy
+from viewrl.learners.ppo.card import PPOSettings
+from viewrl.learners.ppo.rewards import RewardNormalizer
 from viewrl.methods.representation import Metrics, Representation, latent_spread
 from viewrl.nets.layers import initialize, trainable
 
@@ -19,7 +23,7 @@ from viewrl.nets.layers import initialize, trainable
 def generalized_advantages(
     reward: Tensor, value: Tensor, next_value: Tensor, terminated: Tensor, done: Tensor, discount: float, trace: float
 ) -> Tensor:
-    """For [time, envs] tensors. A time limit bootstraps and a termination does not; both cut the trace."""
+    """GAE (Eq. 11) on [time, envs] tensors. A time limit bootstraps and a termination does not; both cut the trace."""
     advantage = reward + discount * next_value * ~terminated - value
     for time in reversed(range(len(reward) - 1)):
         advantage[time] += discount * trace * ~done[time] * advantage[time + 1]
@@ -27,13 +31,13 @@ def generalized_advantages(
 
 
 def clipped_loss(log_ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
-    """The negative of the clipped surrogate objective."""
+    """The negative of the clipped surrogate objective (Eq. 7)."""
     ratio = log_ratio.exp()
     return -torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).mean()
 
 
 def as_applied(batch: Transitions) -> Transitions:
-    """With the clipped actions that the simulator got, which are those that a dynamics model should see."""
+    """Clip a batch's actions as the simulator did, since a dynamics model should see what was really applied."""
 
     def window(*arguments: int) -> Window:
         raw = batch.window(*arguments)
@@ -56,12 +60,12 @@ class Heads(nn.Module):
         return self.mean(state), self.value(state).squeeze(-1)
 
     def log_probability(self, mean: Tensor, action: Tensor) -> Tensor:
-        """Of unclipped actions."""
+        """The log density of unclipped actions."""
         noise = (action - mean) / self.log_std.exp()
         return -(0.5 * noise.square() + self.log_std + 0.5 * math.log(2 * math.pi)).sum(-1)
 
     def entropy(self) -> Tensor:
-        """The same in every state."""
+        """The policy's entropy, which is the same in every state."""
         return (self.log_std + 0.5 * math.log(2 * math.pi * math.e)).sum()
 
 
@@ -75,15 +79,20 @@ class PPO(Agent):
 
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
         super().__init__(settings, spaces, representation)
-        s = self.settings = settings.ppo
+        self.settings: PPOSettings = settings.ppo
+        s = self.settings
         self.heads = Heads(representation.encoder.state_dim, spaces.action_dim, s.log_std)
         self.normalizer = RewardNormalizer(s, settings.env.parallel)
         self.to(self.replay.device)
-        apart = trainable(*representation.policy_layers())
-        shared = [p for p in trainable(representation) if not any(p is other for other in apart)]
-        self.rates = [s.lr, s.head_lr or s.lr, *[s.lr] * bool(apart)]
-        groups = [{"params": group} for group in [shared, trainable(self.heads), apart][: len(self.rates)]]
-        self.optimizer = self._adam("all", groups, eps=1e-5)
+        # Each parameter group has its own learning rate, and its gradient is clipped by itself.
+        policy_layers = trainable(*representation.policy_layers())
+        shared = [p for p in trainable(representation) if not any(p is other for other in policy_layers)]
+        groups = [{"params": shared}, {"params": trainable(self.heads)}]
+        self.rates = [s.lr, s.head_lr or s.lr]
+        if policy_layers:
+            groups.append({"params": policy_layers})
+            self.rates.append(s.lr)
+        self.optimizer = self.make_adam("all", groups, eps=1e-5)
         self.rollout = {
             name: torch.zeros(s.rollout, settings.env.parallel, device=self.replay.device)
             for name in ("log_probability", "value", "final_value")
@@ -92,7 +101,7 @@ class PPO(Agent):
         shape = (s.rollout + 1, settings.env.parallel, representation.memory_dim)
         self.rollout["memory"] = torch.zeros(shape, device=self.replay.device)
         if s.extra_steps:
-            self._adam("extra", trainable(representation), lr=s.extra_lr)
+            self.make_adam("extra", trainable(representation), lr=s.extra_lr)
 
     @property
     def _time(self) -> int:
@@ -101,7 +110,7 @@ class PPO(Agent):
 
     @property
     def gradient_limits(self) -> tuple[float, float]:
-        """The representation's and the heads', in the update that is due."""
+        """The largest gradient norms of the representation and of the heads in the present update."""
         s = self.settings
         if not s.encoder_grad_norm:
             return s.max_grad_norm, s.max_grad_norm
@@ -112,7 +121,7 @@ class PPO(Agent):
     @torch.no_grad()
     def act(self, observation: Observation) -> Tensor:
         memory = self.rollout["memory"]
-        if not self._time:
+        if self._time == 0:
             memory[0] = memory[-1]
         code = self.representation.encode(observation._replace(memory=memory[self._time]))
         mean, value = self.heads(code.state)
@@ -136,9 +145,12 @@ class PPO(Agent):
 
     @torch.no_grad()
     def value(self, observation: Observation) -> Tensor:
-        """The estimate, in the units of the rewards that it learns from."""
+        """The estimated value, in the units of the rewards that it learns from."""
         value: Tensor = self.heads(self.representation.encode(observation).state)[1]
         return value
+
+    def learned_rewards(self, reward: Tensor) -> Tensor:
+        return self.normalizer.normalize(reward)
 
     def observe(self, step: Step) -> None:
         memory = self.rollout["memory"][self._time + 1]
@@ -148,40 +160,40 @@ class PPO(Agent):
         super().observe(step)
 
     def update(self, progress: float) -> Iterator[Metrics]:
-        if self._time:
+        if self._time > 0:  # the rollout is not complete
             return
         s, device = self.settings, self.replay.home
         samples = s.rollout * self.replay.envs
         numbers = torch.arange(self.replay.valid.stop - samples, self.replay.valid.stop, device=device)
         reward, advantage, target = self._targets(numbers.view(s.rollout, -1))
-        old = self.rollout["log_probability"].flatten()
-        factor = min(1.0, (1 - progress) / s.decay_fraction) if s.decay_fraction else 1.0
-        for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
-            group["lr"] = rate * factor
+        old_log_probability = self.rollout["log_probability"].flatten()
+        self._set_learning_rates(progress)
         memory = self.rollout["memory"][:-1].flatten(0, 1)
         for _ in range(s.extra_steps):
-            loss, terms = self._auxiliary_losses(self._read(self.replay.sample(s.minibatch)))
-            self._descend("extra", loss, s.extra_grad_norm)
+            loss, terms = self._auxiliary_losses(self.read_transitions(self.replay.sample(s.minibatch)))
+            self.descend("extra", loss, s.extra_grad_norm)
             yield terms
         for _ in range(s.epochs):
             divergence = []
             order = torch.randperm(samples, device=device).view(-1, s.minibatch)
             for chosen, rows in zip(numbers[order], self.replay.deliver(order), strict=True):
-                batch = self._read(chosen)
+                batch = self.read_transitions(chosen)
                 batch = batch._replace(observation=batch.observation._replace(memory=memory[rows]), reward=reward[rows])
-                metrics = self._step(batch, old[rows], advantage[rows], target[rows])
+                metrics = self._step(batch, old_log_probability[rows], advantage[rows], target[rows])
                 divergence.append(metrics["policy/kl"])
                 yield metrics
             # The only value that the host waits for, once an epoch and between gradient steps.
             if s.target_kl is not None and torch.stack(divergence).mean() > 1.5 * s.target_kl:
                 break
 
-    def losses(self, batch: Transitions, old: Tensor, advantage: Tensor, target: Tensor) -> tuple[Tensor, Metrics]:
-        """The whole loss of one minibatch. `old` is the log-probability with which each action was taken."""
+    def losses(
+        self, batch: Transitions, old_log_probability: Tensor, advantage: Tensor, target: Tensor
+    ) -> tuple[Tensor, Metrics]:
+        """The whole loss of one minibatch (Eq. 9), with the auxiliary loss."""
         s = self.settings
         code = self.representation.encode(batch.observation, augment=True)
         mean, value = self.heads(code.state)
-        log_ratio = self.heads.log_probability(mean, batch.action) - old
+        log_ratio = self.heads.log_probability(mean, batch.action) - old_log_probability
         policy_loss = clipped_loss(log_ratio, (advantage - advantage.mean()) / (advantage.std() + 1e-8), s.clip)
         value_loss, entropy = F.mse_loss(value, target), self.heads.entropy()
         auxiliary, terms = self.representation.losses(as_applied(batch), code)
@@ -200,6 +212,13 @@ class PPO(Agent):
         super().restore(state)
         self.rollout |= {name: values.to(self.replay.device) for name, values in state["rollout"].items()}
 
+    def _set_learning_rates(self, progress: float) -> None:
+        """The rates stay constant, and then fall linearly to zero over the last `decay_fraction` of the run."""
+        decay = self.settings.decay_fraction
+        factor = min(1.0, (1 - progress) / decay) if decay else 1.0
+        for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
+            group["lr"] = rate * factor
+
     def _targets(self, numbers: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The rollout's normalised rewards, advantages and value targets."""
         s, replay = self.settings, self.replay
@@ -210,10 +229,10 @@ class PPO(Agent):
         advantage = generalized_advantages(reward, value, next_value, terminated, done, s.discount, s.gae_lambda)
         return reward.flatten(), advantage.flatten(), (advantage + value).flatten()
 
-    def _step(self, batch: Transitions, old: Tensor, advantage: Tensor, target: Tensor) -> Metrics:
-        loss, metrics = self.losses(batch, old, advantage, target)
+    def _step(self, batch: Transitions, old_log_probability: Tensor, advantage: Tensor, target: Tensor) -> Metrics:
+        loss, metrics = self.losses(batch, old_log_probability, advantage, target)
         encoder_limit, limit = self.gradient_limits
-        self._descend("all", loss, [encoder_limit, limit, limit])
+        self.descend("all", loss, [encoder_limit, limit, limit])
         return metrics
 
     def _auxiliary_losses(self, batch: Transitions) -> tuple[Tensor, Metrics]:

@@ -12,9 +12,11 @@ from viewrl.core.settings import Settings
 from viewrl.data.batch import Observation, Spaces, Step, Transitions
 from viewrl.data.priorities import Priorities
 from viewrl.learners.agent import Agent, Policy
+from viewrl.learners.rainbow.card import RainbowSettings
+from viewrl.learners.rainbow.q_head import QHead
 from viewrl.methods.representation import Metrics, Representation, latent_spread
+from viewrl.nets.encoder import Code
 from viewrl.nets.layers import frozen_copy, move_towards, trainable
-from viewrl.nets.q_head import QHead
 
 
 def project(probabilities: Tensor, reward: Tensor, discount: Tensor, support: Tensor) -> Tensor:
@@ -25,7 +27,7 @@ def project(probabilities: Tensor, reward: Tensor, discount: Tensor, support: Te
 
 
 def of_action(logits: Tensor, action: Tensor) -> Tensor:
-    """[batch, atoms], for one-hot actions."""
+    """Pick the [batch, atoms] logits of one-hot actions from [batch, actions, atoms]."""
     return (logits * action[..., None]).sum(1)
 
 
@@ -36,7 +38,8 @@ class Rainbow(Agent):
 
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
         super().__init__(settings, spaces, representation)
-        s = self.settings = settings.rainbow
+        self.settings: RainbowSettings = settings.rainbow
+        s = self.settings
         self.actions = spaces.action_dim
         representation.keep_target()
         self.head = QHead(settings, representation.encoder.state_dim, self.actions)
@@ -45,7 +48,9 @@ class Rainbow(Agent):
         self.to(self.replay.device)
         self.priorities = Priorities(self.replay, s.priority_exponent) if s.prioritized else None
         groups = [trainable(representation.encoder, self.head), representation.own_parameters()]
-        self.optimizer = self._adam("all", [{"params": group} for group in groups if group], lr=s.lr, eps=s.adam_eps)
+        self.optimizer = self.make_adam(
+            "all", [{"params": group} for group in groups if group], lr=s.lr, eps=s.adam_eps
+        )
 
     @property
     def epsilon(self) -> float:
@@ -53,7 +58,8 @@ class Rainbow(Agent):
         s = self.settings
         if (trained := self.replay.valid.stop - s.random_steps) < 0:
             return 1.0
-        return s.epsilon + (1 - s.epsilon) * max(0.0, 1 - trained / s.epsilon_steps) if s.epsilon_steps else s.epsilon
+        decay_left = max(0.0, 1 - trained / s.epsilon_steps) if s.epsilon_steps else 0.0
+        return s.epsilon + (1 - s.epsilon) * decay_left
 
     def act(self, observation: Observation) -> Tensor:
         return self._choose(observation, self.epsilon, noisy=True)
@@ -62,7 +68,7 @@ class Rainbow(Agent):
         return partial(self._choose, epsilon=self.settings.evaluation_epsilon, noisy=False)
 
     def value(self, observation: Observation) -> Tensor:
-        """The estimate, in the units of the rewards that it learns from."""
+        """The estimated value, in the units of the rewards that it learns from."""
         return self._values(observation, noisy=False).amax(-1)
 
     def observe(self, step: Step) -> None:
@@ -83,7 +89,7 @@ class Rainbow(Agent):
             self.head.resample()
             self.target_head.resample()
             loss, metrics, errors = self.losses(numbers, weight)
-            self._descend("all", loss, [s.max_grad_norm] * 2 if s.max_grad_norm else None)
+            self.descend("all", loss, [s.max_grad_norm] * 2 if s.max_grad_norm else None)
             if self.priorities:
                 self.priorities.update(numbers, errors)
             if count % s.target_period == 0:
@@ -95,45 +101,60 @@ class Rainbow(Agent):
     def losses(self, numbers: Tensor, weight: Tensor | None = None) -> tuple[Tensor, Metrics, Tensor]:
         """The whole loss on these stored transitions, its terms, and each transition's error."""
         reward, discount, last = self.replay.n_step(numbers, self.settings.n_step, self.settings.discount)
-        return self._losses(self._read(numbers)._replace(weight=weight), reward, discount, self.replay.after(last))
+        return self._losses(
+            self.read_transitions(numbers)._replace(weight=weight), reward, discount, self.replay.after(last)
+        )
 
     def _losses(
         self, batch: Transitions, reward: Tensor, discount: Tensor, after: Observation
     ) -> tuple[Tensor, Metrics, Tensor]:
+        """`reward` is the n-step return, and `discount` weighs the value of the observation `after` it."""
         s = self.settings
         with torch.no_grad():
-            later = self.representation.encode_target(after)
-            ahead = choosing = self.target_head(later.state)
-            if s.double and s.double_own_view:
-                choosing = self.head(self.representation.encode(after, augment=True).state)
-            elif s.double:  # with a copy at every update, the two encoders are the same
-                same = s.target_period == 1
-                choosing = self.head(later.state if same else self.representation.encoder(later.images, after).state)
-            ahead = of_action(ahead, F.one_hot(self.head.values(choosing).argmax(-1), self.actions))
+            next_code = self.representation.encode_target(after)
+            next_logits = self._next_logits(next_code, after)
         code = self.representation.encode(batch.observation, augment=True)
-        state = torch.lerp(code.state.detach(), code.state, s.encoder_gradient)
+        state = torch.lerp(code.state.detach(), code.state, s.encoder_gradient)  # the same value, a scaled gradient
         logits = of_action(self.head(state), batch.action)
         if s.distributional:
-            target = project(ahead.softmax(-1), reward, discount, self.head.support)
-            each = -(target * logits.log_softmax(-1)).sum(-1)
-            errors = each + torch.xlogy(target, target).sum(-1) if s.priority_error == "kl" else each
-            aim = target @ self.head.support
+            target = project(next_logits.softmax(-1), reward, discount, self.head.support)
+            target_value = target @ self.head.support
+            errors = losses = -(target * logits.log_softmax(-1)).sum(-1)
+            if s.priority_error == "kl":  # the cross-entropy less the target's entropy
+                errors = losses + torch.xlogy(target, target).sum(-1)
         else:
-            aim = reward + discount * ahead[:, 0]
-            each, errors = F.huber_loss(logits[:, 0], aim, reduction="none"), (logits[:, 0] - aim).abs()
-        auxiliary, terms = self.representation.losses(batch, code, later if s.n_step == 1 else None)
-        metrics = {"loss/q": batch.mean(each), "value/target": aim.mean(), "latent/spread": latent_spread(code.latent)}
-        return metrics["loss/q"] + auxiliary, terms | metrics, errors
+            target_value = reward + discount * next_logits[:, 0]
+            losses = F.huber_loss(logits[:, 0], target_value, reduction="none")
+            errors = (logits[:, 0] - target_value).abs()
+        auxiliary, terms = self.representation.losses(batch, code, next_code if s.n_step == 1 else None)
+        q_loss = batch.mean(losses)
+        metrics = {"loss/q": q_loss, "value/target": target_value.mean(), "latent/spread": latent_spread(code.latent)}
+        return q_loss + auxiliary, terms | metrics, errors
+
+    def _next_logits(self, next_code: Code, after: Observation) -> Tensor:
+        """The target network's output for the greedy next action. In double Q-learning the online network picks it."""
+        s = self.settings
+        target_logits = self.target_head(next_code.state)
+        if not s.double:
+            choosing_logits = target_logits
+        elif s.double_own_view:
+            choosing_logits = self.head(self.representation.encode(after, augment=True).state)
+        elif s.target_period == 1:  # the two encoders are equal, so the target's pass serves both
+            choosing_logits = self.head(next_code.state)
+        else:
+            choosing_logits = self.head(self.representation.encoder(next_code.images, after).state)
+        greedy = self.head.values(choosing_logits).argmax(-1)
+        return of_action(target_logits, F.one_hot(greedy, self.actions))
 
     def training_state(self) -> dict[str, Any]:
-        return super().training_state() | {
-            "priorities": dict(self.priorities.named_buffers()) if self.priorities else {}
-        }
+        priorities = dict(self.priorities.named_buffers()) if self.priorities else {}
+        return super().training_state() | {"priorities": priorities}
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
-        for name, buffer in self.priorities.named_buffers() if self.priorities else ():
-            buffer.copy_(state["priorities"][name])
+        if self.priorities:
+            for name, buffer in self.priorities.named_buffers():
+                buffer.copy_(state["priorities"][name])
 
     @torch.no_grad()
     def _values(self, observation: Observation, *, noisy: bool) -> Tensor:

@@ -1,4 +1,7 @@
-"""Soft actor-critic from pixels, in the form that SAC-AE, CURL and their successors share."""
+"""Soft actor-critic from pixels, in the form that SAC-AE, CURL and their successors share.
+
+Equation numbers are those of "Soft Actor-Critic Algorithms and Applications".
+"""
 
 import math
 from collections.abc import Iterator
@@ -8,10 +11,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from viewrl.core.learner_settings import ActorCriticSettings, SACSettings
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Observation, Spaces, Transitions
 from viewrl.learners.agent import Agent, Policy
+from viewrl.learners.sac.card import ActorCriticSettings, SACSettings
 from viewrl.methods.representation import Metrics, Representation, latent_spread
 from viewrl.nets.encoder import Code, projection
 from viewrl.nets.layers import frozen_copy, initialize, mlp, move_towards, trainable
@@ -25,16 +28,13 @@ def squash(mean: Tensor, log_std: Tensor, noise: Tensor) -> tuple[Tensor, Tensor
     return raw.tanh(), (gaussian - slope).sum(-1)
 
 
-def _own(settings: Settings) -> ActorCriticSettings:
-    return settings.slac if settings.learner == "slac" else settings.sac
-
-
 class Actor(nn.Module):
     """Reads the code's features, perhaps through a projection of its own, and sends no gradient back into them."""
 
     def __init__(self, settings: Settings, feature_dim: int, action_dim: int) -> None:
         super().__init__()
-        s = self.settings = _own(settings)
+        self.settings: ActorCriticSettings = settings.learner_card.own(settings)
+        s = self.settings
         self.reads_state = isinstance(s, SACSettings) and not s.actor_projection
         projects = isinstance(s, SACSettings) and s.actor_projection and settings.env.observation == "pixels"
         self.projection = projection(settings.encoder, feature_dim) if projects else nn.Identity()
@@ -65,7 +65,7 @@ class Critic(nn.Module):
         initialize(self, init)
 
     def forward(self, state: Tensor, action: Tensor) -> Tensor:
-        """[batch, 2]."""
+        """Return both Q values, as [batch, 2]."""
         pair = torch.cat([state, action], dim=-1)
         return torch.cat([head(pair) for head in self.heads], dim=-1)
 
@@ -75,11 +75,11 @@ class SoftActorCritic(Agent):
 
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
         super().__init__(settings, spaces, representation)
-        self.settings = _own(settings)
+        self.settings: ActorCriticSettings = settings.learner_card.own(settings)
         self.action_dim, self.pretrained = spaces.action_dim, 0
 
     def _add_heads(self, settings: Settings, actor_dim: int, state_dim: int) -> None:
-        """The last part of `__init__` before the subclass's own optimisers."""
+        """Make the actor, the critics and the temperature, move the agent to its device, and make the actor's Adam."""
         s = self.settings
         self.actor = Actor(settings, actor_dim, self.action_dim)
         self.critic = Critic(state_dim, self.action_dim, s.hidden, s.init)
@@ -87,7 +87,7 @@ class SoftActorCritic(Agent):
         self.log_temperature = nn.Parameter(torch.tensor(math.log(s.temperature)))
         self.to(self.replay.device)
         temperature = {"params": [self.log_temperature], "lr": s.temperature_lr, "betas": (s.temperature_beta1, 0.999)}
-        self._adam("actor", [{"params": trainable(self.actor)}, temperature], lr=s.lr)
+        self.make_adam("actor", [{"params": trainable(self.actor)}, temperature], lr=s.lr)
 
     @property
     def _warming_up(self) -> bool:
@@ -98,13 +98,13 @@ class SoftActorCritic(Agent):
         return not self._warming_up and self.pretrained < self.settings.pretraining
 
     def soft_value(self, acted_on: Code, state: Tensor) -> Tensor:
-        """Of a next state, by the target critics."""
+        """The soft value of a next state by the target critics (Eq. 3). The actor reads the code `acted_on`."""
         action, log_probability = self.actor.sample(acted_on)
         value: Tensor = self.target_critic(state, action).amin(-1) - self.log_temperature.exp() * log_probability
         return value
 
     def actor_losses(self, code: Code) -> tuple[Tensor, Metrics]:
-        """The actor's and the temperature's losses."""
+        """The sum of the actor's loss (Eq. 7) and the temperature's (Eq. 18), which share no parameter."""
         action, log_probability = self.actor.sample(code)
         temperature, entropy = self.log_temperature.exp(), -log_probability.mean()
         actor_loss = -temperature.detach() * entropy - self.critic(code.state.detach(), action).amin(-1).mean()
@@ -124,11 +124,11 @@ class SoftActorCritic(Agent):
         self.pretrained = state.get("pretrained", 0)
 
     def _step_actor(self, count: int, code: Code) -> Metrics:
-        """If update number `count` has such a step."""
+        """Train the actor and the temperature, once in every `actor_period` updates. `count` numbers the update."""
         if count % self.settings.actor_period:
             return {}
         loss, terms = self.actor_losses(code)
-        self._descend("actor", loss)
+        self.descend("actor", loss)
         return terms
 
 
@@ -140,14 +140,16 @@ class SAC(SoftActorCritic):
 
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
         super().__init__(settings, spaces, representation)
-        s, features, state_dim = self.settings, representation.encoder.feature_dim, representation.encoder.state_dim
+        s, state_dim = self.settings, representation.encoder.state_dim
         representation.keep_target()
-        self._add_heads(settings, features if s.actor_projection else state_dim, state_dim)
+        self._add_heads(settings, representation.encoder.feature_dim if s.actor_projection else state_dim, state_dim)
         encoder, others = trainable(representation.encoder), representation.own_parameters()
         if s.auxiliary_rate:
             groups = [(encoder, s.auxiliary_encoder_rate), (others, s.auxiliary_rate)]
-            self._adam("auxiliary", [{"params": group, "lr": s.lr * rate} for group, rate in groups if group])
-        self._adam("critic", encoder + ([] if s.auxiliary_rate else others) + trainable(self.critic), lr=s.lr)
+            self.make_adam("auxiliary", [{"params": group, "lr": s.lr * rate} for group, rate in groups if group])
+            self.make_adam("critic", encoder + trainable(self.critic), lr=s.lr)
+        else:  # the auxiliary loss is added to the critic's
+            self.make_adam("critic", encoder + others + trainable(self.critic), lr=s.lr)
 
     @torch.no_grad()
     def act(self, observation: Observation) -> Tensor:
@@ -160,13 +162,13 @@ class SAC(SoftActorCritic):
 
     @torch.no_grad()
     def value(self, observation: Observation) -> Tensor:
-        """The estimate, in the units of the rewards that it learns from."""
+        """The estimated value, in the units of the rewards that it learns from."""
         code = self.representation.encode(observation)
         values: Tensor = self.critic(code.state, self.actor(code)[0].tanh())
         return values.amin(-1)
 
     def pretrain(self) -> Metrics:
-        """On the auxiliary loss alone."""
+        """Take one gradient step on the auxiliary loss alone."""
         terms = self._step_auxiliary(self.replay.sample(self.settings.batch))
         self.representation.stepped(0)
         self.pretrained += 1
@@ -176,10 +178,13 @@ class SAC(SoftActorCritic):
         if self._warming_up or self.pretraining:
             return
         s, steps = self.settings, self.replay.valid.stop
-        burst = s.first_updates if steps - self.replay.envs < s.random_steps else 0
-        for count in range(steps - self.replay.envs - burst, steps):
-            loss, metrics, code = self.critic_losses(numbers := self.replay.sample(s.batch, s.n_step))
-            self._descend("critic", loss)
+        first = steps - self.replay.envs
+        if first < s.random_steps:  # the random steps have just ended
+            first -= s.first_updates
+        for count in range(first, steps):
+            numbers = self.replay.sample(s.batch, s.n_step)
+            loss, metrics, code = self.critic_losses(numbers)
+            self.descend("critic", loss)
             if s.auxiliary_rate:
                 metrics |= self._step_auxiliary(numbers)
             metrics |= self._step_actor(count, code)
@@ -190,12 +195,13 @@ class SAC(SoftActorCritic):
             yield metrics
 
     def critic_losses(self, numbers: Tensor) -> tuple[Tensor, Metrics, Code]:
-        """The critic's loss on these stored transitions, with an auxiliary loss that has no step of its own.
+        """The critic's loss (Eq. 5) on these stored transitions, plus an auxiliary loss that has no step of its own.
 
-        With several views (DrQ), the target is their mean and the loss their sum. The code is the first view's.
+        With several augmentations of each sample (DrQ), the target is their mean and the loss is their sum. The
+        returned code is that of the first augmentation.
         """
         s, numbers = self.settings, numbers.repeat(self.settings.views)
-        batch = self.replay.transitions(numbers) if s.auxiliary_rate else self._read(numbers)
+        batch = self.replay.transitions(numbers) if s.auxiliary_rate else self.read_transitions(numbers)
         reward, discount, last = self.replay.n_step(numbers, s.n_step, s.discount)
         after = batch.next if s.n_step == 1 else self.replay.after(last)
         return self._critic_losses(batch, reward, discount, after)
@@ -205,21 +211,22 @@ class SAC(SoftActorCritic):
     ) -> tuple[Tensor, Metrics, Code]:
         s, count = self.settings, len(reward) // self.settings.views
         with torch.no_grad():
-            later = self.representation.encode_target(after)
-            soft_value = self.soft_value(self.representation.encoder(later.images, after), later.state)
+            next_code = self.representation.encode_target(after)
+            # The actor reads the online encoder's features, and the target critics the target encoder's.
+            soft_value = self.soft_value(self.representation.encoder(next_code.images, after), next_code.state)
             target = (s.reward_scale * reward + discount * soft_value).view(s.views, count, 1).mean(0)
         code = self.representation.encode(batch.observation, augment=True)
         loss = (self.critic(code.state, batch.action).view(s.views, count, 2) - target).square().mean(1).sum()
         metrics = {"loss/critic": loss, "value/target": target.mean(), "latent/spread": latent_spread(code.latent)}
         if not s.auxiliary_rate:
-            auxiliary, terms = self.representation.losses(batch, code, later if s.n_step == 1 else None)
+            auxiliary, terms = self.representation.losses(batch, code, next_code if s.n_step == 1 else None)
             loss, metrics = loss + auxiliary, terms | metrics
         return loss, metrics, code.first(count)
 
     def _step_auxiliary(self, numbers: Tensor) -> Metrics:
         s = self.settings
-        loss, terms = self._auxiliary_losses(
-            self._read(self.replay.sample(s.auxiliary_batch) if s.auxiliary_batch else numbers)
-        )
-        self._descend("auxiliary", loss, s.auxiliary_grad_norm)
+        if s.auxiliary_batch:
+            numbers = self.replay.sample(s.auxiliary_batch)
+        loss, terms = self._auxiliary_losses(self.read_transitions(numbers))
+        self.descend("auxiliary", loss, s.auxiliary_grad_norm)
         return terms

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 
 from viewrl.core.settings import Settings
-from viewrl.core.world_settings import SLACSettings
 from viewrl.data.batch import Observation, Sequences, Spaces, Step
 from viewrl.learners.agent import Policy
 from viewrl.learners.recurrent import Memory, image_error
 from viewrl.learners.sac.agent import SoftActorCritic
+from viewrl.learners.slac.card import SLACSettings
 from viewrl.methods.representation import Metrics, Representation
 from viewrl.nets.encoder import Code, world_decoder
 from viewrl.nets.gaussian import Normal
@@ -25,7 +25,7 @@ class Conditional(nn.Module):
         self.net = mlp(inputs, hidden, hidden, 2 * outputs, activation="leaky-relu")
 
     def forward(self, *given: Tensor) -> Normal:
-        """The distribution."""
+        """Return the distribution given these vectors."""
         return Normal.of(self.net(torch.cat(given, dim=-1)), 1e-5)
 
 
@@ -57,7 +57,7 @@ class TwoLevelModel(nn.Module):
         return states, torch.cat([from_start[:1], torch.where(inside, from_step, from_start[1:])])
 
     def imagine(self, state: Tensor, action: Tensor) -> Tensor:
-        """The next state, unseen."""
+        """Sample the next state from the prior, without an observation."""
         return self._complete(self.prior(state[:, self.low :], action), state, action)
 
     def _complete(self, low: Normal, state: Tensor, action: Tensor) -> Tensor:
@@ -85,8 +85,8 @@ class SLAC(SoftActorCritic):
         history = (s.sequence - 2) * (features + spaces.action_dim) + features
         self.memory = Memory(settings.env.parallel, history, spaces.action_dim)
         self._add_heads(settings, history, self.model.state_dim)
-        self._adam("model", trainable(representation, self.model, self.decoder), lr=s.model_lr)
-        self._adam("critic", trainable(self.critic), lr=s.lr)
+        self.make_adam("model", trainable(representation, self.model, self.decoder), lr=s.model_lr)
+        self.make_adam("critic", trainable(self.critic), lr=s.lr)
 
     def act(self, observation: Observation) -> Tensor:
         return self.memory.act(observation, self._perceive, self._explore)
@@ -99,7 +99,7 @@ class SLAC(SoftActorCritic):
         self.memory.forget(step.done)
 
     def pretrain(self) -> Metrics:
-        """On the model alone."""
+        """Take one gradient step on the model alone."""
         self.pretrained += 1
         return self._step_model()
 
@@ -110,7 +110,7 @@ class SLAC(SoftActorCritic):
         for count in range(steps - self.replay.envs, steps):
             metrics = self._step_model()
             loss, terms, code = self.critic_losses(self._sample(s.batch))
-            self._descend("critic", loss)
+            self.descend("critic", loss)
             metrics |= terms | self._step_actor(count, code)
             if count % s.target_period == 0:
                 move_towards(self.target_critic, self.critic, s.critic_tau)
@@ -132,7 +132,7 @@ class SLAC(SoftActorCritic):
         }
 
     def critic_losses(self, batch: Sequences) -> tuple[Tensor, Metrics, Code]:
-        """On each sequence's last step. The code is of its end, where the actor learns."""
+        """The critics' loss on each sequence's last step. The code is that of its end, for the actor's loss."""
         s = self.settings
         with torch.no_grad():
             features = self.representation.encode(batch.observations, augment=True).state.view(*batch.present.shape, -1)
@@ -145,7 +145,7 @@ class SLAC(SoftActorCritic):
 
     @torch.no_grad()
     def imagine_images(self, seen: Observation, actions: Tensor) -> Tensor:
-        """See `Imaginative`."""
+        """Decode the observations `seen`, and then the open-loop predictions for the remaining actions."""
         features, actions = self.representation.encode(seen).state[:, None], actions[:, None]
         known = len(features) - 1
         inside = torch.ones_like(actions[:known, :, 0], dtype=torch.bool)
@@ -160,7 +160,7 @@ class SLAC(SoftActorCritic):
 
     def _step_model(self) -> Metrics:
         loss, terms = self.model_losses(self._sample(self.settings.model_batch))
-        self._descend("model", loss)
+        self.descend("model", loss)
         return terms
 
     def _perceive(self, history: Tensor, action: Tensor, observation: Observation) -> Tensor:

@@ -6,6 +6,7 @@ from torch.nn import functional as F
 
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Spaces, Transitions
+from viewrl.methods.autoencoder.card import AutoencoderSettings
 from viewrl.methods.representation import Metrics, Representation
 from viewrl.nets.encoder import Code, decoder
 from viewrl.nets.layers import initialize
@@ -13,6 +14,8 @@ from viewrl.nets.layers import initialize
 
 class Autoencoder(Representation):
     """A deterministic autoencoder, with penalties on its latent state and on its decoder's weights."""
+
+    settings: AutoencoderSettings
 
     def __init__(self, settings: Settings, spaces: Spaces) -> None:
         super().__init__(settings, spaces)

@@ -5,13 +5,14 @@ from torch import Tensor, nn
 
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Spaces, Transitions
+from viewrl.methods.curl.card import CURLSettings
 from viewrl.methods.representation import Metrics, Representation
 from viewrl.nets.encoder import Code
 from viewrl.nets.layers import frozen_copy, move_towards
 
 
 def contrastive_head(dim: int, hidden: int, out: int) -> nn.Sequential:
-    """The one that CURL puts on Rainbow's feature map."""
+    """The head that CURL puts on Rainbow's feature map."""
     first, second = nn.Linear(dim, hidden), nn.Linear(hidden, out)
     for layer in (first, second):
         nn.init.uniform_(layer.weight)
@@ -21,20 +22,23 @@ def contrastive_head(dim: int, hidden: int, out: int) -> nn.Sequential:
 
 
 class CURL(Representation):
-    """Each state's first view must pick out its second among the batch's, by a bilinear similarity."""
+    """An observation's first augmentation must pick out its second among the batch's, by a bilinear similarity."""
+
+    settings: CURLSettings
 
     def __init__(self, settings: Settings, spaces: Spaces) -> None:
         super().__init__(settings, spaces)
         s, dim = settings.curl, self.encoder.latent_dim
         self.settings = s
         self.head = contrastive_head(dim, *s.head) if s.head else nn.Sequential()
-        self.bilinear = nn.Parameter(torch.rand(2 * [s.head[1] if s.head else dim]))
+        width = s.head[1] if s.head else dim
+        self.bilinear = nn.Parameter(torch.rand(width, width))
         self.target_head = frozen_copy(self.head)
         self.key_encoder = None if s.momentum is None else frozen_copy(self.encoder)
 
     def auxiliary(self, batch: Transitions, code: Code, next_target: Code | None = None) -> tuple[Tensor, Metrics]:
-        """InfoNCE."""
-        keys = self.target_head(self.target_view(batch.observation, self.key_encoder).latent)
+        """The InfoNCE loss between the online queries and the momentum encoder's keys."""
+        keys = self.target_head(self.encode_augmented_target(batch.observation, self.key_encoder).latent)
         logits = self.settings.logit_scale * self.head(code.latent) @ self.bilinear @ keys.T
         contrastive = batch.mean(-logits.log_softmax(-1).diagonal())
         return self.settings.weight * contrastive, {"loss/contrastive": contrastive}

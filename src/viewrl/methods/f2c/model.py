@@ -8,19 +8,20 @@ from torch.nn import functional as F
 
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Observation, Spaces, Transitions
+from viewrl.methods.f2c.card import F2CSettings
 from viewrl.methods.representation import Metrics, Representation
 from viewrl.nets.encoder import Code, Convolutions, Encoder, decoder, projection
 
 
 class Gaussian(NamedTuple):
-    """Diagonal."""
+    """A diagonal Gaussian."""
 
     mean: Tensor
     log_variance: Tensor
 
     @classmethod
     def of(cls, outputs: Tensor) -> "Gaussian":
-        """From a network's output. The log variance is bounded softly, so that no precision overflows."""
+        """Split a network's output. The log variance is bounded softly, so that no precision overflows."""
         mean, raw = outputs.chunk(2, dim=-1)
         return cls(mean, 10 * (raw / 10).tanh())
 
@@ -56,7 +57,7 @@ class StateSpaceEncoder(Encoder):
         self.projection = projection(settings.encoder, self.feature_dim)
 
     def per_view(self, images: Tensor) -> Gaussian:
-        """[batch, views, dim]."""
+        """Each camera's own belief about the state, as a [batch, views, dim] Gaussian."""
         return Gaussian.of(torch.stack([net(images[:, view]) for view, net in enumerate(self.views)], dim=1))
 
     def forward(self, images: Tensor, observation: Observation) -> Code:
@@ -71,6 +72,7 @@ class StateSpaceEncoder(Encoder):
 class F2C(Representation):
     """Trained beside PPO, on as many frames a step as the minibatch has samples."""
 
+    settings: F2CSettings
     encoder: StateSpaceEncoder
 
     def __init__(self, settings: Settings, spaces: Spaces) -> None:
@@ -94,7 +96,7 @@ class F2C(Representation):
         return self.settings.sequence - 1, max(2, batch // self.settings.sequence)
 
     def auxiliary(self, batch: Transitions, code: Code, next_target: Code | None = None) -> tuple[Tensor, Metrics]:
-        """Each sequence starts without memory. Steps past an episode's end and missing views count for nothing."""
+        """Each sequence starts without memory. Steps past an episode's end and missing views are masked."""
         length, views = self.settings.sequence, len(self.decoders)
         steps, count = self.reads_ahead(len(batch.action))
         window = batch.window(steps, count)
@@ -102,8 +104,8 @@ class F2C(Representation):
         present = ~torch.cat([batch.observation.first(count).missing, window.after.missing])
         states, divergence = self._filter(self.encoder.per_view(images), present, window.actions)
 
-        painted = torch.stack([net(states.flatten(0, 1)) for net in self.decoders], dim=1)
-        error = ((painted - images).square().sum((2, 3, 4)) * present).sum(1).view(length, count)
+        decoded = torch.stack([net(states.flatten(0, 1)) for net in self.decoders], dim=1)
+        error = ((decoded - images).square().sum((2, 3, 4)) * present).sum(1).view(length, count)
         error = self.preprocess.squared_unit * error
         scores = self.context(torch.cat([states[:-1], window.actions], dim=-1)) @ self.candidate(states[1:]).mT
         contrastive = F.pad(-scores.log_softmax(-1).diagonal(dim1=1, dim2=2), (0, 0, 1, 0))

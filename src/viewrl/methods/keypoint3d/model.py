@@ -8,6 +8,7 @@ from torch.nn import functional as F
 
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Observation, Spaces, Transitions
+from viewrl.methods.keypoint3d.card import Keypoint3DSettings
 from viewrl.methods.representation import Metrics, Representation
 from viewrl.nets.encoder import Code, Convolutions, Encoder, deconvolutions, projection
 from viewrl.nets.geometry import Cameras
@@ -15,7 +16,7 @@ from viewrl.nets.geometry import Cameras
 
 @dataclass(frozen=True)
 class KeypointCode(Code):
-    """Of the newest frame. Positions are in the scene's own units: less its centre, over its scale."""
+    """Adds the newest frame's keypoints. Positions are in the scene's own units: less its centre, over its scale."""
 
     per_view: Tensor  # [batch, views, keypoints, 3]
     position: Tensor  # [batch, keypoints, 3]
@@ -51,7 +52,7 @@ def consistency_loss(per_view: Tensor) -> Tensor:
 
 
 def separation_loss(per_view: Tensor) -> Tensor:
-    """Over all pairs of keypoints, averaged over the views."""
+    """Push every pair of keypoints apart, after averaging each over the views."""
     points = per_view.mean(1)
     return (1 / (1 + 1000 * (points[:, :, None] - points[:, None]).square().sum(-1))).mean()
 
@@ -94,8 +95,9 @@ class KeypointEncoder(Encoder):
 
 
 class Keypoint3D(Representation):
-    """The keypoints must be enough to paint each view over its background."""
+    """The keypoints must be enough to reconstruct each view over its background."""
 
+    settings: Keypoint3DSettings
     encoder: KeypointEncoder
     background: Tensor
 
@@ -122,18 +124,18 @@ class Keypoint3D(Representation):
         code: Code = self.encoder(images, observation, offsets, noisy)
         return code
 
-    def view(self, observation: Observation) -> Code:
-        """The keypoints are jittered in the unsupervised steps only."""
+    def encode_augmented(self, observation: Observation) -> Code:
+        """Jitter the keypoints too, which happens in the unsupervised steps only."""
         return self.encode(observation, augment=True, noisy=True)
 
     def auxiliary(self, batch: Transitions, code: Code, next_target: Code | None = None) -> tuple[Tensor, Metrics]:
-        """On the newest frame."""
+        """The autoencoding, consistency and separation losses, on the newest frame."""
         assert isinstance(code, KeypointCode)
         s, newest = self.settings, code.images[:, :, -self.background.shape[1] :].flatten(1, 2)
         background = self.background.expand(len(newest), 1, *self.background.shape)
         scenery = self.scenery.maps(self.preprocess.at(background, code.offsets.movedim(-1, 0)).flatten(1, 2))
-        painted = self.decoder(torch.cat([self.blobs(code), scenery], dim=1))
-        autoencoding = self.preprocess.squared_unit * F.mse_loss(painted, newest)
+        decoded = self.decoder(torch.cat([self.blobs(code), scenery], dim=1))
+        autoencoding = self.preprocess.squared_unit * F.mse_loss(decoded, newest)
         consistency, separation = consistency_loss(code.per_view), separation_loss(code.per_view)
         total = s.autoencoding_weight * autoencoding + s.consistency_weight * consistency
         terms = {"loss/autoencoding": autoencoding, "loss/consistency": consistency, "loss/separation": separation}

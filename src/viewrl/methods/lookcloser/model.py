@@ -59,7 +59,7 @@ class CrossViewEncoder(Encoder):
 
 
 class LookCloser(Representation):
-    """It has no loss of its own."""
+    """The cross-view encoder, which only the learner's loss trains."""
 
     def build_encoder(self, settings: Settings, spaces: Spaces, views: int, channels: int) -> Encoder:
         return CrossViewEncoder(settings, views, channels, spaces.extra_dim)

@@ -12,6 +12,7 @@ from torch.nn import functional as F
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Observation, Spaces, Transitions
 from viewrl.data.pixels import cube_mask, jitter, per_sample
+from viewrl.methods.mfsc.card import MFSCSettings
 from viewrl.methods.representation import Metrics, Representation, cosine_distance
 from viewrl.nets.dynamics import LatentDynamics
 from viewrl.nets.encoder import Code, Convolutions, Encoder, projection
@@ -26,7 +27,7 @@ class FusedCode(Code):
 
 
 class AttentionBlock(nn.Module):
-    """Eq. 5 and 6."""
+    """Self-attention and an MLP, each with a layer norm and a residual path (Eq. 5 and 6)."""
 
     def __init__(self, dim: int, heads: int, hidden: int) -> None:
         super().__init__()
@@ -36,7 +37,7 @@ class AttentionBlock(nn.Module):
         self.mlp = nn.Sequential(nn.LayerNorm(dim), nn.Linear(dim, hidden), nn.GELU(), nn.Linear(hidden, dim))
 
     def forward(self, tokens: Tensor) -> Tensor:
-        """Mix [batch, tokens, dim]."""
+        """Let [batch, tokens, dim] tokens attend to each other."""
         query, key, value = self.qkv(tokens).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         tokens = tokens + self.out(F.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2))
         mixed: Tensor = tokens + self.mlp(tokens)
@@ -93,7 +94,7 @@ class FusionEncoder(Encoder):
 
 
 def fusion_loss(latent: Tensor, predicted_next: Tensor, reward: Tensor, discount: float, huber: bool = False) -> Tensor:
-    """Eq. 8 over all ordered pairs of unit vectors, with the reward weighted by 1 - gamma (C.2)."""
+    """The bisimulation loss (Eq. 8) over all pairs of unit vectors, with the reward weighted by 1 - gamma (C.2)."""
     distance = 1 - latent @ latent.T  # Eq. 7
     next_distance = 1 - predicted_next @ predicted_next.T
     target = ((1 - discount) * (reward[:, None] - reward).abs() + discount * next_distance).detach()
@@ -101,18 +102,19 @@ def fusion_loss(latent: Tensor, predicted_next: Tensor, reward: Tensor, discount
 
 
 def reconstruction_loss(predicted_tokens: Tensor, tokens: Tensor) -> Tensor:
-    """Eq. 9, over the fusion token and every view's."""
+    """The masked reconstruction loss (Eq. 9), over the fusion token and every view's."""
     return cosine_distance(predicted_tokens, tokens.detach()).mean()
 
 
 def dynamics_loss(predictions: Tensor, next_latent: Tensor) -> Tensor:
-    """Eq. 13, for [models, batch, dim] predictions."""
+    """The dynamics loss (Eq. 13), for [models, batch, dim] predictions."""
     return cosine_distance(predictions, next_latent.detach()).mean()
 
 
 class MFSC(Representation):
     """Three encoder passes a step: the learner's, a masked one, and the next observation's without gradient."""
 
+    settings: MFSCSettings
     encoder: FusionEncoder
 
     def __init__(self, settings: Settings, spaces: Spaces) -> None:
@@ -139,13 +141,25 @@ class MFSC(Representation):
             masked = per_sample(lambda images: self._masked(images, batch), code.images, blind=self.encoder.blind)
             terms["reconstruction"] = reconstruction_loss(self.predictor(masked), code.tokens)
         if self.dynamics:
-            terms["dynamics"] = dynamics_loss(predictions, (next_target or self.target_view(batch.next)).latent)
+            terms["dynamics"] = dynamics_loss(
+                predictions, (next_target or self.encode_augmented_target(batch.next)).latent
+            )
         total = sum((getattr(s, f"{name}_weight") * term for name, term in terms.items()), code.latent.new_zeros(()))
         return total, {f"loss/{name}": term for name, term in terms.items()}
 
     def predict(self, latent: Tensor, action: Tensor) -> Tensor:
         """[models, batch, dim] unit vectors. Eq. 8 prints phi(o') as the input; Eq. 13 and the code have phi(o)."""
         return F.normalize(torch.stack([model(latent, action) for model in self.dynamics]), dim=-1)
+
+    @property
+    def gradcam_layer(self) -> nn.Module:
+        """The convolutions, whose output Grad-CAM shows (section 6.6)."""
+        return self.get_submodule("encoder.embed.0.net")
+
+    def gradcam_loss(self, latent: Tensor, action: Tensor, reward: Tensor) -> Tensor:
+        """The bisimulation loss, averaged over the ensemble."""
+        predictions = self.predict(latent, action)
+        return torch.stack([fusion_loss(latent, p, reward, self.discount, self.huber) for p in predictions]).mean()
 
     def _masked(self, images: Tensor, batch: Transitions) -> Tensor:
         s = self.settings

@@ -5,13 +5,14 @@ from torch import Tensor, nn
 
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Observation, Spaces, Transitions
+from viewrl.methods.pi_sac.card import PISACSettings
 from viewrl.methods.representation import Metrics, Representation
 from viewrl.nets.encoder import Code
 from viewrl.nets.layers import frozen_copy, initialize, masked_mean, mlp, move_towards
 
 
 def log_density(z: Tensor, mean: Tensor) -> Tensor:
-    """Under a Gaussian of unit variance, without the constant."""
+    """The log density of z under a Gaussian of unit variance, without the constant."""
     return -0.5 * (z - mean).square().sum(-1)
 
 
@@ -24,6 +25,8 @@ def contrast(z: Tensor, means: Tensor, candidates: Tensor) -> Tensor:
 
 class PredictiveInformation(Representation):
     """The forward encoder e reads the present and the coming actions; the backward one b, the future and rewards."""
+
+    settings: PISACSettings
 
     def __init__(self, settings: Settings, spaces: Spaces) -> None:
         super().__init__(settings, spaces)
@@ -42,12 +45,12 @@ class PredictiveInformation(Representation):
         return self.settings.steps + 1, batch
 
     def auxiliary(self, batch: Transitions, code: Code, next_target: Code | None = None) -> tuple[Tensor, Metrics]:
-        """Windows that run past an episode's end count for nothing."""
+        """The bottleneck's compression and contrastive terms. Windows that run past an episode's end are masked."""
         s, count = self.settings, len(batch.action)
         window, rewards = batch.window(s.steps + 1), batch.later_rewards
         assert rewards is not None
         last_two = Observation(window.after.pixels[-2 * count :], window.after.extra[-2 * count :])
-        future, later = self.target_view(last_two, self.backward_encoder).latent.chunk(2)
+        future, later = self.encode_augmented_target(last_two, self.backward_encoder).latent.chunk(2)
 
         e = self.forward_head(torch.cat([code.latent, *window.actions[:-1]], dim=-1))
         b = self.backward_head(torch.cat([future, rewards[:-1].T], dim=-1))

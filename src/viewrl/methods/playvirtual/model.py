@@ -8,6 +8,7 @@ from torch.nn import functional as F
 
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Spaces, Transitions
+from viewrl.methods.playvirtual.card import PlayVirtualSettings
 from viewrl.methods.predictive import unroll
 from viewrl.methods.representation import Metrics
 from viewrl.methods.spr.model import SPR
@@ -18,6 +19,7 @@ from viewrl.nets.encoder import Code
 class PlayVirtual(SPR):
     """SPR, and a backward model that must undo the forward model's steps under random actions."""
 
+    settings: PlayVirtualSettings
     ramp: Tensor
 
     def __init__(self, settings: Settings, spaces: Spaces) -> None:
@@ -29,10 +31,10 @@ class PlayVirtual(SPR):
         self.stepped(0)
 
     def auxiliary(self, batch: Transitions, code: Code, next_target: Code | None = None) -> tuple[Tensor, Metrics]:
-        """The cycle ends at the target projection of a fresh view of where it began."""
+        """SPR's loss, plus the cycle loss: forward and back again must reach the target projection of the start."""
         total, terms = super().auxiliary(batch, code, next_target)
         with torch.no_grad():
-            start = self.target_projector(self.target_view(batch.observation).latent)
+            start = self.target_projector(self.encode_augmented_target(batch.observation).latent)
         actions = self.virtual_actions(batch.action)
         far = unroll(self.dynamics, code.latent.repeat(self.sequences, 1), actions)[-1]
         back = unroll(self.backward_dynamics, far, actions.flip(0))[-1]
@@ -40,11 +42,13 @@ class PlayVirtual(SPR):
         return total + self.settings.weight * self.ramp * cycle, terms | {"loss/cycle": cycle}
 
     def virtual_actions(self, real: Tensor) -> Tensor:
-        """Uniform draws, as [steps, sequences x batch, action]."""
+        """Draw uniform actions, as [steps, sequences x batch, action]."""
         shape = (self.prediction.steps, self.sequences * len(real))
         if self.discrete:
             return F.one_hot(torch.randint(real.shape[1], shape, device=real.device), real.shape[1]).float()
         return 2 * torch.rand(*shape, real.shape[1], device=real.device) - 1
 
     def stepped(self, progress: float) -> None:
-        self.ramp.fill_(math.exp(-5 * max(0, 1 - progress * self.budget / self.settings.ramp_steps) ** 2))
+        """Raise the cycle loss's weight along a Gaussian ramp."""
+        steps = round(progress * self.budget)
+        self.ramp.fill_(math.exp(-5 * max(0, 1 - steps / self.settings.ramp_steps) ** 2))

@@ -17,12 +17,12 @@ class SPR(Predictive):
         self.predictor = self.new_predictor()
 
     def auxiliary(self, batch: Transitions, code: Code, next_target: Code | None = None) -> tuple[Tensor, Metrics]:
-        """Summed over the steps that lie inside the episode."""
+        """The prediction loss, summed over the steps that lie inside the episode."""
         window, observed = self.future(batch, next_target)
         distances = self.distance(unroll(self.dynamics, code.latent, window.actions), observed)
         prediction = batch.mean((distances * window.inside).sum(0))
         return self.prediction.prediction_weight * prediction, {"loss/prediction": prediction}
 
     def distance(self, latent: Tensor, target: Tensor) -> Tensor:
-        """2 - 2 cos, from predicted latent states to target projections."""
+        """The squared distance between unit vectors, 2 - 2 cos, from predicted latent states to target projections."""
         return 2 * cosine_distance(self.predictor(self.projector(latent)), target)

@@ -7,21 +7,24 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from viewrl.core.settings import Settings
-from viewrl.data.batch import Spaces, Transitions
+from viewrl.data.batch import Spaces, Transitions, Window
 from viewrl.methods.predictive import Predictive, unroll
 from viewrl.methods.representation import Metrics, cosine_distance
+from viewrl.methods.vcd.card import VCDSettings
 from viewrl.nets.encoder import Code
 from viewrl.nets.layers import frozen_copy, move_towards
 
 
-def info_nce(guess: Tensor, target: Tensor, temperature: float) -> Tensor:
-    """For [steps, batch, width]: the cross-entropy of picking each sample's own target among the batch's."""
-    logits = F.normalize(guess, dim=-1) @ F.normalize(target, dim=-1).mT / temperature
+def info_nce(predicted: Tensor, target: Tensor, temperature: float) -> Tensor:
+    """On [steps, batch, width] tensors, the cross-entropy of picking each sample's own target among the batch's."""
+    logits = F.normalize(predicted, dim=-1) @ F.normalize(target, dim=-1).mT / temperature
     return -logits.log_softmax(-1).diagonal(dim1=-2, dim2=-1)
 
 
 class VCD(Predictive):
     """The paper's f is the encoder, h the dynamics, g the projector and q_pre, q_con the two predictors."""
+
+    settings: VCDSettings
 
     def __init__(self, settings: Settings, spaces: Spaces) -> None:
         super().__init__(settings, spaces, settings.vcd)
@@ -31,29 +34,37 @@ class VCD(Predictive):
         self.target_dynamics = frozen_copy(self.dynamics)
 
     def auxiliary(self, batch: Transitions, code: Code, next_target: Code | None = None) -> tuple[Tensor, Metrics]:
-        """Eq. 2. `code` is the first view of the state; the second is drawn here."""
+        """Eq. 2. `code` encodes the first augmentation of the observation; the second is drawn here."""
         s = self.settings
         window, observed = self.future(batch, next_target)
         with torch.no_grad():
-            second_view = self.target_view(batch.observation).latent
-            from_second_view = self.target_projector(unroll(self.target_dynamics, second_view, window.actions))
+            second = self.encode_augmented_target(batch.observation).latent
+            predicted_from_second = self.target_projector(unroll(self.target_dynamics, second, window.actions))
 
-        predicted = {  # by whether the encoder gets a gradient
-            trains: self.projector(
-                unroll(self.dynamics, code.latent if trains else code.latent.detach(), window.actions)
-            )
-            for trains in {s.prediction_trains_encoder, s.consistency_trains_encoder}
-        }
-
-        def loss(guess: Tensor, target: Tensor) -> Tensor:
-            each = 2 * cosine_distance(guess, target) if s.loss == "cosine" else info_nce(guess, target, s.temperature)
-            return batch.mean((each * window.inside).sum(0))
+        # Both losses start from one prediction, unless an ablation keeps only one of them from the encoder.
+        for_prediction = self._predict(code, window, trains_encoder=s.prediction_trains_encoder)
+        for_consistency = for_prediction
+        if s.consistency_trains_encoder != s.prediction_trains_encoder:
+            for_consistency = self._predict(code, window, trains_encoder=s.consistency_trains_encoder)
 
         consistency_head = self.prediction_head if self.consistency_head is None else self.consistency_head
-        prediction = loss(self.prediction_head(predicted[s.prediction_trains_encoder]), observed)
-        consistency = loss(consistency_head(predicted[s.consistency_trains_encoder]), from_second_view)
+        prediction = self._loss(self.prediction_head(for_prediction), observed, batch, window)
+        consistency = self._loss(consistency_head(for_consistency), predicted_from_second, batch, window)
         total = s.prediction_weight * prediction + s.consistency_weight * consistency
         return total, {"loss/prediction": prediction, "loss/consistency": consistency}
+
+    def _predict(self, code: Code, window: Window, *, trains_encoder: bool) -> Tensor:
+        """The [steps, batch, width] projections of the latent states that the online dynamics predict."""
+        latent = code.latent if trains_encoder else code.latent.detach()
+        return self.projector(unroll(self.dynamics, latent, window.actions))
+
+    def _loss(self, predicted: Tensor, target: Tensor, batch: Transitions, window: Window) -> Tensor:
+        """The distance to the target, summed over the steps that lie inside the episode."""
+        if self.settings.loss == "cosine":
+            per_step = 2 * cosine_distance(predicted, target)
+        else:
+            per_step = info_nce(predicted, target, self.settings.temperature)
+        return batch.mean((per_step * window.inside).sum(0))
 
     def move_targets(self, tau: float) -> None:
         super().move_targets(tau)

@@ -4,13 +4,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from viewrl.core.world_settings import WorldModelSettings
+from viewrl.learners.world_model_card import WorldModelSettings
 from viewrl.nets.gaussian import Normal
 from viewrl.nets.layers import ACTIVATIONS, mlp
 
 
 class GRUCell(nn.GRUCell):
-    """In plain operations, since torch's fused CUDA kernel has no rule by which to compile it."""
+    """A GRU cell in plain operations, since torch's fused CUDA kernel has no rule by which to compile it."""
 
     def forward(self, input: Tensor, hx: Tensor | None = None) -> Tensor:
         """The next hidden state."""
@@ -35,7 +35,7 @@ class RSSM(nn.Module):
         self.posterior_net = mlp(width + embedding_dim, width, 2 * s.stochastic, activation=s.activation)
 
     def advance(self, state: Tensor, action: Tensor) -> Tensor:
-        """The next h."""
+        """Compute the next deterministic state h."""
         deterministic, stochastic = torch.split(state, [self.settings.deterministic, self.settings.stochastic], dim=-1)
         advanced: Tensor = self.cell(self.inputs(torch.cat([stochastic, action], dim=-1)), deterministic)
         return advanced
@@ -45,7 +45,7 @@ class RSSM(nn.Module):
         return Normal.of(self.prior_net(state[..., : self.settings.deterministic]), self.settings.min_std)
 
     def imagine(self, state: Tensor, action: Tensor) -> Tensor:
-        """The next state, unseen."""
+        """Sample the next state from the prior, without an observation."""
         deterministic = self.advance(state, action)
         return torch.cat([deterministic, self.prior(deterministic).sample()], dim=-1)
 
@@ -56,7 +56,7 @@ class RSSM(nn.Module):
         return torch.cat([deterministic, posterior.sample()], dim=-1), posterior
 
     def filter(self, embeddings: Tensor, actions: Tensor, present: Tensor) -> tuple[Tensor, Normal]:
-        """`observe` along [time, batch] sequences, with one action between each two embeddings."""
+        """Apply `observe` along [time, batch] sequences, with one action between each two embeddings."""
         state, states, posteriors = embeddings.new_zeros(present.shape[1], self.state_dim), [], []
         for embedding, action, real in zip(embeddings, F.pad(actions, (0, 0, 0, 0, 1, 0)), present, strict=True):
             state, posterior = self.observe(state, action, embedding)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from viewrl.core.learner_settings import PPOSettings
+from viewrl.learners.ppo.card import PPOSettings
 
 _LIMIT = 10.0
 
@@ -52,7 +52,7 @@ class RewardNormalizer(nn.Module):
         return self.normalize(reward)
 
     def normalize(self, reward: Tensor) -> Tensor:
-        """By the statistics so far."""
+        """Normalise by the statistics so far, without adding to them."""
         s = self.settings
         if s.reward_center:
             reward = reward - self.rewards.mean

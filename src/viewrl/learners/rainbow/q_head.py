@@ -5,11 +5,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from viewrl.core.settings import Settings
+from viewrl.learners.rainbow.card import RainbowSettings
 from viewrl.nets.layers import initialize
 
 
 class NoisyLinear(nn.Linear):
-    """With factorised noise that stays until `resample`. A `std` of 0 makes it a plain layer."""
+    """A linear layer with factorised noise that stays until `resample`. A `std` of 0 makes it a plain layer."""
 
     input_noise: Tensor
     output_noise: Tensor
@@ -30,7 +31,7 @@ class NoisyLinear(nn.Linear):
             noise.copy_(noise.sign() * noise.abs().sqrt())
 
     def forward(self, input: Tensor, noisy: bool = False) -> Tensor:
-        """Without `noisy`, the means."""
+        """Without `noisy`, use the weights' means."""
         if not (noisy and self.std):
             return F.linear(input, self.weight, self.bias)
         weight = torch.addcmul(self.weight, self.weight_std, torch.outer(self.output_noise, self.input_noise))
@@ -44,9 +45,11 @@ class QHead(nn.Module):
 
     def __init__(self, settings: Settings, state_dim: int, actions: int) -> None:
         super().__init__()
-        s = self.settings = settings.rainbow
-        self.atoms, std = s.atoms if s.distributional else 1, s.noisy_std * s.noisy
-        self.state_dim, streams = state_dim, [actions, 1] if s.dueling else [actions]
+        self.settings: RainbowSettings = settings.rainbow
+        s, self.state_dim = self.settings, state_dim
+        self.atoms = s.atoms if s.distributional else 1
+        std = s.noisy_std if s.noisy else 0.0
+        streams = [actions, 1] if s.dueling else [actions]  # the advantages, then the value
         self.first = nn.ModuleList(NoisyLinear(state_dim, s.hidden, std) for _ in streams if s.hidden)
         self.last = nn.ModuleList(NoisyLinear(s.hidden or state_dim, n * self.atoms, std) for n in streams)
         if not s.noisy:
@@ -54,7 +57,7 @@ class QHead(nn.Module):
         self.register_buffer("support", torch.linspace(-s.value_limit, s.value_limit, s.atoms), persistent=False)
 
     def forward(self, state: Tensor, *, noisy: bool = True) -> Tensor:
-        """The advantages have their mean over actions taken off."""
+        """With dueling streams, Q is the value plus the advantages less their mean over actions."""
         hidden = [layer(state, noisy).relu() for layer in self.first] or [state] * len(self.last)
         streams: list[Tensor] = [
             layer(inputs, noisy).unflatten(-1, (-1, self.atoms))

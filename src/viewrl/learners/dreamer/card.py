@@ -1,0 +1,42 @@
+"""Dreamer: its settings, checks and cost. A default never changes, since run ids depend on it."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
+
+from viewrl.core.cards import EncoderSize, Training
+from viewrl.core.schema import Count, Fraction, Natural, Positive
+from viewrl.core.settings import Settings
+from viewrl.learners.world_model_card import WorldModelCard, WorldModelSettings
+
+
+class DreamerSettings(WorldModelSettings):
+    """An actor and a value that learn in imagination."""
+
+    trace: Fraction = Field(0.95, description="lambda of the returns")
+    starts: Count | None = Field(None, description="states drawn to imagine from; null takes the whole batch")
+    actor_layers: Natural = Field(4, description="hidden layers of the actor")
+    value_layers: Natural = Field(3, description="hidden layers of the value")
+    initial_std: Annotated[Positive, Field(le=100)] = Field(5.0, description="of the actor, before the tanh")
+    actor_lr: Positive = Field(8e-5, description="Adam's rate for the actor")
+    value_lr: Positive = Field(8e-5, description="Adam's rate for the value")
+
+
+class DreamerCard(WorldModelCard):
+    """A world model with an actor and a critic that learn inside it."""
+
+    label = "Dreamer"
+    citation = "Dream to Control: Learning Behaviors by Latent Imagination"
+    code = "agent:Dreamer"
+    settings = DreamerSettings
+
+    def imagined_step_products(self, settings: Settings) -> int:
+        s: DreamerSettings = settings.dreamer
+        return super().imagined_step_products(settings) + (s.actor_layers + s.value_layers) * s.hidden**2
+
+    def training(self, settings: Settings, encoder: EncoderSize) -> Training:
+        s: DreamerSettings = settings.dreamer
+        model = super().training(settings, encoder)
+        imagined_steps = (s.starts or model.batch) * s.horizon
+        return replace(model, update_products=3 * imagined_steps * self.imagined_step_products(settings))

@@ -1,0 +1,42 @@
+"""PlaNet: its settings, checks and cost. A default never changes, since run ids depend on it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pydantic import Field
+
+from viewrl.core.cards import Conflict, EncoderSize, Training
+from viewrl.core.schema import Count, Fraction
+from viewrl.core.settings import Settings
+from viewrl.learners.world_model_card import WorldModelCard, WorldModelSettings
+
+
+class PlaNetSettings(WorldModelSettings):
+    """Planning by the cross-entropy method."""
+
+    discount: Fraction = Field(0.99, description="per agent step, within the horizon")
+    iterations: Count = Field(10, description="of the search, for each action")
+    candidates: Count = Field(1000, description="plans drawn in each")
+    elites: Count = Field(100, description="best plans that the next draw is fitted to")
+
+
+class PlaNetCard(WorldModelCard):
+    """A world model that plans each action."""
+
+    label = "PlaNet"
+    citation = "Learning Latent Dynamics for Planning from Pixels"
+    code = "agent:PlaNet"
+    settings = PlaNetSettings
+
+    def conflicts(self, settings: Settings) -> Iterator[Conflict]:
+        s: PlaNetSettings = settings.planet
+        yield from super().conflicts(settings)
+        if s.elites > s.candidates:
+            yield Conflict(
+                "planet.elites planet.candidates", f"planet.elites cannot exceed planet.candidates ({s.candidates})."
+            )
+
+    def training(self, settings: Settings, encoder: EncoderSize) -> Training:
+        s: PlaNetSettings = settings.planet
+        planning = s.iterations * s.candidates * s.horizon * self.imagined_step_products(settings)
+        return replace(super().training(settings, encoder), acting_products=planning)

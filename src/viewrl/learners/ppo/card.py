@@ -1,0 +1,92 @@
+"""PPO: its settings, checks and cost. A default never changes, since run ids depend on it."""
+
+import math
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from viewrl.core.cards import Conflict, EncoderSize, LearnerCard, Training
+from viewrl.core.schema import Count, Fraction, Model, Natural, Positive, Weight
+from viewrl.core.settings import Settings
+from viewrl.learners.replay_checks import Discount, whole_run_frames
+
+
+class PPOSettings(Model):
+    """Proximal policy optimisation, with linear heads on the representation."""
+
+    rollout: Count = Field(400, description="agent steps per environment between updates")
+    minibatch: Count = Field(64, description="samples per gradient step")
+    epochs: Count = Field(8, description="passes over a rollout")
+    discount: Discount = Field(0.99, description="per agent step")
+    gae_lambda: Fraction = Field(0.95, description="of generalised advantage estimation")
+    clip: Positive = Field(0.2, description="range of the probability ratio")
+    log_std: float = Field(0.0, description="initial log std of the policy")
+    value_weight: Weight = Field(0.5, description="weight of the value loss")
+    entropy_weight: Weight = Field(0.0, description="weight of the entropy bonus")
+    target_kl: Positive | None = Field(None, description="stop after an epoch whose KL exceeds 1.5 times this")
+    max_grad_norm: Positive = Field(0.5, description="for the heads and for the representation, each")
+    encoder_grad_norm: Annotated[list[Positive], Field(min_length=3, max_length=3)] | None = Field(
+        None, description="the representation's own clip: its start, its floor and its fall per epoch"
+    )
+    lr: Positive = Field(2e-4, description="Adam's rate")
+    head_lr: Positive | None = Field(None, description="rate of the heads and log std, if not `lr`")
+    decay_fraction: Fraction = Field(0.0, description="last part of the run, over which the rates fall to zero")
+    reward_center: bool = Field(False, description="subtract the running mean reward")
+    reward_scale: Literal["none", "reward", "return"] = Field("none", description="whose running std divides rewards")
+    extra_steps: Natural = Field(0, description="steps on the auxiliary loss alone, before each update")
+    extra_buffer: Count = Field(100_000, description="frames that those steps sample from")
+    extra_lr: Positive = Field(3e-4, description="rate of their own Adam")
+    extra_grad_norm: Positive = Field(1.5, description="their gradient clip")
+
+
+class PPOCard(LearnerCard):
+    """An on-policy learner for continuous actions."""
+
+    label = "PPO"
+    citation = "Proximal Policy Optimization Algorithms"
+    code = "agent:PPO"
+    settings = PPOSettings
+    actions = "continuous"
+    offers = ("auxiliary loss", "recurrent memory", "continuous actions")
+
+    def conflicts(self, settings: Settings) -> Iterator[Conflict]:
+        s: PPOSettings = settings.ppo
+        samples = s.rollout * settings.env.parallel
+        if samples % s.minibatch or s.minibatch < 2:
+            yield Conflict(
+                "ppo.minibatch ppo.rollout env.parallel",
+                f"ppo.minibatch ({s.minibatch}) must be 2 or more and divide ppo.rollout x env.parallel ({samples}).",
+            )
+        if settings.steps < (needed := samples * settings.env.action_repeat):
+            yield Conflict(
+                "steps ppo.rollout env.parallel env.action_repeat",
+                f"the run would end before its first update, at step {needed}. Raise steps or lower ppo.rollout.",
+            )
+        if s.extra_steps and not settings.has_auxiliary_loss:
+            yield Conflict("ppo.extra_steps representation", "there is no auxiliary loss to step on. Remove it.")
+
+    def ignores(self, settings: Settings) -> list[str]:
+        return [] if settings.ppo.extra_steps else ["extra_buffer", "extra_lr", "extra_grad_norm"]
+
+    def stored_frames(self, settings: Settings) -> int:
+        s: PPOSettings = settings.ppo
+        rollout = 2 * settings.env.parallel * (s.rollout + settings.env.frame_stack)
+        return max(rollout, min(s.extra_buffer, whole_run_frames(settings))) if s.extra_steps else rollout
+
+    def training(self, settings: Settings, encoder: EncoderSize) -> Training:
+        s: PPOSettings = settings.ppo
+        extra_updates = s.extra_steps * settings.agent_steps // (s.rollout * settings.env.parallel)
+        updates = settings.agent_steps * s.epochs // s.minibatch + extra_updates
+        return Training(updates, batch=s.minibatch, target_passes=0, head_parameters=0)
+
+    def auxiliary_batch(self, settings: Settings) -> int:
+        return int(settings.ppo.minibatch)
+
+    def budget_schedules(self, settings: Settings) -> list[str]:
+        return ["ppo.decay_fraction"] if settings.ppo.decay_fraction else []
+
+    def hurried(self, settings: Settings, frames: int) -> dict[str, Any]:
+        s: PPOSettings = settings.ppo
+        one_minibatch = s.minibatch // math.gcd(s.minibatch, settings.env.parallel)
+        return {"rollout": one_minibatch, "epochs": 1, "extra_steps": min(1, s.extra_steps), "extra_buffer": frames}

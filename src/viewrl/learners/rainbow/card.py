@@ -1,0 +1,96 @@
+"""Rainbow: its settings, checks and cost. A default never changes, since run ids depend on it."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from viewrl.core.cards import Conflict, EncoderSize, LearnerCard, Training
+from viewrl.core.schema import Count, Fraction, Model, Natural, Positive
+from viewrl.core.settings import Settings
+from viewrl.learners.replay_checks import Discount, n_step_conflicts, whole_run_frames
+
+
+class RainbowSettings(Model):
+    """Deep Q-learning, with each of Rainbow's six extensions as a switch."""
+
+    capacity: Count = Field(105_000, description="frames in the replay")
+    random_steps: Count = Field(1600, description="agent steps of uniform actions before the first update")
+    batch: Count = Field(32, description="samples per update")
+    updates: Count = Field(1, description="updates per agent step")
+    discount: Discount = Field(0.99, description="per agent step")
+    n_step: Count = Field(10, description="rewards summed before bootstrapping")
+    lr: Positive = Field(1e-4, description="Adam's rate")
+    adam_eps: Positive = Field(1.5e-4, description="Adam's epsilon")
+    max_grad_norm: Positive | None = Field(None, description="for the Q network and for the auxiliary networks, each")
+    target_period: Count = Field(1, description="updates per copy into the target networks")
+    hidden: Count | None = Field(256, description="width of each stream's hidden layer, if it has one")
+    encoder_gradient: Positive = Field(1.0, description="factor on the Q loss's gradient into the encoder")
+    double: bool = Field(True, description="the online network chooses the next action")
+    double_own_view: bool = Field(False, description="it makes that choice on an augmentation of its own")
+    dueling: bool = Field(True, description="separate value and advantage streams")
+    distributional: bool = Field(True, description="C51; otherwise a Huber loss on the mean")
+    atoms: Annotated[Count, Field(ge=2)] = Field(51, description="of C51's support")
+    value_limit: Positive = Field(10.0, description="the support runs from minus this to this")
+    noisy: bool = Field(True, description="explore by noisy layers")
+    noisy_std: Positive = Field(0.5, description="their initial noise")
+    prioritized: bool = Field(True, description="sample by the size of the last error")
+    priority_error: Literal["kl", "cross-entropy"] = Field("kl", description="the error of a C51 prediction")
+    new_priority: Literal["largest", "one"] = Field("largest", description="of a new transition; `largest` is so far")
+    priority_exponent: Fraction = Field(0.5, description="on the errors")
+    importance_exponent: Fraction = Field(0.4, description="on the correcting weights; it rises to 1 over the run")
+    epsilon: Fraction = Field(0.0, description="final share of random actions in training")
+    epsilon_steps: Natural = Field(0, description="agent steps over which that share falls from 1")
+    evaluation_epsilon: Fraction = Field(0.001, description="share of random actions in evaluation")
+
+
+class RainbowCard(LearnerCard):
+    """An off-policy learner for discrete actions."""
+
+    label = "Rainbow"
+    citation = "Rainbow: Combining Improvements in Deep Reinforcement Learning"
+    code = "agent:Rainbow"
+    settings = RainbowSettings
+    actions = "discrete"
+    offers = ("auxiliary loss", "target networks")
+
+    def conflicts(self, settings: Settings) -> Iterator[Conflict]:
+        return n_step_conflicts(settings)
+
+    def ignores(self, settings: Settings) -> list[str]:
+        s: RainbowSettings = settings.rainbow
+        switches = [
+            (s.double, ["double_own_view"]),
+            (s.distributional, ["atoms", "value_limit", "priority_error"]),
+            (s.noisy, ["noisy_std"]),
+            (s.prioritized, ["priority_error", "new_priority", "priority_exponent", "importance_exponent"]),
+        ]
+        return [key for on, keys in switches if not on for key in keys]
+
+    def stored_frames(self, settings: Settings) -> int:
+        return min(int(settings.rainbow.capacity), whole_run_frames(settings))
+
+    def training(self, settings: Settings, encoder: EncoderSize) -> Training:
+        s: RainbowSettings = settings.rainbow
+        inputs = encoder.features if settings.encoder.spatial else settings.encoder.dim
+        per_weight = 2 if s.noisy else 1  # a mean and a standard deviation
+        return Training(
+            updates=(settings.agent_steps - s.random_steps) * s.updates,
+            batch=s.batch,
+            target_passes=2,
+            head_parameters=2 * (s.hidden or 0) * inputs * per_weight,
+            weight_copies=2,
+            n_step=s.n_step,
+        )
+
+    def lent_projection(self, settings: Settings) -> int:
+        streams = 2 if settings.rainbow.dueling else 1
+        return streams * (settings.rainbow.hidden or 0)
+
+    def budget_schedules(self, settings: Settings) -> list[str]:
+        s: RainbowSettings = settings.rainbow
+        return ["rainbow.importance_exponent"] if s.prioritized and s.importance_exponent < 1 else []
+
+    def hurried(self, settings: Settings, frames: int) -> dict[str, Any]:
+        first = settings.env.parallel * settings.rainbow.n_step
+        return {"random_steps": first, "updates": 1, "epsilon_steps": 0, "capacity": frames}

@@ -1,0 +1,114 @@
+"""SAC: its settings, checks and cost. A default never changes, since run ids depend on it."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from pydantic import Field
+
+from viewrl.core.cards import Conflict, EncoderSize, LearnerCard, Training
+from viewrl.core.schema import Count, Fraction, Model, Natural, Positive
+from viewrl.core.settings import Settings
+from viewrl.learners.replay_checks import Discount, n_step_conflicts, whole_run_frames
+
+
+class ActorCriticSettings(Model):
+    """What SAC and SLAC have in common."""
+
+    capacity: Count = Field(100_000, description="frames in the replay")
+    random_steps: Count = Field(1000, description="agent steps of uniform actions before the first update")
+    batch: Count = Field(512, description="samples per update")
+    discount: Discount = Field(0.99, description="per agent step")
+    reward_scale: Positive = Field(1.0, description="factor on the rewards that the critic learns")
+    hidden: Count = Field(1024, description="width of the actor's and critics' two hidden layers")
+    lr: Positive = Field(1e-3, description="Adam's rate for all networks")
+    temperature: Positive = Field(0.1, description="initial entropy weight")
+    temperature_lr: Positive = Field(1e-4, description="Adam's rate for the temperature")
+    temperature_beta1: Discount = Field(0.5, description="Adam's first beta for the temperature")
+    log_std_min: float = Field(-10.0, description="lower end of the policy's log std")
+    log_std_max: float = Field(2.0, description="upper end of the policy's log std")
+    log_std_bound: Literal["tanh", "clip"] = Field("tanh", description="how it is kept there; `clip` starts it at 0")
+    actor_period: Count = Field(2, description="updates per actor and temperature step")
+    target_period: Count = Field(2, description="updates per move of the target networks")
+    critic_tau: Fraction = Field(0.01, description="moving-average step of the target Q heads")
+    target_entropy: float = Field(-1.0, description="the policy's entropy that the temperature aims at, per actuator")
+    init: Literal["orthogonal", "xavier-uniform"] = Field("orthogonal", description="of the actor and the critics")
+    pretraining: Natural = Field(0, description="updates of the model or auxiliary loss alone, after the random steps")
+
+
+class SACSettings(ActorCriticSettings):
+    """Soft actor-critic."""
+
+    n_step: Count = Field(1, description="rewards summed before bootstrapping")
+    encoder_tau: Fraction = Field(
+        0.05, description="moving-average step of the target encoder, and of a method's targets"
+    )
+    first_updates: Natural = Field(0, description="further updates, all at once, when the random steps end")
+    actor_projection: bool = Field(True, description="the actor projects the features itself, or reads the latent")
+    views: Count = Field(1, description="augmentations of each observation in the critic's loss")
+    auxiliary_rate: Positive | None = Field(
+        None, description="give the auxiliary loss its own step and Adam, at this multiple of `lr`"
+    )
+    auxiliary_encoder_rate: Positive = Field(1.0, description="that Adam's multiple of `lr` for the encoder")
+    auxiliary_batch: Count | None = Field(None, description="that step's own batch, if not the critic's")
+    auxiliary_grad_norm: Positive | None = Field(None, description="that step's gradient clip")
+
+
+def log_std_conflicts(section: str, own: ActorCriticSettings) -> Iterator[Conflict]:
+    """The policy's range of log standard deviations must not be empty."""
+    if own.log_std_min >= own.log_std_max:
+        low, high = f"{section}.log_std_min", f"{section}.log_std_max"
+        yield Conflict(f"{low} {high}", f"{low} must lie below {high}.")
+
+
+class SACCard(LearnerCard):
+    """An off-policy learner for continuous actions."""
+
+    label = "SAC"
+    citation = "Soft Actor-Critic Algorithms and Applications"
+    code = "agent:SAC"
+    settings = SACSettings
+    actions = "continuous"
+    offers = ("auxiliary loss", "target networks", "continuous actions")
+
+    def conflicts(self, settings: Settings) -> Iterator[Conflict]:
+        s: SACSettings = settings.sac
+        if settings.encoder.spatial:
+            yield Conflict(
+                "encoder.output learner", "SAC's actor needs a linear layer. Choose layer-norm or layer-norm-tanh."
+            )
+        yield from log_std_conflicts("sac", s)
+        if s.pretraining and not s.auxiliary_rate:
+            yield Conflict(
+                "sac.pretraining sac.auxiliary_rate",
+                "pretraining steps on the auxiliary loss's own optimiser. Set sac.auxiliary_rate.",
+            )
+        yield from n_step_conflicts(settings)
+        if s.auxiliary_rate and not settings.has_auxiliary_loss:
+            yield Conflict("sac.auxiliary_rate representation", "there is no auxiliary loss to step on. Remove it.")
+
+    def ignores(self, settings: Settings) -> list[str]:
+        of_own_step = ["auxiliary_encoder_rate", "auxiliary_batch", "auxiliary_grad_norm"]
+        return [] if settings.sac.auxiliary_rate else of_own_step
+
+    def stored_frames(self, settings: Settings) -> int:
+        return min(int(settings.sac.capacity), whole_run_frames(settings))
+
+    def training(self, settings: Settings, encoder: EncoderSize) -> Training:
+        s: SACSettings = settings.sac
+        return Training(
+            updates=settings.agent_steps - s.random_steps + s.pretraining,
+            batch=s.batch * s.views,
+            target_passes=2,
+            # The actor and two critics, and the actor's own projection of the features.
+            head_parameters=3 * s.hidden * (s.hidden + settings.encoder.dim) + encoder.linear_parameters,
+            weight_copies=2,
+            n_step=s.n_step,
+            auxiliary_batch=(s.auxiliary_batch or s.batch) if s.auxiliary_rate else None,
+        )
+
+    def budget_schedules(self, settings: Settings) -> list[str]:
+        return []
+
+    def hurried(self, settings: Settings, frames: int) -> dict[str, Any]:
+        first = settings.env.parallel * settings.sac.n_step
+        return {"random_steps": first, "pretraining": 0, "first_updates": 0, "capacity": frames}

@@ -1,0 +1,33 @@
+"""CURL: its settings, checks and cost. A default never changes, since run ids depend on it."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from viewrl.core.cards import MethodCard, Passes, Training
+from viewrl.core.schema import Count, Fraction, Model, Positive, Weight
+from viewrl.core.settings import Settings
+
+
+class CURLSettings(Model):
+    """Contrastive learning between two augmentations of an observation."""
+
+    weight: Weight = Field(1.0, description="weight of the contrastive loss")
+    head: Annotated[list[Count], Field(min_length=2, max_length=2)] | None = Field(
+        None, description="hidden and output widths of a head on the latent state"
+    )
+    logit_scale: Positive = Field(1.0, description="factor on the similarities")
+    momentum: Fraction | None = Field(None, description="step of a key encoder of its own; null uses the learner's")
+
+
+class CURLCard(MethodCard):
+    """A contrastive loss between two augmentations of an observation."""
+
+    label = "CURL"
+    citation = "CURL: Contrastive Unsupervised Representations for Reinforcement Learning"
+    code = "model:CURL"
+    settings = CURLSettings
+    needs = ("auxiliary loss", "target networks")
+
+    def passes(self, settings: Settings, training: Training) -> Passes:
+        return Passes(with_gradient=2, without_gradient=1)

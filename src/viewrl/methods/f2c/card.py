@@ -1,0 +1,33 @@
+"""F2C: its settings, checks and cost. A default never changes, since run ids depend on it."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from viewrl.core.cards import MethodCard, Passes, Training
+from viewrl.core.schema import Count, Model, Weight
+from viewrl.core.settings import Settings
+
+
+class F2CSettings(Model):
+    """Fuse2Control's multi-view state-space model."""
+
+    latent: Count = Field(24, description="width of the Gaussian state")
+    hidden: Count = Field(64, description="width of the transition network's two hidden layers")
+    sequence: Annotated[Count, Field(ge=2)] = Field(8, description="observations in a training sequence")
+    beta: Weight = Field(1.0, description="weight of the squared pixel error, summed over images in [0, 1]")
+
+
+class F2CCard(MethodCard):
+    """A recurrent state-space model that fuses the cameras by their precisions."""
+
+    label = "F2C"
+    citation = "Information-Theoretic State Space Model for Multi-View Reinforcement Learning"
+    code = "model:F2C"
+    settings = F2CSettings
+    needs = ("auxiliary loss", "recurrent memory")
+    own_encoder = True
+    encodes_views_apart = True
+
+    def passes(self, settings: Settings, training: Training) -> Passes:
+        return Passes(with_gradient=3, without_gradient=0)

@@ -1,0 +1,44 @@
+"""Keypoint3D: its settings, checks and cost. A default never changes, since run ids depend on it."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import Field
+
+from viewrl.core.cards import Conflict, MethodCard, Passes, Training
+from viewrl.core.schema import Count, Model, Positive, Weight
+from viewrl.core.settings import Settings
+
+
+class Keypoint3DSettings(Model):
+    """Unsupervised 3D keypoints."""
+
+    keypoints: Count = Field(32, description="how many")
+    depth: Positive = Field(0.5, description="the scene's mean distance from the cameras")
+    center: Annotated[list[float], Field(min_length=3, max_length=3)] = Field([0, 0, 0], description="of the scene")
+    scale: Annotated[list[Positive], Field(min_length=3, max_length=3)] = Field([1, 1, 1], description="of its axes")
+    autoencoding_weight: Weight = Field(5.0, description="weight of the pixel error")
+    consistency_weight: Weight = Field(0.05, description="weight of the disagreement between views")
+    separation_weight: Weight = Field(0.0025, description="weight of the keypoints' closeness")
+
+
+class Keypoint3DCard(MethodCard):
+    """3D keypoints that are learned from the cameras' geometry."""
+
+    label = "Keypoint3D"
+    citation = "Unsupervised Learning of Visual 3D Keypoints for Control"
+    code = "model:Keypoint3D"
+    settings = Keypoint3DSettings
+    needs = ("auxiliary loss",)
+    own_encoder = True
+
+    def conflicts(self, settings: Settings) -> Iterator[Conflict]:
+        if not settings.env.cameras:
+            yield Conflict("env.cameras", "Keypoint3D must know its cameras, and this task lists none. Try probe/aim.")
+        if settings.pixels.differences:
+            yield Conflict(
+                "pixels.differences", "Keypoint3D encodes each frame by itself. Set pixels.differences to false."
+            )
+
+    def passes(self, settings: Settings, training: Training) -> Passes:
+        return Passes(with_gradient=2, without_gradient=0)

@@ -1,0 +1,99 @@
+"""MFSC: its settings, checks and cost. A default never changes, since run ids depend on it."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from pydantic import Field
+
+from viewrl.core.cards import Conflict, MethodCard, Passes, Training
+from viewrl.core.schema import Count, Fraction, Model, Weight
+from viewrl.core.settings import Settings
+
+_PAPER_ROWS = {
+    "ppo.epochs": "Epochs per update",
+    "ppo.discount": "Gamma",
+    "ppo.gae_lambda": "GAE lambda",
+    "ppo.clip": "Clip range",
+    "ppo.entropy_weight": "Entropy coefficient",
+    "ppo.value_weight": "Value function coefficient",
+    "ppo.max_grad_norm": "Gradient clip",
+    "ppo.target_kl": "Target KL",
+    "ppo.lr": "Policy learning rate",
+    "encoder.dim": "State representation dimension",
+    "mfsc.fusion_weight": "Weight of fusion loss",
+    "mfsc.reconstruction_weight": "Weight of reconstruction loss",
+    "mfsc.ensemble": "Number of dynamics models",
+    "mfsc.mask_ratio": "Mask ratio",
+    "mfsc.patch": "Cube spatial size",
+    "mfsc.depth": "Self-attention fusion module depth",
+}
+
+
+class MFSCSettings(Model):
+    """Multi-view fusion state for control."""
+
+    depth: Count = Field(2, description="attention blocks")
+    heads: Count = Field(1, description="attention heads")
+    hidden: Count = Field(256, description="width of the blocks' MLPs and of the predictor")
+    ensemble: Count = Field(5, description="dynamics models")
+    dynamics_hidden: Count = Field(512, description="width of each dynamics model")
+    mask_ratio: Fraction = Field(0.8, description="share of the patches that are hidden")
+    patch: Count = Field(12, description="side of a patch, in pixels")
+    fusion_weight: Weight = Field(1.0, description="weight of the bisimulation loss")
+    reconstruction_weight: Weight = Field(1.0, description="weight of masked latent reconstruction")
+    dynamics_weight: Weight = Field(1.0, description="weight of the dynamics loss")
+    train_dynamics: bool = Field(True, description="otherwise the ensemble keeps its random weights")
+    fusion_loss: Literal["squared", "huber"] = Field("squared", description="on the error of the distances")
+    positions: Literal["learned", "sinusoidal"] = Field("learned", description="of the tokens")
+    shared_mask: bool = Field(False, description="one mask for a whole minibatch")
+    mask_intensity: Weight = Field(0.0, description="std of a random factor on each masked image")
+    extra_inside: bool = Field(False, description="non-image inputs join before the state is normalised")
+    missing_token: bool = Field(False, description="a learned token stands in for a missing view")
+
+
+class MFSCCard(MethodCard):
+    """Cameras fused by attention, with a bisimulation loss and masked latent reconstruction."""
+
+    label = "MFSC"
+    citation = "Learning Fused State Representations for Control from Multi-View Observations"
+    code = "model:MFSC"
+    settings = MFSCSettings
+    needs = ("auxiliary loss",)
+    own_encoder = True
+    encodes_views_apart = True
+
+    def conflicts(self, settings: Settings) -> Iterator[Conflict]:
+        s: MFSCSettings = settings.mfsc
+        if settings.input_size % s.patch:
+            yield Conflict(
+                "mfsc.patch pixels.crop env.size",
+                f"patches of {s.patch} px do not tile a {settings.input_size} px image. Choose a size that divides it.",
+            )
+        if settings.encoder.dim % s.heads:
+            yield Conflict(
+                "mfsc.heads encoder.dim", f"mfsc.heads ({s.heads}) must divide encoder.dim ({settings.encoder.dim})."
+            )
+
+    def ignores(self, settings: Settings) -> list[str]:
+        s: MFSCSettings = settings.mfsc
+        ignored = [] if s.reconstruction_weight else ["mask_ratio", "patch", "shared_mask", "mask_intensity"]
+        if not (s.fusion_weight or s.dynamics_weight):
+            ignored += ["ensemble", "dynamics_hidden", "train_dynamics", "fusion_loss"]
+        return ignored
+
+    def inspections(self, settings: Settings) -> list[str]:
+        return ["gradcam"] if settings.mfsc.fusion_weight > 0 and not settings.blind else []
+
+    def passes(self, settings: Settings, training: Training) -> Passes:
+        return Passes(with_gradient=2, without_gradient=1)
+
+    def paper_table(self, settings: Settings) -> list[tuple[str, str, Any]]:
+        """Table 1."""
+        values = settings.flat()
+        rows = [(name, key, values[key]) for key, name in _PAPER_ROWS.items() if key in values]
+        if "ppo.rollout" in values:
+            rows[:0] = [
+                ("PPO batch size", "ppo.rollout x env.parallel", values["ppo.rollout"] * settings.env.parallel),
+                ("Frames that the rollout buffer can hold", "", settings.stored_frames),
+            ]
+        return [*rows, ("Cube depth", "env.cameras", len(settings.env.cameras))]

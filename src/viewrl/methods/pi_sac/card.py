@@ -1,0 +1,40 @@
+"""PI-SAC: its settings, checks and cost. A default never changes, since run ids depend on it."""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from viewrl.core.cards import Conflict, MethodCard, Passes, Training
+from viewrl.core.schema import Count, Fraction, Model, Weight
+from viewrl.core.settings import Settings
+
+
+class PISACSettings(Model):
+    """PI-SAC's bottleneck between the past and the future."""
+
+    steps: Count = Field(3, description="between the two observations")
+    hidden: Count = Field(128, description="width of each head's two hidden layers")
+    dim: Count = Field(50, description="width of the bottleneck")
+    beta: Weight = Field(0.01, description="weight of the compression")
+    smoothing: Weight = Field(0.6, description="share of that weight for the future one step later")
+    momentum: Fraction = Field(0.05, description="moving-average step of the backward encoder")
+
+
+class PISACCard(MethodCard):
+    """A conditional entropy bottleneck between the past and the future."""
+
+    label = "PI-SAC"
+    citation = "Predictive Information Accelerates Learning in RL"
+    code = "model:PredictiveInformation"
+    settings = PISACSettings
+    needs = ("auxiliary loss", "target networks", "continuous actions")
+
+    def conflicts(self, settings: Settings) -> Iterator[Conflict]:
+        if settings.learner_card.auxiliary_batch(settings) < 2:
+            yield Conflict(
+                f"{settings.learner}.auxiliary_batch {settings.learner}.batch",
+                "PI-SAC contrasts a batch's samples, so it needs two or more.",
+            )
+
+    def passes(self, settings: Settings, training: Training) -> Passes:
+        return Passes(with_gradient=1 + training.own_step_share, without_gradient=2)

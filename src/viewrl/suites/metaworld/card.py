@@ -1,0 +1,24 @@
+"""The card of the `metaworld` suite. Its tasks and protocol are in config/suites/metaworld.yaml."""
+
+from collections.abc import Iterator
+
+from viewrl.core.cards import Conflict, SimulatorCost, SuiteCard
+from viewrl.core.settings import Settings
+
+
+class MetaWorldCard(SuiteCard):
+    """A robot arm in MuJoCo."""
+
+    label = "Meta-World"
+    citation = "Meta-World: A Benchmark and Evaluation for Multi-Task and Meta Reinforcement Learning"
+    code = "simulator:make"
+    actions = "continuous"
+    cameras = "required"
+    opengl = True
+    packages = {"metaworld": "metaworld", "mujoco": "mujoco"}
+    cost = SimulatorCost(base_mb=610, env_mb=22, step_seconds=0.0005, view_seconds={"stock": 0.12, "fast": 0.003})
+    exclusive_settings = ("env.reward_version",)
+
+    def conflicts(self, settings: Settings) -> Iterator[Conflict]:
+        if settings.env.episode_steps > 500:
+            yield Conflict("env.episode_steps", "Meta-World ends an episode after 500 steps. Use 500 or fewer.")

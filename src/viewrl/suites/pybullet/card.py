@@ -1,0 +1,17 @@
+"""The card of the `pybullet` suite. Its tasks and protocol are in config/suites/pybullet.yaml."""
+
+from viewrl.core.cards import SimulatorCost, SuiteCard
+
+
+class PyBulletCard(SuiteCard):
+    """The Ant, drawn by PyBullet's software renderer on every machine."""
+
+    label = "PyBullet"
+    citation = "PyBullet, a Python module for physics simulation for games, robotics and machine learning"
+    code = "simulator:make"
+    actions = "continuous"
+    cameras = "required"
+    opengl = False
+    packages = {"pybullet": "pybullet"}
+    cost = SimulatorCost(base_mb=420, env_mb=25, step_seconds=0.0003, view_seconds={"stock": 0.0086, "fast": 0.0022})
+    gpu_workers = 16  # one per environment, since drawing takes most of a run's time
