@@ -21,6 +21,7 @@ class Options(Model):
     deterministic: bool = False
     runs_per_gpu: Count = 1  # that share its memory
     checkpoint_seconds: Weight | None = None  # a minute, or ten at paper scale
+    keep_checkpoint: Switch = "auto"  # of a finished run, for a longer one to go on from; auto keeps it up to 1 GB
     hang_seconds: Positive = 120.0
     deadline: float | None = None  # save and stop by this time, in seconds since the epoch
     allow_code_change: bool = False

@@ -17,6 +17,7 @@ from viewrl.workflow.recipe import Recipe
 
 PYTHON = "/opt/venv/bin/python"
 _GPU_DEVICES = (Path("/dev/nvidiactl"), Path("/dev/dxg"))  # Linux, and Windows' subsystem
+_AUTO_VARIANT = "VIEWRL_AUTO_VARIANT"  # makes a job look for the image that was built, whatever GPU its node has
 _START_OPTIONS = ("--userns", "-u", "--unsquash", "--fakeroot", "-f")  # which decide how an image is mounted
 
 # Apptainer hands the host's environment to the image. These name the host's programs and libraries, which the image
@@ -47,7 +48,7 @@ class Container:
         config = self.study.config
         variant: str = config.image_variant
         if variant == "auto":
-            variant = suitable_variant() if self._cuda else "cpu"
+            variant = (os.environ.get(_AUTO_VARIANT) or suitable_variant()) if self._cuda else "cpu"
         return Recipe(variant, config.base_image or os.environ.get("VIEWRL_BASE_IMAGE"))
 
     @cached_property
@@ -60,6 +61,8 @@ class Container:
 
     def prepare(self) -> None:
         """Build the default image if it is missing, and try it. Snakemake pulls a URI by itself."""
+        if self._cuda:
+            os.environ[_AUTO_VARIANT] = self.recipe.variant
         if not IN_CHECKOUT:
             self.code.mkdir(parents=True, exist_ok=True)
             if (link := self.code / "viewrl").resolve() != PACKAGE.resolve():
@@ -79,6 +82,8 @@ class Container:
         words = list(self._user_arguments)
         if "--nv" not in words and any(device.exists() for device in _GPU_DEVICES):
             words.append("--nv")
+        if os.environ.get("LD_PRELOAD") and not self._meant_for_image("LD_PRELOAD"):
+            words += ["--env", "LD_PRELOAD="]  # it would break the job's shell, before `python` can remove it
         files = [f for e in self.study.experiments.values() for f in (e.path, *e.external_files)]
         plugins = (getattr(run.settings.plugin, kind) for run in self.study.runs.values() for kind in PLUGIN_SLOTS)
         files += [Path(plugin.path) for plugin in plugins if plugin]  # analysis jobs read them again
