@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from viewrl.analysis.stats.effects import Array, effect, supports, too_few
+from viewrl.analysis.scores.arms import Array
+from viewrl.analysis.stats.effects import effect, supports, too_few
 from viewrl.study.claims import Claim
 
 STUDIES = 4000

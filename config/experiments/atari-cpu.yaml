@@ -10,7 +10,7 @@ seeds: [0, 1, 2]
 scales:
   smoke: {tasks: [atari/qbert], seeds: [0]}
 published:
-  atari: {DER: playvirtual}
+  atari: {DER: [playvirtual, mlr]}
 outputs: [task-scores, intervals]
 
 claims:

@@ -1,5 +1,6 @@
 # Learning Fused State Representations for Control from Multi-View Observations, Figure 2.
 description: MFSC and its baselines on six Meta-World tasks
+paper: MFSC paper
 algorithms: [mfsc, keypoint3d, lookcloser, f2c, rad, ppo]
 tasks:
   - metaworld/box-close

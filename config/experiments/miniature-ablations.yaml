@@ -1,4 +1,5 @@
 description: MFSC without each of its parts, and with a view missing, on two Meta-World tasks
+paper: MFSC paper
 algorithms:
   - mfsc
   - mfsc-frozen-dynamics
@@ -13,12 +14,12 @@ scales:
 outputs: [curves, representations]
 
 claims:
-  - {text: Every variant beats the blind control, test: lower, arm: MFSC (blind), metric: return, each_task: true,
-     against: [MFSC (frozen dynamics), MFSC w/o res, MFSC w/o bis, MFSC (missing view)]}
+  - {text: Every variant beats the blind control, test: higher, metric: return, each_task: true,
+     arm: [MFSC (frozen dynamics), MFSC w/o res, MFSC w/o bis, MFSC (missing view)], against: MFSC (blind)}
   - {text: The whole of MFSC beats both ablations, section: "6.5", test: higher, arm: MFSC,
      against: [MFSC w/o res, MFSC w/o bis], metric: return, each_task: true}
-  - {text: Losing the bisimulation loss costs more than losing the reconstruction, section: "6.5", test: higher,
-     arm: MFSC w/o res, against: MFSC w/o bis, metric: return, each_task: true}
+  - {text: Losing the bisimulation loss costs more than losing the reconstruction, section: "6.5", test: lower,
+     arm: MFSC w/o bis, against: MFSC w/o res, metric: return, each_task: true}
   - {text: One missing view costs little, section: "6.4", test: no-worse, arm: MFSC (missing view), against: MFSC,
      metric: return, each_task: true, relative: true, margin: 0.2}
   - {text: Leaving the dynamics ensemble untrained changes little, test: tie, arm: MFSC (frozen dynamics),

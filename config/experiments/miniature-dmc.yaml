@@ -1,4 +1,5 @@
 description: VCD with and without view consistency, its baselines and its blind control, on two dm_control tasks
+paper: VCD paper
 algorithms:
   - vcd
   - {name: vcd, label: VCD (λ = 0), settings: {vcd.consistency_weight: 0}}
@@ -14,7 +15,7 @@ scales:
 outputs: [returns, representations]
 
 claims:
-  - {text: Every method beats the blind control, test: lower, arm: VCD (blind),
-     against: [VCD, VCD (λ = 0), DrQ, CURL, RAD, SAC], each_task: true}
+  - {text: Every method beats the blind control, test: higher, arm: [VCD, VCD (λ = 0), DrQ, CURL, RAD, SAC],
+     against: VCD (blind), each_task: true}
   - {text: VCD has the best mean, section: "4.3", test: higher, arm: VCD, against: [DrQ, CURL, RAD, SAC]}
   - {text: View consistency adds to prediction alone, section: "4.4", test: higher, arm: VCD, against: VCD (λ = 0)}

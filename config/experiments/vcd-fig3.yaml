@@ -1,6 +1,7 @@
 # Accelerating Representation Learning with View-Consistent Dynamics in Data-Efficient Reinforcement Learning,
 # Figure 3.
 description: VCD and its baselines on DMC-100k, DMC-500k and Atari-100k
+paper: VCD paper
 algorithms:
   - vcd
   - spr

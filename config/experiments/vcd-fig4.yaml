@@ -1,6 +1,7 @@
 # Accelerating Representation Learning with View-Consistent Dynamics in Data-Efficient Reinforcement Learning,
 # Figure 4. Its text gives no values for the two sweeps; these are ours.
 description: VCD's ablations on DMC-100k
+paper: VCD paper
 algorithms:
   - vcd
   - {name: vcd, label: Base, settings: {vcd.consistency_weight: 0}}
@@ -33,11 +34,12 @@ panels:
   - {title: (d) Moving average τ, style: line, key: sac.encoder_tau, arms: [τ = 0.005, τ = 0.01, VCD, τ = 0.2, τ = 1]}
 
 claims:
-  - {text: Any positive λ helps, section: "4.4", test: lower, arm: Base, against: [λ = 0.1, λ = 0.25, VCD, λ = 1, λ = 2]}
+  - {text: Any positive λ helps, section: "4.4", test: higher, arm: [λ = 0.1, λ = 0.25, VCD, λ = 1, λ = 2],
+     against: Base}
   - {text: A medium λ is best, section: "4.4", test: higher, arm: VCD, against: [λ = 0.1, λ = 2]}
   - {text: VCD is at least as good as its contrastive form, section: "4.4", test: no-worse, arm: VCD,
      against: VCD-Cont, margin: 0.05}
   - {text: "The projector helps (the paper's sentence also says the opposite)", section: "4.4", test: higher, arm: VCD,
      against: VCD w/o Proj}
-  - {text: Targets that move too slowly or too fast do worse, section: "4.4", test: higher, arm: VCD,
-     against: [τ = 0.005, τ = 1]}
+  - {text: Targets that move too slowly or too fast do worse, section: "4.4", test: lower, arm: [τ = 0.005, τ = 1],
+     against: VCD}

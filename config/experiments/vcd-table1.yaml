@@ -1,6 +1,7 @@
 # Accelerating Representation Learning with View-Consistent Dynamics in Data-Efficient Reinforcement Learning,
 # Table 1.
 description: Predicting 1, 2 or 3 steps, with and without view consistency
+paper: VCD paper
 algorithms:
   - {name: vcd, label: λ = 0 K = 1, settings: {vcd.consistency_weight: 0, vcd.steps: 1},
      published: {median: 0.665, iqm: 0.527, mean: 0.618}}
@@ -28,8 +29,8 @@ outputs: [statistics]
 claims:
   - {text: "Without view consistency, two steps beat one and three", section: "4.4", test: higher, arm: λ = 0 K = 2,
      against: [λ = 0 K = 1, λ = 0 K = 3]}
-  - {text: "With view consistency, more steps do harm", section: "4.4", test: higher, arm: λ = 1 K = 1,
-     against: [λ = 1 K = 2, λ = 1 K = 3], statistic: iqm}
+  - {text: "With view consistency, more steps do harm", section: "4.4", test: lower, arm: [λ = 1 K = 2, λ = 1 K = 3],
+     against: λ = 1 K = 1, statistic: iqm}
   - {text: "The mean with λ = 0 and K = 1 is 0.618", section: "Table 1", test: value, arm: λ = 0 K = 1,
      value: 0.618, margin: 0.08}
   - {text: "The mean with λ = 0 and K = 2 is 0.701", section: "Table 1", test: value, arm: λ = 0 K = 2,

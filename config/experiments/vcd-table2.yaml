@@ -1,6 +1,7 @@
 # Accelerating Representation Learning with View-Consistent Dynamics in Data-Efficient Reinforcement Learning,
 # Table 2.
 description: Which loss may train the encoder
+paper: VCD paper
 algorithms:
   - {name: vcd, label: VCD,
      published: {gain: 0.231},
@@ -31,7 +32,7 @@ baseline: Base
 outputs: [statistics]
 
 claims:
-  - {text: VCD and VCD-CNE beat the base, section: "4.4", test: lower, arm: Base, against: [VCD, VCD-CNE]}
+  - {text: VCD and VCD-CNE beat the base, section: "4.4", test: higher, arm: [VCD, VCD-CNE], against: Base}
   - {text: View consistency helps most when it trains the encoder, section: "4.4", test: higher, arm: VCD,
      against: VCD-CNE}
   - {text: VCD-PNE falls below the base, section: "4.4", test: lower, arm: VCD-PNE, against: Base}

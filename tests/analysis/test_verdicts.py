@@ -13,7 +13,7 @@ from support import fake_result, study_of
 
 
 def claim(**fields):
-    return Claim(**{"text": "", "test": "higher", "arm": "A", "against": ["B"]} | fields)
+    return Claim(**{"text": "", "test": "higher", "arm": ["A"], "against": ["B"]} | fields)
 
 
 def test_for_one_tasks_mean_the_interval_is_welchs():

@@ -1,38 +1,50 @@
-"""A paper's empirical claim, as data. docs/claims.md has the rule that judges it."""
+"""An empirical claim, as data. docs/claims.md has the rule that judges it."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import model_validator
 
-from viewrl.core.schema import Model, Positive
+from viewrl.core.schema import Positive, Text
+from viewrl.study.hand_typed import Distinct, Entry, Names, OneItemOrList
 
-VERDICTS = ("supported", "contradicted", "inconclusive", "not run")
+Verdict = Literal["supported", "contradicted", "inconclusive", "not run"]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
-Labels = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Labels = Annotated[list[Text], OneItemOrList]
 Metric = Literal["return", "success", "final_success"]
 
 
-class Claim(Model):
-    """About the statistic of `arm`, less that of each arm in `against`."""
+class Claim(Entry):
+    """A statement about an effect: the statistic of each arm in `arm`, minus that of each arm in `against`."""
 
-    text: str
-    section: str = ""
+    text: Text
+    paper: Text | None = None  # if it is not the experiment's
+    section: Text = ""
     test: Literal["higher", "lower", "tie", "no-worse", "value", "figure"]
-    arm: str
+    arm: Annotated[Labels, Distinct]
     against: Labels = []
     statistic: Literal["mean", "iqm", "spread", "share"] = "mean"
-    threshold: float | None = None  # of `share`: the runs that score above it
-    of: Literal["score", "area", "gain"] = "score"  # a run's last evaluation, the mean of all, or last less first
-    metric: Metric | None = None  # raw, in place of the suite's normalised score
-    benchmark: str | None = None
-    tasks: Annotated[list[str], Field(min_length=1)] | None = None
+    threshold: float | None = None  # `share` counts the runs that score above it
+    of: Literal["score", "area", "gain"] = "score"  # a run's last evaluation, the mean of all, or last minus first
+    metric: Metric | None = None  # a raw quantity, in place of the suite's normalised score
+    benchmark: Text | None = None
+    tasks: Names | None = None
     each_task: bool = False
-    relative: bool = False  # the difference is a share of the other arm's statistic
+    relative: bool = False  # the effect is a fraction of the other arm's statistic
     value: float | None = None
     margin: Positive | None = None
 
+    def citation(self, experiment_paper: str | None) -> str:
+        """Where the claim is made, such as "VCD paper, Section 4.3". Empty for a claim that is from no paper."""
+        paper = self.paper or (experiment_paper if self.section else None)
+        if not paper:
+            return self.section
+        if not self.section:
+            return paper
+        return f"{paper}, Section {self.section}" if self.section[0].isdigit() else f"{paper}, {self.section}"
+
     @model_validator(mode="after")
-    def _complete(self) -> Self:
+    def _has_the_keys_of_its_test(self) -> Self:
         needs = {
             "margin": self.test in ("tie", "no-worse", "value"),
             "value": self.test == "value",

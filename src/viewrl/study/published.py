@@ -1,8 +1,10 @@
 """Scores that papers have published, to stand beside ours."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from viewrl.core.errors import UserError, suggest
+from viewrl.core.places import config_files
 from viewrl.core.schema import Count, Model, validate
 from viewrl.core.yaml_io import read_yaml
 
@@ -23,21 +25,39 @@ class PublishedFile(Model):
     tasks: list[str]
     rows: list[Published]
 
+    def label(self, row: Published) -> str:
+        """A row's name in figures and tables. It names the source if the algorithm is shown from several."""
+        sources = {other.source for other in self.rows if other.algorithm == row.algorithm}
+        return f"{row.algorithm} (published, {row.source})" if len(sources) > 1 else f"{row.algorithm} (published)"
 
-def read_published(root: Path, suite: str, wanted: dict[str, str], where: str) -> PublishedFile:
-    """The rows of some algorithms, each from the source that `wanted` names for it."""
-    file = validate(PublishedFile, read_yaml(path := root / "published" / f"{suite}.yaml"), str(path))
+
+def read_published(root: Path, suite: str, wanted: Mapping[str, str | Sequence[str]], where: str) -> PublishedFile:
+    """The rows of some algorithms, from the source or sources that `wanted` names for each."""
+    files = config_files(root, "published")
+    if suite not in files:
+        raise UserError(f"{where}: config/published has no file for this suite. {suggest(suite, files)}")
+    path = files[suite]
+    file = _read_file(path)
+    chosen: list[Published] = []
+    for algorithm, sources in wanted.items():
+        rows = [row for row in file.rows if row.algorithm == algorithm]
+        if not rows:
+            hint = suggest(algorithm, {row.algorithm for row in file.rows})
+            raise UserError(f"{where}: {path} has no '{algorithm}'. {hint}")
+        for source in [sources] if isinstance(sources, str) else sources:
+            if source not in (known := {row.source for row in rows}):
+                hint = suggest(source, known)
+                raise UserError(f"{where}.{algorithm}: {path} does not have it from '{source}'. {hint}")
+            chosen += [row for row in rows if row.source == source]
+    return file.model_copy(update={"rows": chosen})
+
+
+def _read_file(path: Path) -> PublishedFile:
+    file = validate(PublishedFile, read_yaml(path), str(path))
+    first_rows: dict[tuple[str, int, str], int] = {}
     for index, row in enumerate(file.rows):
         if len(row.scores) != len(file.tasks) or row.source not in file.sources:
             raise UserError(f"{path}: rows.{index}: it needs a score or null for each task, and a listed source.")
-    for algorithm, source in wanted.items():
-        if not (sources := {row.source for row in file.rows if row.algorithm == algorithm}):
-            raise UserError(
-                f"{where}: {path} has no '{algorithm}'. {suggest(algorithm, {r.algorithm for r in file.rows})}"
-            )
-        if source not in sources:
-            raise UserError(f"{where}.{algorithm}: {path} does not have it from '{source}'. {suggest(source, sources)}")
-    rows = [
-        row for name, source in wanted.items() for row in file.rows if (row.algorithm, row.source) == (name, source)
-    ]
-    return file.model_copy(update={"rows": rows})
+        if (first := first_rows.setdefault((row.algorithm, row.steps, row.source), index)) != index:
+            raise UserError(f"{path}: rows.{index}: rows.{first} has the same algorithm, steps and source. Keep one.")
+    return file

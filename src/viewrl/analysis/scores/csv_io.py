@@ -1,13 +1,17 @@
 """Tables on disk. A label stays text in a spreadsheet, and comes back as it was written."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
 from viewrl.runs.folder import atomically
 
-_TEXT = ("label", "id", "reason", "renderer", "code", "benchmark", "left_out", "claim", "section", "comparison", "note")
+_TEXT_COLUMNS = (
+    *("label", "id", "reason", "renderer", "code", "benchmark", "left_out", "note", "first", "baseline"),
+    *("claim", "section", "comparison", "arm", "against", "where", "measure", "holds"),
+)
 _FORMULA = re.compile(r"[=+\-@\t\r']")
 _NUMBERS = re.compile(r"[-+]\d[-+\d.,e%±()\[\] ]*")  # such as "-20.7 ± 0.3 (10)"
 
@@ -18,7 +22,7 @@ def _guarded(value: object) -> object:
 
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
-    """A text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Write a CSV file. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     guarded = frame.copy()
     for name in frame.select_dtypes(object):
         guarded[name] = pd.Series([_guarded(value) for value in frame[name]], frame.index, object)
@@ -27,12 +31,13 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
         guarded.rename(columns=_guarded).to_csv(partial, index=False, float_format="%.10g", lineterminator="\n")
 
 
-def read_table(path: Path) -> pd.DataFrame:
-    """The inverse of `write_table`, for the tidy tables."""
-    return pd.read_csv(path, converters=dict.fromkeys(_TEXT, lambda text: text.removeprefix("'")))
+def read_table(path: Path, more_text: Iterable[str] = ()) -> pd.DataFrame:
+    """Read a tidy table that `write_table` wrote. `more_text` names further columns that are not to become numbers."""
+    columns = [*_TEXT_COLUMNS, *more_text]
+    return pd.read_csv(path, converters=dict.fromkeys(columns, lambda text: text.removeprefix("'")))
 
 
 def read_cells(path: Path) -> list[list[str]]:
-    """The same as plain text, the header first."""
+    """Read a table that `write_table` wrote as rows of plain text, the header first."""
     cells = pd.read_csv(path, header=None, dtype=str, keep_default_na=False)
     return [[cell.removeprefix("'") for cell in row] for row in cells.to_numpy().tolist()]

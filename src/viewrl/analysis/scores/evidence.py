@@ -6,10 +6,11 @@ from itertools import cycle
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from viewrl.analysis.scores.arms import Arm, Array, arms
 from viewrl.analysis.scores.csv_io import read_table
-from viewrl.analysis.scores.tidy import METRICS, shortfall
+from viewrl.analysis.scores.measures import Measure, measure_of
+from viewrl.analysis.scores.tidy import METRICS
 from viewrl.runs.derived import Inspection, applies
 from viewrl.runs.spec import RunSpec
 from viewrl.study.catalog import Score
@@ -18,7 +19,7 @@ from viewrl.study.experiment_file import Benchmark
 from viewrl.study.outputs import table_path
 from viewrl.study.study import Study
 
-Array = NDArray[np.float64]
+__all__ = ["Arm", "Array", "Evidence", "arms"]
 
 _RUN = ["label", "task", "seed"]
 # From Okabe and Ito's and Paul Tol's palettes, which stay distinct under colour blindness.
@@ -29,42 +30,8 @@ _COLORS = (
 
 
 @dataclass(frozen=True)
-class Arm:
-    """One arm's runs on some tasks, with a `value` for each that is done."""
-
-    label: str
-    runs: pd.DataFrame
-
-    @property
-    def done(self) -> pd.DataFrame:
-        """The runs that have a value."""
-        return self.runs[self.runs["value"].notna()]
-
-    @property
-    def mixed_renderers(self) -> bool:
-        """Their pixels differ, so such runs are never pooled."""
-        return len(set(self.done["renderer"]) - {""}) > 1
-
-    @property
-    def tasks(self) -> list[Array] | None:
-        """Each task's values. None if a task has none, or if they may not be pooled."""
-        tasks = [runs["value"].to_numpy(float) for _, runs in self.done.groupby("task")]
-        return tasks if tasks and len(tasks) == self.runs["task"].nunique() and not self.mixed_renderers else None
-
-    @property
-    def left_out(self) -> str:
-        """What has no part in its statistics, and why."""
-        return ", ".join(filter(None, [shortfall(self.runs), "mixed renderers" * self.mixed_renderers]))
-
-
-def arms(runs: pd.DataFrame) -> list[Arm]:
-    """In the experiment's order."""
-    return [Arm(str(label), rows) for label, rows in runs.groupby("label", sort=False)]
-
-
-@dataclass(frozen=True)
 class Evidence:
-    """`scores` and `curves` are as `tables.tidy` makes them."""
+    """An experiment with its tables of `scores` and `curves`, as `tidy` makes them."""
 
     study: Study
     experiment: Experiment
@@ -73,18 +40,18 @@ class Evidence:
 
     @classmethod
     def read(cls, study: Study, name: str) -> "Evidence":
-        """From the tables on disk."""
-        tables = (read_table(table_path(study.root, name, kind)).astype({"seed": str}) for kind in ("scores", "curves"))
-        return cls(study, study.experiments[name], *tables)
+        """Read the two tables from disk. Seeds are read as text, since those of external runs may be names."""
+        scores, curves = (read_table(table_path(study.root, name, kind), ["seed"]) for kind in ("scores", "curves"))
+        return cls(study, study.experiments[name], scores, curves)
 
     @cached_property
     def aggregates(self) -> pd.DataFrame:
-        """From the table on disk."""
+        """The table of aggregates, read from disk."""
         return read_table(table_path(self.study.root, self.experiment.name, "aggregates"))
 
     @property
     def resamples(self) -> int:
-        """Of the bootstrap."""
+        """How many resamples the bootstrap draws."""
         return 200 if self.experiment.scale == "smoke" else 10_000
 
     @cached_property
@@ -96,7 +63,7 @@ class Evidence:
         return {label: own.get(label) or next(spare) for label in dict.fromkeys(self.scores["label"])}
 
     def first_runs(self, kind: Inspection) -> dict[tuple[str, str], RunSpec]:
-        """By label and task, the first seed's run, where that inspection applies."""
+        """By label and task, the run of the first seed, where that inspection applies."""
         firsts: dict[tuple[str, str], RunSpec] = {}
         for member in self.experiment.members:
             if applies(kind, member.run):
@@ -107,57 +74,98 @@ class Evidence:
         """How the suite is scored."""
         return self.study.catalog.suites[suite].score
 
+    def measure(self, suite: str, metric: str | None = None) -> Measure:
+        """What the suite's normalised score measures, or else its raw `metric`."""
+        return measure_of(self.score(suite), metric)
+
     def title(self, benchmark: Benchmark) -> str:
-        """A benchmark's name is true at `paper` scale only."""
-        if self.experiment.scale == "paper":
+        """What to call a benchmark. A name such as DMC-100k is true only with the paper's budget."""
+        if self.experiment.has_paper_budget:
             return benchmark.name
-        return benchmark.suite + (f" at {benchmark.share:.0%} of the budget" if benchmark.share < 1 else "")
+        if benchmark.share < 1:
+            return f"{benchmark.suite} at {100 * benchmark.share:g}% of the budget"
+        return benchmark.suite
+
+    def unscored_tasks(self, suite: str) -> list[str]:
+        """The suite's tasks in this experiment that lack reference scores, and so a normalised score."""
+        tasks = [task for task in self.experiment.tasks if task.partition("/")[0] == suite]
+        return sorted(task for task in tasks if self.score(suite).bounds(task) is None)
 
     def values(self, benchmark: Benchmark, metric: str | None = None, of: str = "score") -> pd.DataFrame:
-        """The suite's runs, with their `value` at the benchmark's step: normalised, or else a raw `metric`.
+        """The suite's runs, each with its `value` at the benchmark's step and the columns that say what it measures.
 
-        A task without reference scores has no normalised value, and no row.
+        The value is normalised, unless a raw `metric` is asked for; `unscored_tasks` then have no rows. `of` is as in
+        a claim. If a finished run has no such value, its `status` says why.
         """
-        runs = self.scores[self.scores["task"].str.startswith(f"{benchmark.suite}/")].copy()
+        suite, measure = benchmark.suite, self.measure(benchmark.suite, metric)
+        runs = self.scores[self.scores["task"].str.startswith(f"{suite}/")].copy()
+        if not metric:
+            runs = runs[~runs["task"].isin(self.unscored_tasks(suite))].copy()
         runs["env_steps"] = (runs["env_steps"] * benchmark.share).round().astype(int)
+        finished = runs["status"] == "done"
+        runs.loc[finished & runs[measure.quantity].isna(), "status"] = f"without {measure.quantity}"
         if benchmark.share < 1 or of != "score":
             runs = runs.drop(columns=list(METRICS)).merge(self._from_curves(runs, of), "left", _RUN)
-        runs["value"] = runs[metric] if metric else self.normalized(runs, benchmark.suite, of == "gain")
-        runs.loc[(runs["status"] == "done") & runs["value"].isna(), "status"] = "missing"
-        known = [bool(metric or self.score(benchmark.suite).bounds(task)) for task in runs["task"]]
-        return runs[known]
+        runs["value"] = runs[metric] if metric else self.normalized(runs, suite, differences=of == "gain")
+        runs.loc[(runs["status"] == "done") & runs["value"].isna(), "status"] = "without a curve"
+        return runs.assign(**measure._asdict(), **self._protocols(runs, measure.quantity))
 
     def normalized(self, rows: pd.DataFrame, suite: str, differences: bool = False) -> "pd.Series[float]":
-        """The suite's metric, from 0 to 1 between each task's references."""
+        """The suite's metric, scaled so that each task's two reference scores become 0 and 1.
+
+        `differences` between two scores are scaled but not shifted.
+        """
         score = self.score(suite)
         low, high = np.array([score.bounds(task) or (np.nan, np.nan) for task in rows["task"]]).reshape(-1, 2).T
-        return pd.Series((rows[score.metric].to_numpy(float) - low * (not differences)) / (high - low), rows.index)
+        raw = rows[score.metric].to_numpy(float)
+        return pd.Series((raw if differences else raw - low) / (high - low), rows.index)
 
-    def _from_curves(self, runs: pd.DataFrame, of: str) -> pd.DataFrame:
-        """Up to each run's `env_steps`: the last evaluation, the mean of all, or the last less the first."""
-        points = self.curves[self.curves["episodes"] == "evaluation"].merge(runs[[*_RUN, "env_steps"]], on=_RUN)
-        points = points[points["env_steps_x"] <= points["env_steps_y"]].astype(dict.fromkeys(METRICS, float))
-        by_run = points.sort_values("env_steps_x").groupby(_RUN)[list(METRICS)]
-        figures = by_run.mean() if of == "area" else by_run.last() - by_run.first() * (of == "gain")
-        return figures.reset_index()
+    def published_steps(self, benchmark: Benchmark) -> int | None:
+        """The budget of the published scores that stand beside a benchmark: its step at `paper` scale."""
+        file = self.experiment.published.get(benchmark.suite)
+        if not file or not file.rows:
+            return None
+        if self.experiment.has_paper_budget:
+            runs = (member.run for member in self.experiment.members)
+            budget = max(run.settings.steps for run in runs if run.suite == benchmark.suite)
+        else:
+            budget = max(row.steps for row in file.rows)
+        return round(benchmark.share * budget)
 
     def published(self, benchmark: Benchmark) -> dict[str, dict[str, float]]:
-        """Published raw scores per task, by label, at the step that the benchmark has at `paper` scale."""
-        if not (file := self.experiment.published.get(benchmark.suite)):
+        """Published raw scores by label and task, at `published_steps`."""
+        file, steps = self.experiment.published.get(benchmark.suite), self.published_steps(benchmark)
+        if not file:
             return {}
-        steps = round(benchmark.share * max(row.steps for row in file.rows)) if file.rows else 0
-        if self.experiment.scale == "paper":
-            steps = next(
-                round(benchmark.share * m.run.settings.steps)
-                for m in self.experiment.members
-                if m.run.suite == benchmark.suite
-            )
+        tasks = [f"{benchmark.suite}/{task}" for task in file.tasks]
         return {
-            f"{row.algorithm} (published)": {
-                f"{benchmark.suite}/{task}": score
-                for task, score in zip(file.tasks, row.scores, strict=True)
-                if score is not None
-            }
+            file.label(row): {task: score for task, score in zip(tasks, row.scores, strict=True) if score is not None}
             for row in file.rows
             if row.steps == steps
         }
+
+    def _protocols(self, runs: pd.DataFrame, quantity: str) -> dict[str, list[object]]:
+        """The settings that change what a quantity means, as columns for `runs`. External runs do not state them."""
+        envs = {(member.label, member.run.task): member.run.settings.env for member in self.experiment.members}
+        own = [envs.get(key) for key in zip(runs["label"], runs["task"], strict=True)]
+        names = ["episode_steps", "reward_version"] if quantity == "return" else ["episode_steps"]
+        return {name: [getattr(env, name) if env else None for env in own] for name in names}
+
+    def _from_curves(self, runs: pd.DataFrame, of: str) -> pd.DataFrame:
+        """Each run's metrics from its evaluations up to its `env_steps`: the last, their mean, or last minus first.
+
+        The mean and the difference need two evaluations, and come with a `schedule`: the steps that they rest on.
+        """
+        limits = runs[[*_RUN, "env_steps"]].rename(columns={"env_steps": "limit"})
+        points = self.curves[self.curves["episodes"] == "evaluation"].merge(limits, on=_RUN)
+        points = points[points["env_steps"] <= points["limit"]].astype(dict.fromkeys(METRICS, float))
+        by_run = points.sort_values("env_steps").groupby(_RUN)
+        metrics, steps = by_run[list(METRICS)], by_run["env_steps"]
+        if of == "score":
+            return metrics.last().reset_index()
+        if of == "area":
+            found = metrics.mean().assign(schedule=steps.agg(lambda each: " ".join(map(str, each))))
+        else:
+            ends = steps.first().astype(str) + " " + steps.last().astype(str)
+            found = (metrics.last() - metrics.first()).assign(schedule=ends)
+        return found[steps.count() > 1].reset_index()

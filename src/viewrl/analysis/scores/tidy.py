@@ -1,12 +1,15 @@
 """Tidy tables from run folders."""
 
 import csv
+from collections import Counter
 from collections.abc import Mapping
+from itertools import product
 from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
+from viewrl.analysis.scores.measures import out_of_range
 from viewrl.runs.folder import RunFolder, read_json
 from viewrl.runs.spec import RunSpec
 from viewrl.study.catalog import Catalog
@@ -23,28 +26,31 @@ CURVE_COLUMNS = [*_KEYS, "env_steps", *METRICS, "episodes"]
 
 
 def tidy(
-    experiment: Experiment, folders: Mapping[str, RunFolder], catalog: Catalog
+    experiment: Experiment, folders: Mapping[str, RunFolder], catalog: Catalog | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The scores, with a row for every planned run, and the curves of the runs that are done."""
+    """The scores, with a row for every planned run, and the curves of the runs that are done.
+
+    `catalog` is not needed, and is accepted for earlier callers.
+    """
     runs = [run_rows(member.label, member.run, folders[member.run.id]) for member in experiment.members]
-    runs += [_external_rows(run, catalog) for run in experiment.external]
-    curves = [point for _, points in runs for point in points]
-    return pd.DataFrame([score for score, _ in runs], columns=SCORE_COLUMNS), pd.DataFrame(
-        curves, columns=CURVE_COLUMNS
-    )
+    runs += [_external_rows(run) for run in experiment.external]
+    scores = pd.DataFrame([score for score, _ in runs], columns=SCORE_COLUMNS)
+    curves = pd.DataFrame([point for _, points in runs for point in points], columns=CURVE_COLUMNS)
+    return scores, curves
 
 
 def run_rows(label: str, run: RunSpec, folder: RunFolder) -> tuple[Row, list[Row]]:
-    """A score is the mean over the last evaluation, never the best one. `status` is done, failed or missing.
+    """A run's row of the scores, whose `status` is done, failed or missing, and its rows of the curves.
 
-    A run that is evaluated only at its end, as on Atari, also has the curve of its training episodes.
+    A score is the mean over the last evaluation, never the best one. A run that is evaluated only at its end, as on
+    Atari, also has the curve of its training episodes.
     """
     keys = dict(zip(_KEYS, (label, run.algorithm, run.task, run.seed, run.id), strict=True))
     result: dict[str, Any] = read_json(folder.result) if folder.ended else {"status": "missing"}
     status, reason = result["status"], result.get("reason") or ""
     points = [_means(evaluation) for evaluation in result["evaluations"]] if status == "done" else []
-    if status == "done" and [point["env_steps"] for point in points[-1:]] != [run.settings.steps]:
-        status, reason, points = "failed", "result.json has no evaluation at the end of the budget", []
+    if status == "done" and (fault := _fault(points, run.settings.steps)):
+        status, reason, points = "failed", f"result.json {fault}", []
     provenance = result.get("provenance", {})
     score = (points[-1] if points else {"env_steps": run.settings.steps}) | {
         "status": status,
@@ -58,13 +64,23 @@ def run_rows(label: str, run: RunSpec, folder: RunFolder) -> tuple[Row, list[Row
 
 def shortfall(scores: pd.DataFrame) -> str:
     """How many of these runs have no score, and why: "1 failed, 2 missing"."""
-    counts = scores["status"].value_counts()
-    return ", ".join(f"{counts[status]} {status}" for status in ("failed", "missing") if status in counts)
+    counts = Counter(status for status in scores["status"] if status != "done")
+    return ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
 
 
 def _renderer(run: RunSpec, name: str | None) -> str:
     """The setting and the driver's family, such as `stock NVIDIA`. Two cards of one maker count as one renderer."""
     return f"{run.settings.env.rendering} {name.split()[0]}" if name else ""
+
+
+def _fault(points: list[Row], budget: int) -> str:
+    """Why a finished run's evaluations cannot be trusted. Empty if they can."""
+    if not points or points[-1]["env_steps"] != budget:
+        return "has no evaluation at the end of the budget"
+    for point, metric in product(points, METRICS):
+        if metric in point and out_of_range(metric, point[metric]):
+            return f"has an impossible {metric} of {point[metric]:g} at step {point['env_steps']}"
+    return ""
 
 
 def _means(evaluation: Mapping[str, Any]) -> Row:
@@ -80,11 +96,8 @@ def _training_points(folder: RunFolder) -> list[Row]:
     return [{"env_steps": int(row["env_steps"]), "return": float(row["value"]), "episodes": "training"} for row in rows]
 
 
-def _external_rows(external: ExternalRun, catalog: Catalog) -> tuple[Row, list[Row]]:
-    run, metric = external.run, catalog.suites[external.run.task.partition("/")[0]].score.metric
-    keys = dict(zip(_KEYS, (external.label, EXTERNAL, run.task, run.seed, EXTERNAL), strict=True))
-    score = {"env_steps": external.budget, metric: run.at(external.budget, external.path), "status": "done"}
-    points = [(step, value) for step, value in run.curve if step <= external.budget]
-    curve = [keys | {"env_steps": step, metric: value, "episodes": "evaluation"} for step, value in points]
-    texts = dict.fromkeys(("reason", "renderer", "code"), "")
-    return keys | score | texts, curve
+def _external_rows(run: ExternalRun) -> tuple[Row, list[Row]]:
+    keys = dict(zip(_KEYS, (run.label, EXTERNAL, run.task, run.seed, EXTERNAL), strict=True))
+    score = {"env_steps": run.budget, run.quantity: run.score, "status": "done"}
+    curve = [keys | {"env_steps": step, run.quantity: value, "episodes": "evaluation"} for step, value in run.curve]
+    return keys | score | {"reason": "", "renderer": "", "code": ""}, curve

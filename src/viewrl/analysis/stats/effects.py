@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
+from viewrl.analysis.scores.arms import Array
+from viewrl.analysis.stats.aggregates import iqm
 from viewrl.study.claims import Claim
 
-Array = NDArray[np.float64]
-
 LEVEL = 0.05  # two-sided
+_ROUNDING = 1e-12  # two statistics whose ratio is this close to 1 differ by floating-point error alone
 
 
 class Effect(NamedTuple):
@@ -26,80 +27,116 @@ class Effect(NamedTuple):
     freedom: Array
 
     def interval(self, comparisons: int = 1) -> tuple[Array, Array]:
-        """Student's, with Bonferroni's correction for that many comparisons."""
+        """Student's interval, with Bonferroni's correction for that many comparisons."""
         reach = stats.t.ppf(1 - LEVEL / 2 / comparisons, self.freedom) * self.error
         return self.value - reach, self.value + reach
 
 
 def too_few(claim: Claim, tasks: Sequence[Array]) -> str:
-    """Why an arm's runs cannot decide the claim. With fewer, the intervals would be too narrow."""
+    """Why an arm has too few runs to decide the claim, whose interval would be too narrow. Empty if it has enough."""
     counts = [scores.shape[-1] for scores in tasks]
     if min(counts) < 3:
         return "fewer than 3 runs on a task"
-    return "fewer than 8 runs" if claim.statistic in ("iqm", "spread") and sum(counts) < 8 else ""
+    if claim.statistic in ("iqm", "spread") and sum(counts) < 8:
+        return "fewer than 8 runs"
+    return ""
 
 
 def statistic(claim: Claim, tasks: Sequence[Array]) -> Array:
-    """The mean and the IQM are rliable's."""
+    """The claim's statistic of one arm. The mean and the IQM are as rliable defines them."""
     if claim.statistic == "iqm":
-        return np.asarray(stats.trim_mean(np.concatenate(tasks, axis=-1), 0.25, axis=-1))
+        return iqm(*tasks)
     if claim.statistic == "spread":
-        return np.asarray(np.mean([scores.std(-1, ddof=1) for scores in tasks], axis=0))
-    counted = [scores if claim.threshold is None else scores > claim.threshold for scores in tasks]
-    return np.asarray(np.mean([scores.mean(-1) for scores in counted], axis=0))
+        per_task = [scores.std(-1, ddof=1) for scores in tasks]
+    elif claim.threshold is not None:
+        per_task = [(scores > claim.threshold).mean(-1) for scores in tasks]
+    else:
+        per_task = [scores.mean(-1) for scores in tasks]
+    return np.asarray(np.mean(per_task, axis=0))
 
 
 def effect_value(claim: Claim, arm: Sequence[Array], other: Sequence[Array]) -> Array:
-    """The arm's statistic, less the other's if there is one."""
+    """The arm's statistic, minus the other arm's if there is one."""
+    own = statistic(claim, arm)
     if not other:
-        return statistic(claim, arm)
+        return own
     reference = statistic(claim, other)
+    size = np.max([np.abs(scores).max(-1) for scores in (*arm, *other)], axis=0)
+    difference = np.where(np.abs(own - reference) <= _ROUNDING * size, 0.0, own - reference)
+    if not claim.relative:
+        return difference
     with np.errstate(divide="ignore", invalid="ignore"):
-        return (statistic(claim, arm) - reference) / (np.abs(reference) if claim.relative else 1)
-
-
-def _winsorized(claim: Claim, tasks: Sequence[Array]) -> list[Array]:
-    """Stand-ins for the scores, whose mean is the IQM and varies as the IQM does."""
-    pooled = np.sort(np.concatenate(tasks, axis=-1), axis=-1)
-    cut = pooled.shape[-1] // 4
-    clipped = [scores.clip(pooled[..., cut, None], pooled[..., -1 - cut, None]) for scores in tasks]
-    weight, iqm = len(tasks) / (pooled.shape[-1] - 2 * cut), statistic(claim, tasks)[..., None]
-    return [iqm + weight * scores.shape[-1] * (scores - scores.mean(-1, keepdims=True)) for scores in clipped]
+        return np.asarray(difference / np.abs(reference))
 
 
 def effect(claim: Claim, arm: Sequence[Array], other: Sequence[Array] = ()) -> Effect:
-    """By a jackknife within each arm and task, with Welch's degrees of freedom. For a mean, that is Welch's test."""
-    if claim.statistic == "iqm":  # Yuen's test: only the middle half of the runs gives degrees of freedom
+    """The effect, with its error from a jackknife within each arm and task, and Welch's degrees of freedom.
+
+    For a mean this is Welch's test. For an IQM it is Yuen's, which is Welch's test on winsorized scores.
+    """
+    if claim.statistic == "iqm":
         as_mean = claim.model_copy(update={"statistic": "mean"})
-        linear = effect(as_mean, _winsorized(claim, arm), _winsorized(claim, other) if other else ())
-        return linear._replace(freedom=np.maximum(1, (linear.freedom - 1) / 2))
-    groups, variances = [*arm, *other], []
-    for index, scores in enumerate(groups):
-        count = scores.shape[-1]
-        without = ([*groups[:index], np.delete(scores, run, -1), *groups[index + 1 :]] for run in range(count))
-        variances.append(
-            (count - 1) * np.var([effect_value(claim, g[: len(arm)], g[len(arm) :]) for g in without], axis=0)
-        )
+        found = effect(as_mean, _winsorized(arm), _winsorized(other) if other else ())
+        # Only the middle half of the runs gives degrees of freedom.
+        return found._replace(freedom=np.maximum(1, (found.freedom - 1) / 2))
+    groups = [*arm, *other]
+    variances = [_jackknife_variance(claim, groups, index, len(arm)) for index in range(len(groups))]
+    if claim.statistic == "share" and not claim.relative:
+        variances = [*_unless_unanimous(variances[: len(arm)], arm), *_unless_unanimous(variances[len(arm) :], other)]
     total = np.sum(variances, axis=0)
-    unsure = np.sum([part**2 / (scores.shape[-1] - 1) for part, scores in zip(variances, groups, strict=True)], axis=0)
-    freedom = np.divide(total**2, unsure, out=np.ones_like(total), where=unsure > 0)
+    # The Welch-Satterthwaite equation.
+    terms = [variance**2 / (scores.shape[-1] - 1) for variance, scores in zip(variances, groups, strict=True)]
+    denominator = np.sum(terms, axis=0)
+    freedom = np.divide(total**2, denominator, out=np.ones_like(total), where=denominator > 0)
     return Effect(effect_value(claim, arm, other), np.sqrt(total), freedom)
 
 
 def true_range(claim: Claim) -> tuple[float, float]:
-    """The effects for which the claim holds."""
+    """The lowest and the highest effect for which the claim holds."""
     centre, margin = claim.value or 0.0, claim.margin or 0.0
     one_sided = {"higher": (0.0, np.inf), "lower": (-np.inf, 0.0), "no-worse": (-margin, np.inf)}
     return one_sided.get(claim.test, (centre - margin, centre + margin))
 
 
 def supports(claim: Claim, found: Effect) -> NDArray[np.bool_]:
-    """The whole interval lies inside that range."""
+    """Whether the whole interval lies where the claim holds."""
     (least, most), (low, high) = true_range(claim), found.interval()
     return (low > least) & (high < most)
 
 
 def contradicts(claim: Claim, found: Effect, comparisons: int = 1) -> NDArray[np.bool_]:
-    """The whole interval lies outside it. Any one of a claim's comparisons can do this, so the interval is widened."""
+    """Whether the whole interval lies where the claim does not hold, once it is widened for that many comparisons."""
     (least, most), (low, high) = true_range(claim), found.interval(comparisons)
     return (high < least) | (low > most)
+
+
+def _jackknife_variance(claim: Claim, groups: Sequence[Array], index: int, split: int) -> Array:
+    """What the runs of `groups[index]` add to the effect's variance. The first `split` groups are the first arm's."""
+    count, values = groups[index].shape[-1], []
+    for run in range(count):
+        without = [*groups[:index], np.delete(groups[index], run, -1), *groups[index + 1 :]]
+        values.append(effect_value(claim, without[:split], without[split:]))
+    return np.asarray((count - 1) * np.var(values, axis=0))
+
+
+def _unless_unanimous(variances: Sequence[Array], tasks: Sequence[Array]) -> list[Array]:
+    """The variances of one arm's share, with a floor if each task has all of its runs on one side of the threshold.
+
+    The jackknife finds no variance then, although three runs out of three do not show that the share is 1. The floor
+    is the binomial variance with two more runs on each side, as in the "plus four" interval.
+    """
+    if not tasks:
+        return []
+    runs = sum(scores.shape[-1] for scores in tasks)
+    share = 2 / (runs + 4)
+    unanimous = np.sum(variances, axis=0) < _ROUNDING
+    return [np.where(unanimous, share * (1 - share) / runs / len(tasks), variance) for variance in variances]
+
+
+def _winsorized(tasks: Sequence[Array]) -> list[Array]:
+    """Stand-ins for the scores, whose mean is the IQM and varies as the IQM does."""
+    pooled = np.sort(np.concatenate(tasks, axis=-1), axis=-1)
+    cut = pooled.shape[-1] // 4
+    clipped = [scores.clip(pooled[..., cut, None], pooled[..., -1 - cut, None]) for scores in tasks]
+    weight, centre = len(tasks) / (pooled.shape[-1] - 2 * cut), iqm(*tasks)[..., None]
+    return [centre + weight * scores.shape[-1] * (scores - scores.mean(-1, keepdims=True)) for scores in clipped]

@@ -1,92 +1,189 @@
 """Judge an experiment's claims, by the rule in docs/claims.md."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from viewrl.analysis.scores.evidence import Arm, Evidence
-from viewrl.analysis.stats.effects import contradicts, effect, effect_value, supports, too_few
-from viewrl.study.claims import Claim
+from viewrl.analysis.scores.arms import Arm, why_unlike
+from viewrl.analysis.scores.evidence import Evidence
+from viewrl.analysis.stats.effects import Effect, contradicts, effect, effect_value, supports, too_few
+from viewrl.analysis.stats.wording import describe_effect, describe_range, describe_verdict
+from viewrl.study.claims import Claim, Verdict
+from viewrl.study.experiment import Experiment
+from viewrl.study.experiment_file import Benchmark
 
-Row = dict[str, Any]
+_COLUMNS = [
+    *("number", "claim", "section", "verdict", "comparison", "outcome", "effect", "low", "high", "runs", "note"),
+    *("arm", "against", "where", "measure", "holds", "relative", "scale", "reading"),
+]
 
-_COLUMNS = ["number", "claim", "section", "verdict", "comparison", "outcome", "effect", "low", "high", "runs", "note"]
+
+class _Comparison(NamedTuple):
+    """One arm, alone or against another, on some tasks of one benchmark."""
+
+    arms: list[Arm]
+    benchmark: Benchmark
+    tasks: list[str]
+
+
+@dataclass(frozen=True)
+class _Finding:
+    """What a comparison's runs show. With an `obstacle` they cannot decide the claim, and that is its outcome."""
+
+    obstacle: Verdict | None = None
+    note: str = ""
+    value: float = np.nan
+    effect: Effect | None = None
 
 
 def judge(evidence: Evidence) -> pd.DataFrame:
     """A row per comparison, each with its own `outcome` and with the `verdict` on its whole claim."""
-    rows = []
-    for number, claim in enumerate(evidence.experiment.file.claims, 1):
-        parts = _comparisons(claim, evidence)
-        common = {"number": number, "claim": claim.text, "section": claim.section, "verdict": _verdict(parts)}
-        rows += [common | part for part in parts]
+    experiment, rows = evidence.experiment, []
+    for number, claim in enumerate(experiment.file.claims, 1):
+        comparisons = list(_comparisons(claim, evidence))
+        findings = [_examine(claim, comparison, evidence) for comparison in comparisons]
+        outcomes = _outcomes(claim, findings)
+        verdict = _verdict(outcomes)
+        common = {
+            "number": number,
+            "claim": claim.text,
+            "section": claim.citation(experiment.file.paper),
+            "verdict": verdict,
+            "holds": describe_range(claim),
+            "relative": claim.relative,
+            "scale": experiment.scale,
+            "reading": describe_verdict(verdict, claim, experiment),
+        }
+        for comparison, finding, outcome in zip(comparisons, findings, outcomes, strict=True):
+            rows.append(common | _row(claim, comparison, finding, evidence) | {"outcome": outcome})
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def _verdict(parts: list[Row]) -> str:
-    outcomes = {part["outcome"] for part in parts}
+def _verdict(outcomes: Sequence[Verdict]) -> Verdict:
     if "contradicted" in outcomes:
         return "contradicted"
-    return str(outcomes.pop()) if len(outcomes) == 1 else "inconclusive"
+    return outcomes[0] if len(set(outcomes)) == 1 else "inconclusive"
 
 
-def _comparisons(claim: Claim, evidence: Evidence) -> list[Row]:
-    """One for each benchmark, other arm and, if the claim is about each, task."""
-    named = [b for b in evidence.experiment.benchmarks if claim.benchmark == b.name]
-    ends = [b for b in evidence.experiment.benchmarks if b.share == 1 and claim.benchmark in (None, b.suite)]
-    cases = []
-    for benchmark in named or ends:
+def _outcomes(claim: Claim, findings: Sequence[_Finding]) -> list[Verdict]:
+    """One comparison can contradict a claim, so its interval is widened for their number, unless all of them do."""
+    deciding = [finding.effect for finding in findings if finding.effect and not finding.obstacle]
+    all_against = len(deciding) == len(findings) and all(contradicts(claim, found) for found in deciding)
+    outcomes: list[Verdict] = []
+    for finding in findings:
+        if finding.obstacle or not finding.effect:
+            outcomes.append(finding.obstacle or "inconclusive")
+        elif supports(claim, finding.effect):
+            outcomes.append("supported")
+        elif all_against or contradicts(claim, finding.effect, len(findings)):
+            outcomes.append("contradicted")
+        else:
+            outcomes.append("inconclusive")
+    return outcomes
+
+
+def _coverage(claim: Claim, experiment: Experiment) -> list[tuple[Benchmark, list[str]]]:
+    """Every task that a claim is about, by benchmark, whether or not it has runs."""
+    by_suite: dict[str, list[str]] = {}
+    for task in claim.tasks or [*experiment.tasks, *experiment.omitted_tasks]:
+        by_suite.setdefault(task.partition("/")[0], []).append(task)
+    named = experiment.file.benchmarks
+    for benchmark in named:
+        if benchmark.name == claim.benchmark:
+            return [(benchmark, by_suite.get(benchmark.suite, []))]
+    at_the_end = {benchmark.suite: benchmark for benchmark in named if benchmark.share == 1}
+    return [
+        (at_the_end.get(suite) or Benchmark(name=suite, suite=suite), by_suite.get(suite, []))
+        for suite in ([claim.benchmark] if claim.benchmark else by_suite)
+    ]
+
+
+def _comparisons(claim: Claim, evidence: Evidence) -> Iterator[_Comparison]:
+    """One for each benchmark, pair of arms and, if the claim is about each task, task."""
+    for benchmark, tasks in _coverage(claim, evidence.experiment):
         runs = evidence.values(benchmark, claim.metric, claim.of)
-        tasks = [task for task in claim.tasks or dict.fromkeys(runs["task"]) if task.startswith(f"{benchmark.suite}/")]
-        groups = [[task] for task in tasks] if claim.each_task else [tasks] * bool(tasks)
-        for group, other in product(groups, claim.against or [""]):
-            where = group[0] if len(group) == 1 else evidence.title(benchmark)
-            name = f"{claim.arm}{f' vs {other}' * bool(other)}, {where}"
-            pair = [
-                Arm(label, runs[(runs["label"] == label) & runs["task"].isin(group)])
-                for label in (claim.arm, other)
-                if label
-            ]
-            cases.append((name, pair, group))
-    if not cases:
-        return [{"comparison": claim.arm, "outcome": "not run", "runs": "0", "note": "none of its tasks is planned"}]
-    return [{"comparison": name} | _compare(claim, pair, tasks, evidence, len(cases)) for name, pair, tasks in cases]
+        groups = [[task] for task in tasks] if claim.each_task and tasks else [tasks]
+        pairs = list(product(claim.arm, claim.against)) or [(label,) for label in claim.arm]
+        for group, labels in product(groups, pairs):
+            on_tasks = runs[runs["task"].isin(group)]
+            yield _Comparison([Arm(label, on_tasks[on_tasks["label"] == label]) for label in labels], benchmark, group)
 
 
-def _compare(claim: Claim, pair: list[Arm], tasks: list[str], evidence: Evidence, comparisons: int) -> Row:
-    row: Row = {"runs": " vs ".join(str(len(arm.done)) for arm in pair), "outcome": "inconclusive", "note": ""}
-    for arm in pair:
-        if arm.label in evidence.experiment.file.not_implemented and arm.runs.empty:
-            return row | {"outcome": "not run", "note": f"{arm.label} is not implemented"}
-        if arm.done["task"].nunique() < len(tasks):
-            note = f"{arm.label} lacks a finished run on a task" + f" ({arm.left_out})" * bool(arm.left_out)
-            return row | {"outcome": "inconclusive" if "failed" in arm.left_out else "not run", "note": note}
+def _examine(claim: Claim, comparison: _Comparison, evidence: Evidence) -> _Finding:
+    """Estimate the effect as far as the runs allow, and say what keeps them from deciding the claim."""
+    experiment, arms = evidence.experiment, comparison.arms
+    if absent := _absent(claim, comparison, evidence):
+        return absent
     if claim.test == "figure":
-        return row | {"note": "no number decides this; see the figure"}
-    if claim.test == "value" and evidence.experiment.scale != "paper":
-        return row | {"outcome": "not run", "note": "a published value is judged at paper scale only"}
-    if unlike := _unlike(pair):
-        return row | {"note": unlike}
-    first, second = [*(arm.tasks or [] for arm in pair), []][:2]
-    row["note"] = too_few(claim, first) or (too_few(claim, second) if second else "")
-    fewest = min(map(len, first + second)) - (claim.statistic == "spread")  # a spread takes one run more
-    if fewest < 2:
-        return row | {"effect": float(effect_value(claim, first, second)) if fewest else np.nan}
-    found = effect(claim, first, second)
-    row |= dict(zip(("effect", "low", "high"), map(float, (found.value, *found.interval())), strict=True))
-    lacking = [f"{arm.label}: {arm.left_out}" for arm in pair if arm.left_out]
-    if row["note"] or lacking:  # the runs that are absent may be the bad ones
-        return row | {"note": "; ".join(filter(None, [row["note"], *lacking]))}
-    if supports(claim, found):
-        return row | {"outcome": "supported"}
-    return row | {"outcome": "contradicted"} if contradicts(claim, found, comparisons) else row
+        return _Finding("inconclusive", "no number decides this; see the figure")
+    if claim.test == "value" and not experiment.has_paper_budget:
+        return _Finding("not run", "a published value is judged at paper scale only, with the experiment's own budget")
+    if reason := why_unlike(arms[0], arms[-1]):
+        return _Finding("inconclusive", f"not comparable: {reason}")
+
+    scores = [arm.tasks or [] for arm in arms]
+    first, second = scores[0], scores[1] if len(scores) > 1 else []
+    doubts = list(dict.fromkeys(filter(None, (too_few(claim, tasks) for tasks in scores))))
+    doubts += [f"{arm.label}: {arm.left_out}" for arm in arms if arm.left_out]  # the absent runs may be the bad ones
+    if omitted := [task for task in comparison.tasks if task not in arms[0].task_names]:
+        covered = len(comparison.tasks)
+        doubts.append(f"{experiment.scale} scale has only {covered - len(omitted)} of its {covered} tasks")
+
+    fewest_runs = min(map(len, [*first, *second]))
+    needed = 2 if claim.statistic == "spread" else 1  # for the value; the jackknife needs one run more
+    if fewest_runs < needed:
+        return _Finding("inconclusive", "; ".join(doubts))
+    value = float(effect_value(claim, first, second))
+    if not np.isfinite(value):
+        return _Finding("inconclusive", f"{arms[-1].label} is at 0, so there is no relative difference")
+    with np.errstate(invalid="ignore"):  # a relative effect has no interval if one run alone is not at 0
+        found = effect(claim, first, second) if fewest_runs > needed else None
+    return _Finding("inconclusive" if doubts else None, "; ".join(doubts), value, found)
 
 
-def _unlike(pair: list[Arm]) -> str:
-    """Why these runs may not be compared."""
-    runs = pd.concat([arm.done for arm in pair])
-    if (runs.groupby("task")["env_steps"].nunique() > 1).any():
-        return "the arms have different budgets"
-    return "the runs have different renderers" if len(set(runs["renderer"]) - {""}) > 1 else ""
+def _absent(claim: Claim, comparison: _Comparison, evidence: Evidence) -> _Finding | None:
+    """The finding, if an arm or a task that the comparison is about has no score at all."""
+    experiment = evidence.experiment
+    for label in (arm.label for arm in comparison.arms):
+        if label in experiment.relabelled:
+            return _Finding("not run", f"other settings made {label} into '{experiment.relabelled[label]}'")
+        if label not in experiment.labels:
+            return _Finding("not run", f"{label} is not implemented")
+    unplanned = [task for task in comparison.tasks if task not in experiment.tasks]
+    tasks = [task for task in comparison.tasks if task in experiment.tasks]
+    if not tasks or not set(unplanned) <= set(experiment.omitted_tasks):
+        what = ", ".join(sorted(unplanned)) or comparison.benchmark.suite
+        return _Finding("not run", f"no run is planned on {what} at {experiment.scale} scale")
+    unscored = [task for task in evidence.unscored_tasks(comparison.benchmark.suite) if task in tasks]
+    if unscored and not claim.metric:
+        return _Finding("not run", f"no reference scores normalise {', '.join(unscored)}; give the claim a metric")
+    for arm in comparison.arms:
+        if lacking := sorted(set(tasks) - set(arm.done["task"])):
+            where = lacking[0] if len(lacking) == 1 else f"{len(lacking)} tasks"
+            why = arm.left_out or "none is planned"
+            return _Finding(
+                "inconclusive" if arm.has_failed_runs else "not run", f"{arm.label} has no score on {where} ({why})"
+            )
+    return None
+
+
+def _row(claim: Claim, comparison: _Comparison, finding: _Finding, evidence: Evidence) -> dict[str, Any]:
+    labels = [arm.label for arm in comparison.arms]
+    where = comparison.tasks[0] if len(comparison.tasks) == 1 else evidence.title(comparison.benchmark)
+    low, high = map(float, finding.effect.interval()) if finding.effect else (np.nan, np.nan)
+    return {
+        "comparison": f"{' vs '.join(labels)}, {where}",
+        "arm": labels[0],
+        "against": labels[1] if len(labels) > 1 else "",
+        "where": where,
+        "measure": describe_effect(claim, evidence.score(comparison.benchmark.suite).name),
+        "effect": finding.value,
+        "low": low,
+        "high": high,
+        "runs": " vs ".join(str(len(arm.done)) for arm in comparison.arms),
+        "note": finding.note,
+    }
