@@ -13,6 +13,7 @@ from viewrl.runs.spec import Scale
 from viewrl.study.catalog import Catalog
 from viewrl.study.experiment_file import Benchmark, ExperimentFile
 from viewrl.study.external import ExternalRun, read_external
+from viewrl.study.labels import setting_values
 from viewrl.study.layers import Layer
 from viewrl.study.layout_checks import check_layout
 from viewrl.study.members import MOST_RUNS, Member, expand, listed_tasks
@@ -156,7 +157,7 @@ def _check_panels(experiment: Experiment) -> None:
         for label in panel.arms:
             _check(label, settings, "arm", f"{where}.arms")
         if panel.style == "line":
-            values = (item for label in panel.arms for item in settings[label].flat().items())
+            values = (item for label in panel.arms for item in setting_values(settings[label]).items())
             numeric = {key for key, value in values if type(value) in (int, float)}
             _check(panel.key or "", numeric, "numeric setting", f"{where}.key")
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from viewrl.core.schema import Model
+from viewrl.core.settings import Settings
 from viewrl.study.catalog import AlgorithmFile
 from viewrl.study.experiment_file import ArmEntry
 from viewrl.study.hand_typed import dotted
@@ -32,6 +33,11 @@ def against_the_name(algorithm: AlgorithmFile, layers: Sequence[Layer]) -> dict[
     if not is_variant:
         named = {"representation": named.get("representation", "plain")}
     return {key: given[key] for key, value in named.items() if given.get(key, value) != value}
+
+
+def setting_values(settings: Settings) -> dict[str, Any]:
+    """A run's settings by dotted key, with each of a plugin's options under a key of its own."""
+    return dict(dotted(settings.flat()))
 
 
 def value_text(value: Any) -> str:

@@ -12,8 +12,8 @@ from viewrl.core.settings import Settings
 from viewrl.runs.spec import RunSpec, Scale
 from viewrl.study.catalog import Catalog
 from viewrl.study.experiment_file import ArmEntry, ExperimentFile, ScaleEntry
-from viewrl.study.labels import against_the_name, arm_label
-from viewrl.study.layers import Layer, refuse_unused
+from viewrl.study.labels import against_the_name, arm_label, setting_values
+from viewrl.study.layers import Layer, refuse_unread_options, refuse_unused
 from viewrl.study.sweeps import Axes, grids, read_axes
 
 MOST_RUNS = 100_000
@@ -71,10 +71,10 @@ class _Resolver:
         if not given:
             return {}
         try:
-            without = self._settings(task, point).flat()
+            without = setting_values(self._settings(task, point))
         except UserError:  # the file's settings are valid only together with the command line's
             without = {}
-        resolved = settings.flat()
+        resolved = setting_values(settings)
         return {key: value for key, value in given.items() if key in resolved and resolved[key] != without.get(key)}
 
     def _labels(
@@ -134,6 +134,9 @@ def expand(
         members += of_entry
     first_seeds = members[:: len(seeds)]
     _refuse_unused(shared, shared_axes, first_seeds)
+    for layer in {id(layer): layer for layers in layers_by_suite.values() for layer in layers}.values():
+        users = (member for member in first_seeds if any(layer is own for own in layers_by_suite[member.run.suite]))
+        refuse_unread_options(layer, [member.run.settings for member in users])
     _refuse_equal_labels([(member.written_label, member.run.task) for member in first_seeds], path)
     if not file.allow_identical_arms:
         _refuse_identical_arms(first_seeds, path, overrides)

@@ -29,9 +29,5 @@ def grids(axes: Axes, resolve: Callable[[Sequence[Layer]], list[Settings]]) -> l
     for choice in product(*(axes[key] for key in selectors)):
         grid = axes | {key: [layer] for key, layer in zip(selectors, choice, strict=True)}
         at_first_point = resolve([layers[0] for layers in grid.values()]) if grid else []
-        found.append({key: grid[key] for key in grid if any(_uses(settings, key) for settings in at_first_point)})
+        found.append({key: grid[key] for key in grid if any(settings.uses(key) for settings in at_first_point)})
     return found
-
-
-def _uses(settings: Settings, key: str) -> bool:
-    return key.partition(".")[0] not in settings.unused_sections

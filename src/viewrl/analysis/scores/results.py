@@ -10,7 +10,7 @@ from viewrl.analysis.scores.tidy import CURVE_COLUMNS, SCORE_COLUMNS, run_rows
 from viewrl.core.errors import UserError
 from viewrl.runs.folder import find_runs
 from viewrl.runs.spec import RunSpec
-from viewrl.study.labels import value_text
+from viewrl.study.labels import setting_values, value_text
 
 _KEYS = ("label", "algorithm", "task", "seed", "id", "scale", "variant")
 
@@ -54,7 +54,7 @@ def _label(run: RunSpec) -> str:
 
 def _variants(runs: Sequence[RunSpec]) -> list[str]:
     """For each run, `key=value` for every setting that differs among the runs of its label, task and scale."""
-    settings = [run.settings.flat() for run in runs]
+    settings = [setting_values(run.settings) for run in runs]
     groups: dict[tuple[str, str, str], list[dict[str, Any]]] = {}
     for run, values in zip(runs, settings, strict=True):
         groups.setdefault((_label(run), run.task, run.scale), []).append(values)
