@@ -8,14 +8,18 @@ the card, and never compares its name.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
 from pkgutil import resolve_name
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from viewrl.core.schema import Model
 
 if TYPE_CHECKING:
+    from viewrl.core.env_settings import EnvSettings
+    from viewrl.core.plugins import PluginSettings
     from viewrl.core.settings import Settings
 
 Kind = Literal["learner", "method", "suite"]
@@ -49,6 +53,10 @@ class Card(ABC):
     def load(self) -> Any:
         """Import the class or function that `code` names."""
         return resolve_name(f"{self.package}.{self.code}")
+
+    def module(self, name: str) -> ModuleType:
+        """Import a file of the card's folder."""
+        return import_module(f"{self.package}.{name}")
 
     def own(self, settings: Settings) -> Any:
         """This card's section of a run's settings."""
@@ -104,6 +112,7 @@ class LearnerCard(Card):
     actions: Literal["continuous", "discrete"]
     offers: tuple[Feature, ...]
     replaces: str | None = None  # it runs by default on the suites that are set up for this other learner
+    probe_task: str = "probe/intercept"  # on which `viewrl check` and the tests expect it to learn
 
     @abstractmethod
     def stored_frames(self, settings: Settings) -> int:
@@ -172,6 +181,16 @@ class SimulatorCost:
     typical_episode: int | None = None  # in simulator steps, if episodes end long before their time limit
 
 
+@dataclass(frozen=True)
+class TaskSpelling:
+    """How other people's score files name a suite's tasks. Names match in lower case, by letters and digits only."""
+
+    prefix: str = ""  # a regular expression for what may stand before a name, besides the suite's own name
+    suffix: str = ""  # a regular expression for what may follow it, such as a version
+    aliases: Mapping[str, str] = field(default_factory=dict)  # another start of a name, and viewrl's
+    common_words: bool = False  # a one-word name alone, such as "ant", may as well mean another suite's task
+
+
 class SuiteCard(Card):
     """A family of tasks. Its task names, scoring and protocol are in its YAML file."""
 
@@ -184,6 +203,8 @@ class SuiteCard(Card):
     exclusive_settings: tuple[str, ...] = ()  # dotted keys that every other suite refuses
     gpu_workers: int = 4  # the most processes that step its environments beside a GPU
     published: bool = True  # whether other people's score files can be about its tasks
+    spelling: TaskSpelling = TaskSpelling()
+    solved_return: float | None = None  # if given, `viewrl check` trains on its first task and expects this much
 
     @property
     def modules(self) -> list[str]:
@@ -199,6 +220,10 @@ class SuiteCard(Card):
         """The camera images in each of a run's frames."""
         return len(settings.env.cameras) or self.cost.views
 
-    def make(self, task: str, settings: Any, plugin: Any) -> Any:
-        """The `Simulator` of a task, given the run's `env` and `plugin` sections."""
+    def make(self, task: str, settings: EnvSettings, plugin: PluginSettings | None) -> Any:
+        """Make the `Simulator` of a task, given the run's `env` and `plugin` sections."""
         return self.load()(task, settings)
+
+    def plugin_settings(self, plugin: PluginSettings | None) -> Any:
+        """A plugin suite's own section of the settings, for use in `make`."""
+        return self.settings.model_validate(plugin.cards[self.name].values if plugin else {})

@@ -39,8 +39,6 @@ def plugin_folders() -> dict[str, Path]:
     """The folders under `plugins/` in the working directory that have a card, by their section's name."""
     folders: dict[str, Path] = {}
     for path in (card.parent for card in sorted(PLUGINS.absolute().glob("[!._]*/card.py"))):
-        if not NAME.fullmatch(path.name):
-            raise UserError(f"{path}: a plugin's name has lower-case letters, digits, - and _. Rename the folder.")
         if (other := folders.setdefault(path.name.replace("-", "_"), path)) != path:
             raise UserError(f"{path}: its settings would have the same keys as those of {other}. Rename one.")
     return folders

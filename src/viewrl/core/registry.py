@@ -70,8 +70,6 @@ def find_plugin(name: str) -> PluginFolder | None:
     name = name.replace("-", "_")
     if not (path := plugin_folders().get(name)):
         return None
-    if any(name in built_in(room) for room in _ROOMS.values()):
-        raise UserError(f"{path}: viewrl has a '{name}' of its own. Rename the folder.")
     trust(folder := read_folder(path))
     card = plugin_card(folder)
     return folder.model_copy(update={"builds_on": list(card.builds_on) if isinstance(card, MethodCard) else []})

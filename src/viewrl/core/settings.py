@@ -120,8 +120,8 @@ class CommonSettings(Model):
 class Settings(CommonSettings):
     """The common settings, and a section for the run's learner and for its method, such as `settings.sac`.
 
-    A section has the type that its card gives. A plugin's section is stored as plain values, and gets its type only
-    when it is read, so that opening a stored run does not run the plugin's code.
+    A section has the type that its card gives. A plugin's section is stored as plain values in `plugin.cards`, and
+    gets its type only when it is read, so that opening a stored run does not run the plugin's code.
     """
 
     model_config = ConfigDict(extra="allow")
@@ -132,10 +132,10 @@ class Settings(CommonSettings):
         assert sections is not None
         for name in [*self.card_sections, *sections]:
             if name in self.plugin.cards:
-                sections.setdefault(name, {})
-            elif not (room := registry.built_in_sections().get(name)):
+                continue
+            if not (room := registry.built_in_sections().get(name)):
                 raise ValueError(f"'{name}' is not a learner or a method of this viewrl. Update viewrl.")
-            elif not isinstance(given := sections.get(name, {}), Model):
+            if not isinstance(given := sections.get(name, {}), Model):
                 sections[name] = registry.built_in_card(room, name).settings.model_validate(given)
         sections.pop(PLAIN, None)
         return self
@@ -148,7 +148,7 @@ class Settings(CommonSettings):
         if isinstance(section, Model):
             return section
         if folder := self.plugin.cards.get(name):
-            return registry.plugin_card(folder).settings.model_validate(section)
+            return registry.plugin_card(folder).settings.model_validate(folder.values)
         if room := registry.built_in_sections().get(name):
             return registry.built_in_card(room, name).settings()
         raise AttributeError(f"the settings have no key or section '{name}'")
@@ -190,7 +190,7 @@ class Settings(CommonSettings):
         """Every setting of this run by its dotted key."""
         values: dict[str, Any] = {}
         for name in [*CommonSettings.model_fields, *self.card_sections]:
-            value = (self.__pydantic_extra__ or {}).get(name) if name in self.plugin.cards else getattr(self, name)
+            value = self.plugin.cards[name].values if name in self.plugin.cards else getattr(self, name)
             if isinstance(value, Model | dict):
                 values |= {f"{name}.{key}": item for key, item in dict(value).items()}
             else:
@@ -208,7 +208,7 @@ class Settings(CommonSettings):
         for slot in plugin.keys() & PLUGIN_SLOTS:
             plugin[slot] = [plugin[slot]["name"], plugin[slot]["digest"]]
         if self.plugin.cards:
-            plugin["cards"] = {name: folder.digest for name, folder in self.plugin.cards.items()}
+            plugin["cards"] = {name: [folder.digest, folder.values] for name, folder in self.plugin.cards.items()}
         return values
 
     @property

@@ -1,5 +1,6 @@
 """The algorithms and suites in `config/`, and how they resolve into a run's settings."""
 
+import keyword
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ from pydantic import Field
 from viewrl.core import registry
 from viewrl.core.errors import UserError, suggest
 from viewrl.core.places import CONFIG, config_files
-from viewrl.core.plugin_files import plugin_folders
+from viewrl.core.plugin_files import NAME, plugin_folders
 from viewrl.core.schema import Model, Positive, validate
 from viewrl.core.settings import PLAIN, Settings
 from viewrl.core.yaml_io import read_yaml
@@ -92,6 +93,16 @@ def _files(root: Path, kind: str) -> dict[str, Path]:
     return files
 
 
+def check_plugin_name(name: str, where: str) -> None:
+    """A plugin's name becomes an attribute of the settings, so it must be free."""
+    section = name.replace("-", "_")
+    if not NAME.fullmatch(name):
+        raise UserError(f"{where}: a plugin's name starts with a letter, and has up to 40 of a-z, 0-9, - and _.")
+    reserved = {*dir(Settings), *Settings.model_fields, *registry.built_in_sections(), *registry.built_in("suites")}
+    if section in reserved or keyword.iskeyword(section):
+        raise UserError(f"{where}: the name '{name}' has a meaning in viewrl or in Python already. Choose another.")
+
+
 def _check_card(find: Callable[[str], object], name: str, where: str) -> None:
     try:
         find(name)
@@ -108,6 +119,8 @@ class Catalog:
         self.algorithms: dict[str, AlgorithmFile] = {}
         self._layers: dict[tuple[str, ...], Layer] = {}  # by owner ("" for the suite), suite, scale and task
         self._bases: dict[tuple[str, str], Layer] = {}  # by algorithm and learner ("" for any)
+        for folder in plugin_folders().values():
+            check_plugin_name(folder.name, str(folder))
         for name, path in _files(root, "suite").items():
             suite = self.suites[name] = validate(SuiteFile, read_yaml(path), str(path))
             _check_card(registry.suite_card, name, str(path))

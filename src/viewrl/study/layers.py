@@ -70,13 +70,11 @@ def merge(layers: Sequence[Layer], suite: str) -> Settings:
     common = {name: value for name, value in tree.items() if name in CommonSettings.model_fields}
     folders = _plugin_folders(common, suite)
     if folders:
-        common["plugin"] = common.get("plugin", {}) | {"cards": folders}
+        cards = {name: _with_values(folder, tree.get(name, {})) for name, folder in folders.items()}
+        common["plugin"] = common.get("plugin", {}) | {"cards": cards}
     # Only the chosen cards' sections are kept, so that the settings equal those that are read back from `spec.json`.
-    sections = {name: tree.get(name, {}) for name in Settings.model_validate(common).card_sections}
-    for name, folder in folders.items():
-        model, where = registry.plugin_card(folder).settings, f"{folder.path}/card.py"
-        stored = validate(model, sections[name], where, f"{name}.").model_dump(mode="json")
-        sections[name] = validate(model, stored, where, f"{name}.").model_dump(mode="json")  # types the defaults too
+    chosen = Settings.model_validate(common).card_sections
+    sections = {name: tree[name] for name in chosen if name in tree and name not in folders}
     settings = Settings.model_validate(common | sections)
     for keys, message in conflicts(settings, suite):
         layer, key = last_setter(layers, *keys.split()) or (layers[-1], keys.split()[0])
@@ -152,13 +150,26 @@ def _plugin_folders(common: dict[str, Any], suite: str) -> dict[str, PluginFolde
     return folders
 
 
+def _with_values(folder: PluginFolder, given: dict[str, Any]) -> PluginFolder:
+    """Store a plugin's section as JSON values. A second validation gives a default such as 1 its type's form, 1.0."""
+    model, values = registry.plugin_card(folder).settings, given
+    for _ in range(2):
+        values = validate(model, values, f"{folder.path}/card.py", f"{folder.name}.").model_dump(mode="json")
+    return folder.model_copy(update={"values": values})
+
+
 def _flatten(tree: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     """Turn a section's block into dotted keys. Deeper mappings, such as `plugin.options`, stay whole values."""
     for key, value in tree.items():
         if isinstance(value, Mapping) and value and "." not in str(key):
             yield from ((f"{key}.{name}", item) for name, item in value.items())
-        elif value != {} or not (key in CommonSettings.model_fields or registry.section_card(str(key))):
+        elif value not in ({}, None) or not _is_section(str(key)):  # a section may have all its lines commented out
             yield str(key), value
+
+
+def _is_section(name: str) -> bool:
+    field = CommonSettings.model_fields.get(name)
+    return isinstance(field.default, Model) if field else registry.section_card(name) is not None
 
 
 def _nest(values: Iterable[tuple[str, Any]]) -> dict[str, Any]:

@@ -49,6 +49,7 @@ class PPOCard(LearnerCard):
     settings = PPOSettings
     actions = "continuous"
     offers = ("auxiliary loss", "recurrent memory", "continuous actions")
+    probe_task = "probe/aim"
 
     def conflicts(self, settings: Settings) -> Iterator[Conflict]:
         s: PPOSettings = settings.ppo
