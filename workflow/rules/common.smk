@@ -6,6 +6,7 @@ if Path(workflow.basedir, "src/viewrl").is_dir():
     sys.path.insert(0, str(Path(workflow.basedir, "src")))
 try:
     from viewrl.core.errors import reported
+    from viewrl.workflow.pilot import Pilot
     from viewrl.workflow.plan import Plan
     from viewrl.workflow.products import Products
 except ModuleNotFoundError as error:
@@ -13,7 +14,7 @@ except ModuleNotFoundError as error:
 
 with reported():
     plan = Plan.of(workflow)
-products = Products(plan)
+products, pilot = Products(plan), Pilot(plan)
 # So that whatever follows from the finished runs is there at any point.
 AHEAD_OF_TRAINING = 1_000_000
 
@@ -29,13 +30,20 @@ wildcard_constraints:
 
 onstart:
     with reported():
+        pilot.start()
         plan.start()
 
 
 onsuccess:
+    pilot.finish()
     if plan.summary.exists():
         print("", plan.summary.read_text(), sep="\n", end="")
 
 
 onerror:
-    print(f"\n`viewrl status` tells why a run failed. The logs are in {plan.logs}.")
+    pilot.finish()
+    print(f"\nSome jobs failed. Their logs are in {plan.logs}.")
+    if plan.trains():
+        print(
+            "`viewrl status` tells why a run failed, and the same command goes on."
+        )

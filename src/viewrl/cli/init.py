@@ -1,11 +1,21 @@
 """Make a folder in which `snakemake` runs a study."""
 
-import shutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from viewrl.core.errors import UserError
-from viewrl.core.places import STUDY_FILES, TEMPLATE
+from viewrl.core.places import TEMPLATE
+
+_SNAKEFILE = """\
+# The rules come from the installed viewrl, so an upgrade reaches this study. Add rules of your own below.
+from viewrl.core.places import SNAKEFILE
+
+
+include: SNAKEFILE
+"""
+# The files that a user edits. Algorithms, suites, experiments and the image recipe are read from viewrl itself,
+# unless the study has a file of the same name.
+_COPIED = ("config/config.yaml", "profiles/default/config.yaml", "workflow/profiles/slurm/config.yaml")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -14,18 +24,19 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    """Copy the workflow and the configuration."""
+    """Write a Snakefile, the configuration and the profiles."""
     folder: Path = arguments.folder
-    if taken := [name for name in STUDY_FILES if (folder / name).exists()]:
+    files = {"Snakefile": _SNAKEFILE.encode()} | {name: (TEMPLATE / name).read_bytes() for name in _COPIED}
+    if taken := [name for name in files if (folder / name).exists()]:
         raise UserError(f"{folder / taken[0]} exists already. Choose another folder, or move it away.")
     try:
-        for name in STUDY_FILES:
-            (target := folder / name).parent.mkdir(parents=True, exist_ok=True)
-            if (TEMPLATE / name).is_dir():
-                shutil.copytree(TEMPLATE / name, target, copy_function=shutil.copyfile)
-            else:
-                shutil.copyfile(TEMPLATE / name, target)
+        for kind in ("algorithms", "experiments"):
+            (folder / "config" / kind).mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
     except OSError as error:
         raise UserError(f"{folder}: cannot be written: {error.strerror or error}. Choose another folder.") from None
     print(f"In {folder}, choose experiments in config/config.yaml and run: snakemake --cores all")
+    print(f"Your own experiments go in config/experiments. viewrl's are in {TEMPLATE / 'config/experiments'}.")
     return 0

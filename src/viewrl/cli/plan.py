@@ -10,10 +10,11 @@ from viewrl.core.text import table
 from viewrl.runs.options import Options
 from viewrl.runs.spec import SCALES
 from viewrl.study.extras import require
-from viewrl.study.speeds import kind_of
+from viewrl.study.speeds import Speeds, kind_of
 from viewrl.study.study import Study
 
 _TRIAL_SECONDS = 3
+_MOST_ROWS = 30
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,14 +22,19 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("experiments", nargs="*", help="names, groups or YAML files; default: as in config/config.yaml")
     parser.add_argument("--scale", choices=SCALES, help="default: as in config/config.yaml")
     parser.add_argument("--results", metavar="DIR", help="where to look for finished runs")
+    parser.add_argument("--detail", action="store_true", help="print a row for each arm and task, however many")
+    parser.add_argument(
+        "--software-rendering", action="store_true", help="cost MuJoCo's frames on the CPU, as on nodes without EGL"
+    )
     parser.add_argument("--json", action="store_true", help="print every run as JSON")
     parser.add_argument("--measure", action="store_true", help="first time each kind of run here, and keep the speeds")
     parser.add_argument("--device", help="to measure on: auto, cpu or cuda[:N]; default: as in config/config.yaml")
 
 
 def run(arguments: Namespace) -> int:
-    """Print a row per arm and task, or JSON."""
+    """Print a row per arm and task, or per experiment if that would not fit a screen, or JSON."""
     given = {"experiments": ",".join(arguments.experiments), "scale": arguments.scale, "results": arguments.results}
+    given["software_rendering"] = arguments.software_rendering
     study = Study({"command line": {key: value for key, value in given.items() if value}})
     if arguments.measure:
         _measure(study, arguments.device or study.config.device)
@@ -39,7 +45,7 @@ def run(arguments: Namespace) -> int:
         | asdict(study.cost(spec))
         for spec in study.runs.values()
     ]
-    print(json.dumps({"runs": runs}, indent=1) if arguments.json else _describe(runs))
+    print(json.dumps({"runs": runs}, indent=1) if arguments.json else _describe(study, runs, arguments.detail))
     return 0
 
 
@@ -53,35 +59,61 @@ def _measure(study: Study, device_name: str) -> None:
 
     prepare_process(threads=1)
     device = choose_device(device_name)
-    options = Options(**study.config.model_dump(include={"workers", "compile", "deterministic", "runs_per_gpu"}))
+    options = Options(**study.config.model_dump(include=set(Options.model_fields)))
+    speeds = Speeds.read(study.results)
     for kind, spec in reversed(kinds.items()):
         speed = measure(spec, device, options, _TRIAL_SECONDS)
-        (study.speeds.gpu if device.type == "cuda" else study.speeds.cpu)[kind] = speed
-        study.speeds.write(study.results)
+        (speeds.gpu if device.type == "cuda" else speeds.cpu)[kind] = speed
+        speeds.write(study.results)
         step, update = 1000 * speed.step_seconds, 1000 * speed.update_seconds
         print(f"{spec.algorithm} {spec.task}: {step:,.1f} ms a step, {update:,.1f} ms an update", file=sys.stderr)
 
 
 def _hours(entries: list[dict[str, Any]], device: str, form: str) -> str:
-    """Their sum, marked unless every one was measured."""
-    guessed = not all(entry[f"{device}_measured"] for entry in entries)
-    return "~" * guessed + format(sum(entry[f"{device}_hours"] for entry in entries), form)
+    """Their sum, with a ~ unless every one was measured."""
+    mark = "" if all(entry[f"{device}_measured"] for entry in entries) else "~"
+    return mark + format(sum(entry[f"{device}_hours"] for entry in entries), form)
 
 
-def _describe(runs: list[dict[str, Any]]) -> str:
-    arms: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
-    for entry in runs:
-        arms.setdefault((entry["task"], entry["label"], entry["steps"]), []).append(entry)
+def _by_arm(arms: dict[tuple[Any, ...], list[dict[str, Any]]]) -> str:
     rows = [
-        [*key, len(same), *(_hours(same[:1], device, ".3g") for device in ("cpu", "gpu"))]
+        [*key[:3], len(same), *(_hours(same[:1], device, ".3g") for device in ("cpu", "gpu"))]
         + [same[0][name] for name in ("memory_mb", "disk_mb")]
         for key, same in arms.items()
     ]
     header = ["task", "algorithm", "steps", "runs", "core hours", "GPU hours", "memory MB", "disk MB"]
-    left = [entry for entry in runs if not entry["ended"]]
+    return f"{table(header, rows)}\n\nFigures are per run; memory and disk are peaks."
+
+
+def _by_experiment(study: Study, runs: list[dict[str, Any]]) -> str:
+    by_id, rows = {entry["id"]: entry for entry in runs}, []
+    for name, experiment in study.experiments.items():
+        own = [by_id[run] for run in dict.fromkeys(member.run.id for member in experiment.members)]
+        left = [entry for entry in own if not entry["ended"]]
+        hours = [_hours(left, device, ",.1f") for device in ("cpu", "gpu")]
+        peaks = [f"{max(entry[size] for entry in own):,}" for size in ("memory_mb", "disk_mb")]
+        rows.append([name, f"{len(own):,}", f"{len(left):,}", *hours, *peaks])
+    header = ["experiment", "runs", "to train", "core hours", "GPU hours", "memory MB", "disk MB"]
     return (
-        f"{table(header, rows)}\n\nFigures are per run; memory and disk are peaks. Hours with a ~ rest on assumed "
-        "speeds: add --measure on the machine that will train.\n"
+        f"{table(header, rows)}\n\nMemory and disk are the peaks of the largest run. Experiments share runs, which "
+        "the total counts once.\n--detail lists each arm and task."
+    )
+
+
+def _describe(study: Study, runs: list[dict[str, Any]], detail: bool) -> str:
+    arms: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
+    for entry in runs:
+        # Two experiments may give one label to runs that cost differently.
+        key = entry["task"], entry["label"], entry["steps"], entry["cpu_hours"], entry["memory_mb"]
+        arms.setdefault(key, []).append(entry)
+    lines = [_by_arm(arms) if detail or len(arms) <= _MOST_ROWS else _by_experiment(study, runs)]
+    if not all(entry["cpu_measured"] and entry["gpu_measured"] for entry in runs):
+        lines[0] += " Hours with a ~ rest on assumed speeds, until `snakemake pilot` or --measure."
+    if study.config.software_rendering:
+        lines.append("The GPU hours include drawing MuJoCo's frames on the CPU (software_rendering).")
+    left = [entry for entry in runs if not entry["ended"]]
+    lines.append(
         f"{len(runs)} runs, {len(left)} to train: {_hours(left, 'cpu', ',.1f')} core hours or "
         f"{_hours(left, 'gpu', ',.1f')} GPU hours, and {sum(entry['final_disk_mb'] for entry in left):,} MB of results."
     )
+    return "\n".join(lines)

@@ -7,7 +7,7 @@ from typing import get_args
 
 from viewrl.core.errors import UserError
 from viewrl.core.text import table
-from viewrl.runs.folder import RunFolder
+from viewrl.runs.folder import find_runs
 from viewrl.runs.status import State, status_of
 
 
@@ -21,13 +21,13 @@ def run(arguments: Namespace) -> int:
     if not arguments.results.is_dir():
         raise UserError(f"{arguments.results}: no such folder. Give the results folder of a study that has started.")
     rows = []
-    for path in sorted(arguments.results.rglob("spec.json")):
+    for folder in find_runs(arguments.results):
         try:
-            spec = (folder := RunFolder(path.parent)).read_spec()
+            spec = folder.read_spec()
             status = status_of(spec, folder)
             rows.append([status.state, spec.scale, spec.name, spec.id, status.detail])
         except UserError as error:  # one damaged folder must not hide the others
-            rows.append(["failed", "?", str(path.parent), "?", str(error)])
+            rows.append(["failed", "?", str(folder.path), "?", str(error)])
     rows.sort(key=lambda row: ["done", "waiting", "running", "failed"].index(row[0]))
     counts = Counter(row[0] for row in rows)
     print(table(["state", "scale", "run", "id", ""], rows))

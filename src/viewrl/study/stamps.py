@@ -17,6 +17,7 @@ from viewrl.core.imports import module_file, reached_files
 from viewrl.core.places import PACKAGE
 from viewrl.runs.derived import derived
 from viewrl.runs.folder import write_json
+from viewrl.runs.set_aside import set_aside_notes
 from viewrl.study.outputs import OUTPUTS, Kind, output_paths, table_path
 from viewrl.study.study import Study
 
@@ -94,15 +95,14 @@ class Stamps:
         experiment, catalog = self.study.experiments[name], self.study.catalog
         runs = [member.run for member in experiment.members]
         folders = [self.study.folders[run.id] for run in runs]
-        external = [file for path in experiment.external_files for file in (path, *sorted(path.rglob("*")))]
         return [
             experiment.file.model_dump(exclude={"layout"}),
             [(member.label, member.run.algorithm, member.run.id) for member in experiment.members],
             list({id(run.settings): run.settings.flat() for run in runs}.values()),
             [catalog.suites[suite] for suite in sorted({run.suite for run in runs})],
             [catalog.algorithms[algorithm] for algorithm in sorted({run.algorithm for run in runs})],
-            experiment.published,
-            self._files(external),
+            [experiment.published, experiment.overridden, experiment.relabelled, experiment.external_notes],
+            self._files(experiment.external_files),
             self._files(path for folder in folders if folder.ended for path in (folder.result, folder.metrics)),
             [folder.ended for folder in folders],
         ]
@@ -115,6 +115,7 @@ class Stamps:
 
     def _of_report(self) -> list[Any]:
         content: list[Any] = [self.study.catalog.suites, self.study.catalog.algorithms]
+        content.append([(path.parent.name, _digest_of(path)) for path in set_aside_notes(self.study.root)])
         for name, experiment in self.study.experiments.items():
             content += [name, self._read(TABLES, name), experiment.file]
             for stage in experiment.file.outputs:  # videos have no stage of their own

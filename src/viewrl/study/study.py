@@ -53,6 +53,7 @@ class StudyConfig(Model):
     deterministic: bool = False
     checkpoint_seconds: Positive | None = None
     software_rendering: bool = False
+    keep_checkpoint: Switch = "auto"
     allow_code_change: bool = False
     tensorboard: bool = False
     runs_per_gpu: Count = 1
@@ -144,8 +145,14 @@ class Study:
         """Seeds share their settings, and so their cost."""
         key = run.algorithm, run.task, id(run.settings)
         if key not in self._costs:
-            self._costs[key] = estimate(run, self.speeds)
+            self._costs[key] = estimate(run, self.speeds, software_rendering=self.config.software_rendering)
         return self._costs[key]
+
+    def forget_costs(self) -> None:
+        """Read the measured speeds again at the next use."""
+        self._costs.clear()
+        for name in ("speeds", "pilot"):
+            vars(self).pop(name, None)
 
     def where(self, key: str) -> str:
         """The place that set a config key, for an error message."""

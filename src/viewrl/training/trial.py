@@ -1,6 +1,5 @@
 """Time a run's steps and updates, in seconds instead of its hours."""
 
-import math
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -23,20 +22,10 @@ _FRAMES = 2000  # of an off-policy replay, at most
 def hurried(run: RunSpec) -> RunSpec:
     """The same networks and batches, with the first update at once, one more every few steps, and no evaluation."""
     s, own = run.settings, getattr(run.settings, run.settings.learner)
-    first, stride = s.env.parallel * getattr(own, "n_step", 1), s.env.parallel * s.env.action_repeat
-    changes = {
-        "rollout": s.ppo.minibatch // math.gcd(s.ppo.minibatch, s.env.parallel),
-        "extra_steps": min(1, s.ppo.extra_steps),
-        **dict.fromkeys(("epochs", "updates"), 1),
-        **dict.fromkeys(("pretraining", "first_updates", "epsilon_steps"), 0),
-        **dict.fromkeys(("prefill", "update_every"), stride),
-        **dict.fromkeys(("capacity", "extra_buffer"), _FRAMES * s.env.parallel),
-        "random_steps": first,
-    }
     sections: dict[str, Any] = {
-        s.learner: own.model_copy(update={key: value for key, value in changes.items() if hasattr(own, key)}),
+        s.learner: own.model_copy(update=s.learner_card.hurried(s, frames=_FRAMES * s.env.parallel)),
         "evaluation": s.evaluation.model_copy(update={"episodes": 0, "final_episodes": 1}),
-        "steps": stride * 10**9,
+        "steps": s.env.parallel * s.env.action_repeat * 10**9,
     }
     return run.changed(settings=s.model_copy(update=sections))
 
@@ -56,7 +45,7 @@ class Trial(Loop):
         self.agent.update = counted  # type: ignore[method-assign]
 
     def time(self, updates: int, seconds: float = 0) -> tuple[float, float]:
-        """Go on for at least that many of both. The seconds per agent step with its action, and per update."""
+        """Go on for at least these updates and seconds. Returns the seconds of an agent step and of an update."""
         steps, done, before, start = self.agent_steps, self.updates, dict(self.seconds), time.perf_counter()
         while self.updates < done + updates or time.perf_counter() < start + seconds:
             self.step()
@@ -65,14 +54,20 @@ class Trial(Loop):
 
 
 def measure(run: RunSpec, device: torch.device, options: Options, seconds: float) -> Speed:
-    """After the updates that compile and allocate."""
-    gpu, execution = device.type == "cuda", set_up(run.settings, device, options)
+    """Time a run for at least `seconds`."""
+    execution = set_up(run.settings, device, options)
     with closing(Trial(run, device, execution)) as trial:
-        trial.time(8 if execution.compile_mode else 1)
-        step, update = trial.time(2, seconds)
-    modelled = workload(run).unit_seconds(gpu=gpu)
+        return speed_of(run, trial, execution, options, seconds)
+
+
+def speed_of(run: RunSpec, trial: Trial, execution: Execution, options: Options, seconds: float) -> Speed:
+    """Time a fresh trial of the run, after the first updates, which compile and allocate."""
+    trial.time(8 if execution.compile_mode else 1)
+    step, update = trial.time(2, seconds)
+    gpu = trial.device.type == "cuda"
+    modelled = workload(run).unit_seconds(gpu=gpu, software_rendering=options.software_rendering)
     return Speed(
-        device=device_name(device),
+        device=device_name(trial.device),
         step_seconds=step,
         update_seconds=update,
         step_factor=step / modelled[0],

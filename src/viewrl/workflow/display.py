@@ -23,7 +23,12 @@ from viewrl.runs.progress import duration
 from viewrl.runs.status import has_failed
 
 _LINE_SECONDS = 30  # between two lines of progress, where the output is not a terminal
-_ROUTINE_WARNINGS = re.compile(r"preemption|SLURM account|Removing output files|were not present when the DAG")
+# Snakemake's warnings and errors that need no action, or that `Display.failed` reports better.
+_ROUTINE_WARNINGS = re.compile(
+    "Job preemption|No SLURM account given|Unable to guess SLURM account|were not present when the DAG"
+    "|CalledProcessError|Exiting because a job"
+)
+_STOPPING = re.compile("Terminating processes|Will exit after")
 
 
 @dataclass(frozen=True)
@@ -113,7 +118,8 @@ class Display:
         """Say why, from the executor's message and the last line of the job's log."""
         self._since.pop(job, None)
         training, lines = self.training.get(job), _lines(log)
-        name = training.name if training else " ".join([job.name, *getattr(job, "wildcards", [])])
+        wildcards = [value for key, value in getattr(job, "wildcards", {}).items() if key != "leg"]
+        name = training.name if training else " ".join([job.name, *wildcards])
         causes = [self._causes.pop(job.jobid, ""), *(line.removeprefix("viewrl: ") for line in lines[-1:])]
         details = [cause for cause in causes if cause] + ([f"Log: {log}"] if lines else [])
         self.say("\n  ".join([f"{name} failed{', and is tried again' if retried else ''}.", *details]))
@@ -194,11 +200,8 @@ class Display:
         if event == "job_error":
             message = re.split(r"sbatch call:|Detailed failure|For further error", vars(record)["rule_msg"] or "")[0]
             self._causes[vars(record)["jobid"]] = " ".join(message.split())
-        elif "Terminating processes" in text or "Will exit after" in text:
+        elif (record.levelno >= logging.WARNING and not _ROUTINE_WARNINGS.search(text)) or _STOPPING.search(text):
             self.say(text, once=True)
-        elif record.levelno >= logging.WARNING and not _ROUTINE_WARNINGS.search(text):
-            if "CalledProcessError" not in text and "Exiting because a job" not in text:
-                self.say(text, once=True)
         return False
 
 

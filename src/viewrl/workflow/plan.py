@@ -18,14 +18,14 @@ from viewrl.core.errors import UserError
 from viewrl.core.places import IN_CHECKOUT, PACKAGE
 from viewrl.core.yaml_io import parse_yaml, read_yaml
 from viewrl.runs.folder import RunFolder, write_json
-from viewrl.runs.lock import is_running
+from viewrl.runs.lock import check_locking, is_running
 from viewrl.runs.options import Options, default_workers
 from viewrl.runs.spec import RunSpec
 from viewrl.study.extras import require
 from viewrl.study.speeds import kind_of
 from viewrl.study.study import Study
 from viewrl.workflow import profile
-from viewrl.workflow.container import PYTHON, Container
+from viewrl.workflow.container import Container
 from viewrl.workflow.display import Training, hide_banner
 from viewrl.workflow.gpus import visible_gpus
 
@@ -89,6 +89,8 @@ class Plan:
         """Before the first job: check the packages or build the image, and give each waiting run its folder."""
         self.logs.mkdir(parents=True, exist_ok=True)
         self.summary.unlink(missing_ok=True)
+        if self._jobs:
+            check_locking(self.study.results)
         if self.contained:
             self.container.prepare()
         elif self._jobs:
@@ -147,7 +149,7 @@ class Plan:
         return Training(", ".join(run.name for run in runs), self._folders(job), 3600 * sum(map(self.hours, runs)))
 
     def next_leg(self, job: str) -> int | None:
-        """The number of a marker that the job has not left yet. None once its runs have ended."""
+        """For the rules that viewrl 0.1 copied into a study: the job's next marker, or None if its runs have ended."""
         if all(folder.ended for folder in self._folders(job)):
             return None
         return next(leg for leg in count(1) if not (self.markers / f"{job}.leg{leg}").exists())
@@ -159,8 +161,11 @@ class Plan:
 
     @cached_property
     def _markers(self) -> dict[str, str]:
-        """Each name is new, so a marker left by an earlier command cannot stand in for training."""
-        return {job: str(self.markers / f"{job}.leg{self.next_leg(job) or 1}") for job in self._priorities}
+        return {job: self.new_marker(f"{job}.leg") for job in self._priorities}
+
+    def new_marker(self, prefix: str) -> str:
+        """A path that ends in a new number, so that a marker left by an earlier command cannot stand in for a job."""
+        return str(next(path for number in count(1) if not (path := self.markers / f"{prefix}{number}").exists()))
 
     def priority(self, job: str) -> int:
         """Snakemake starts the job with the highest first."""
@@ -218,7 +223,7 @@ class Plan:
     def python(self, module: str, argument: Mapping[str, Any]) -> str:
         """A shell command. The code is always the host's; in a container, the packages are the image's alone."""
         if self.contained:
-            python = ["env", "-u", "PYTHONHOME", f"PYTHONPATH={self.container.code}", PYTHON, "-s"]
+            python = self.container.python()
         else:
             paths = [str(PACKAGE.parent) if IN_CHECKOUT else "", os.environ.get("PYTHONPATH")]
             python = ["env", f"PYTHONPATH={os.pathsep.join(filter(None, paths))}", sys.executable]

@@ -5,7 +5,6 @@ import math
 import os
 import re
 from functools import cached_property
-from itertools import count
 
 from viewrl.runs.derived import Inspection, applies, derived
 from viewrl.runs.spec import RunSpec
@@ -64,11 +63,8 @@ class Products:
         if not (kind and self.plan.trains()):
             return []
         wanting = (run.id for run in self._runs(experiment) if kind in self._inspections.get(run.id, []))
-        inputs = []
-        for job in sorted({"+".join(self._batches[run]) for run in wanting}):
-            markers = (self.plan.markers / f"{job}.inspected{number}" for number in count(1))
-            inputs.append(str(next(marker for marker in markers if not marker.exists())))
-        return inputs
+        jobs = sorted({"+".join(self._batches[run]) for run in wanting})
+        return [self.plan.new_marker(f"{job}.inspected") for job in jobs]
 
     def inspect_inputs(self, job: str) -> list[str]:
         """The markers of its runs' training."""
