@@ -12,7 +12,8 @@ from torch.nn import functional as F
 class Observation(NamedTuple):
     """`pixels` is uint8 [batch, stack, views, channels, height, width], oldest frame first.
 
-    `memory` is what a recurrent encoder kept of the steps before; None stands for an episode's start.
+    `extra` is the proprioceptive vector, [batch, size]. `memory` is a recurrent encoder's state from the earlier
+    steps, or None at the start of an episode.
     """
 
     pixels: Tensor
@@ -25,17 +26,17 @@ class Observation(NamedTuple):
         return self.pixels[:, -1].flatten(2).amax(-1) == 0
 
     def first(self, count: int) -> "Observation":
-        """The first samples."""
+        """The first `count` samples of the batch."""
         return Observation(
             self.pixels[:count], self.extra[:count], None if self.memory is None else self.memory[:count]
         )
 
 
 class Step(NamedTuple):
-    """One real transition per environment.
+    """One transition per environment.
 
-    `after` is where the action led, also at an episode's end. `upcoming` is what the agent acts on
-    next: the same, or a new episode's first observation. `ended` lists the rows where they differ.
+    `after` is the observation that the action led to, even at an episode's end. `upcoming` is the one that the agent
+    acts on next: `after` again, or a new episode's first observation. `ended` lists the rows where they differ.
     """
 
     action: Tensor
@@ -48,9 +49,10 @@ class Step(NamedTuple):
 
 
 class Window(NamedTuple):
-    """Consecutive steps from some observations on. `after` holds steps x batch observations, step by step.
+    """The consecutive transitions that follow each observation of a batch.
 
-    Where an episode or the stored data ends early, `inside` is false and the other fields are fillers.
+    `after` holds steps x batch observations: the whole batch after the first step, then after the second, and so on.
+    Where an episode or the stored data ends early, `inside` is false and the other fields are padding.
     """
 
     actions: Tensor  # [steps, batch, action]
@@ -59,20 +61,20 @@ class Window(NamedTuple):
 
 
 class Sequences(NamedTuple):
-    """Some steps with the steps + 1 observations around them, which `observations` holds step by step.
+    """A batch of sequences of `steps` transitions. `observations` holds their steps + 1 observations, time first.
 
-    Where an episode began later than its sequence, `inside` is false, the actions are zero and the rest are fillers.
+    Where an episode began later than its sequence, `inside` is false, the actions are zero and the rest is padding.
     """
 
     observations: Observation
     actions: Tensor  # [steps, batch, action]
-    rewards: Tensor  # [steps, batch], like the next two
-    terminated: Tensor
-    inside: Tensor
+    rewards: Tensor  # [steps, batch]
+    terminated: Tensor  # [steps, batch]
+    inside: Tensor  # [steps, batch]
 
     @property
     def present(self) -> Tensor:
-        """[steps + 1, batch]: which observations are real."""
+        """[steps + 1, batch]: which observations are not padding."""
         return F.pad(self.inside, (0, 0, 0, 1), value=True)
 
 
@@ -87,7 +89,7 @@ class Transitions(NamedTuple):
     reward: Tensor
     next: Observation
     window: Callable[..., Window]
-    weight: Tensor | None = None  # prioritised replay's correction
+    weight: Tensor | None = None  # the importance-sampling weights of prioritised replay
     later_rewards: Tensor | None = None  # [steps, batch], of the window that a representation asked for
 
     def mean(self, losses: Tensor) -> Tensor:
@@ -102,5 +104,5 @@ class Spaces:
     background: Tensor
     extra_dim: int
     action_dim: int
-    capacity: int | None = None  # of the replay, if not the settings'
-    home: torch.device | None = None  # of the replay, if not the device of `background`
+    capacity: int | None = None  # of the replay, in frames; None takes it from the settings
+    home: torch.device | None = None  # where the replay is stored; None means the device of `background`

@@ -1,4 +1,4 @@
-"""From stored frames to network input, augmentation included, in batches on the device."""
+"""Turn batches of stored frames into network input, with or without augmentation, on the device."""
 
 from collections.abc import Callable
 from typing import Literal
@@ -9,11 +9,12 @@ from torch.nn import functional as F
 
 from viewrl.core.settings import Settings
 
-Layout = Literal["stacked", "per-view"]  # which channels a convolution wants last in memory: all views', or one's
+# The channels-last memory layout that an encoder wants: with the channels of all views together, or view by view.
+Layout = Literal["stacked", "per-view"]
 
 
 def per_sample(function: Callable[[Tensor], Tensor], images: Tensor, *, blind: bool) -> Tensor:
-    """Apply `function` to a batch. A blind control's images are all the same, so one of them will do."""
+    """Apply `function` to a batch. A blind agent's images are all the same, so only the first is computed."""
     if not blind:
         return function(images)
     first = function(images[:1])
@@ -27,14 +28,17 @@ class Preprocess(nn.Module):
     layout: Layout | None = None
 
     def __init__(self, settings: Settings, background: Tensor, *, auxiliary: bool = False) -> None:
-        """With `auxiliary`, training views get the further augmentation that is set for auxiliary losses."""
+        """With `auxiliary`, images get the stronger augmentation that is set for auxiliary losses."""
         super().__init__()
         s = self.settings = settings.pixels
-        self.size, self.shift = settings.input_size, s.shift + auxiliary * s.view_shift
-        self.intensity = s.intensity + auxiliary * s.view_intensity
-        self.slack = settings.env.size - self.size
+        self.size, self.shift, self.intensity = settings.input_size, s.shift, s.intensity
+        if auxiliary:
+            self.shift += s.view_shift
+            self.intensity += s.view_intensity
+        self.slack = settings.env.size - self.size  # how many pixels the crop is smaller than the frame
         self.blind = settings.blind
-        self.squared_unit = (s.divisor / 255) ** 2  # from a squared error of its images to one of images in [0, 1]
+        # This factor converts a squared error between preprocessed images to one between images in [0, 1].
+        self.squared_unit = (s.divisor / 255) ** 2
         self.register_buffer("background", background.to(torch.int16) if s.background else None)
 
     def forward(self, pixels: Tensor, *, augment: bool) -> Tensor:
@@ -42,7 +46,8 @@ class Preprocess(nn.Module):
 
         def process(pixels: Tensor) -> Tensor:
             images = self.at(pixels, self.offsets(pixels) if augment else None)
-            if self.settings.bits < 8:  # spread over the levels that were merged; when acting, their middle
+            if self.settings.bits < 8:
+                # Dequantise: add uniform noise over the levels that were merged, or take their middle when acting.
                 spread = 2 ** (8 - self.settings.bits) / self.settings.divisor
                 images = images + spread * (torch.rand_like(images) if augment else 0.5)
             return jitter(images, self.intensity) if augment else images
@@ -56,7 +61,7 @@ class Preprocess(nn.Module):
         return torch.randint(span + 1, (2, len(pixels), pixels.shape[2]), device=pixels.device) - self.shift
 
     def at(self, pixels: Tensor, offsets: Tensor | None) -> Tensor:
-        """Crop there, or in the middle, and scale."""
+        """Crop at `offsets`, or in the middle if there are none, and then centre and scale the pixel values."""
         s = self.settings
         batch, stack, views = pixels.shape[:3]
         if s.bits < 8:
@@ -68,7 +73,7 @@ class Preprocess(nn.Module):
             images = self.middle(images)
         else:
             images = crop(images, self.size, offsets.flatten(1), self.shift, mirror=s.edges == "mirror")
-        if self.layout and not s.differences:  # moving bytes costs less than moving floats
+        if self.layout and not s.differences:  # reorder while the pixels are still one byte each
             images = images.reshape(batch, -1, self.size, self.size) if self.layout == "stacked" else images
             images = torch.stack(images.unbind(1), dim=-1).permute(0, 3, 1, 2)
         images = (images.float().sub_(s.center) if s.center else images.float()).div_(s.divisor)
@@ -78,12 +83,12 @@ class Preprocess(nn.Module):
         return images.reshape(batch, views, -1, self.size, self.size)
 
     def middle(self, images: Tensor) -> Tensor:
-        """The crop that the agent acts on."""
+        """The centre crop, which is what the agent acts on."""
         kept = slice(self.slack // 2, self.slack // 2 + self.size)
         return images[..., kept, kept]
 
     def frames(self, images: Tensor, channels: int) -> Tensor:
-        """From centred images back to their newest frames, as uint8 [batch, views, channels, size, size]."""
+        """Undo the preprocessing of centre crops, and return the newest frames: uint8 [batch, views, C, H, W]."""
         levels = images[:, :, -channels:] * self.settings.divisor + self.settings.center
         if self.background is not None:
             levels = levels + self.middle(self.background)
@@ -91,16 +96,21 @@ class Preprocess(nn.Module):
 
 
 def crop(images: Tensor, size: int, offsets: Tensor, pad: int = 0, *, mirror: bool = False) -> Tensor:
-    """A window from each of [N, C, H, W] images at [2, N] offsets. For `pad` pixels the edges repeat, or `mirror`."""
+    """Cut a square of side `size` from each of the [N, C, H, W] images, at [2, N] row and column offsets.
+
+    The images are first padded by `pad` pixels, by repeating their edges or, with `mirror`, by reflecting them.
+    """
     if pad and mirror:
         for axis in (2, 3):
             before, after = (images.narrow(axis, start, pad).flip(axis) for start in (0, -pad))
             images = torch.cat([before, images, after], dim=axis)
     elif pad:
         images = F.pad(images, (pad,) * 4, mode="replicate")
-    (count, channels, side, _), (rows, columns) = images.shape, offsets + pad
+    count, channels, side, _ = images.shape
+    rows, columns = offsets + pad
     starts = (torch.arange(count, device=images.device) * channels * side + rows) * side + columns
-    # Every possible window as a view, by where it starts in memory: selecting these copies whole rows at a time.
+    # `windows[i]` is the square that starts at element i of the images' memory. Nothing is copied until
+    # `index_select`, which then copies whole rows at a time.
     last = ((count - 1) * channels * side + side - size) * side + side - size
     windows = images.contiguous().as_strided((last + 1, channels, size, size), (1, side * side, side, 1))
     return windows.index_select(0, starts)

@@ -7,7 +7,10 @@ from viewrl.data.replay import Replay
 
 
 class Priorities(nn.Module):
-    """One priority per transition. A running sum replaces the usual tree: it needs no loop and no host."""
+    """One priority per transition.
+
+    Sampling uses a cumulative sum instead of the usual sum tree, so it runs on the device without a Python loop.
+    """
 
     values: Tensor
     largest: Tensor
@@ -25,7 +28,10 @@ class Priorities(nn.Module):
         self.values[newest] = self.largest if priority is None else priority
 
     def sample(self, count: int, n_step: int, importance: float) -> tuple[Tensor, Tensor]:
-        """Numbers, one from each equal slice of the total priority, and weights of which the largest is 1."""
+        """Draw transition numbers, one from each of `count` equal slices of the total priority.
+
+        Also return their importance-sampling weights, scaled so that the largest is 1.
+        """
         complete, device = self.replay.complete(n_step), self.values.device
         values = self.values.roll(-complete.start)[: len(complete)]
         total = values.double().cumsum(0)
@@ -35,7 +41,7 @@ class Priorities(nn.Module):
         return complete.start + chosen, self.replay.deliver(weights / weights.max())
 
     def update(self, numbers: Tensor, errors: Tensor) -> None:
-        """A transition that was drawn twice keeps the larger error."""
+        """Set the priorities from new errors. A transition that was drawn twice keeps the larger one."""
         values = errors.detach().to(self.values.device).clamp(min=1e-6) ** self.exponent
         self.values.scatter_reduce_(0, numbers % len(self.values), values, "amax", include_self=False)
         self.largest.copy_(torch.maximum(self.largest, values.max()))

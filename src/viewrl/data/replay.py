@@ -1,4 +1,4 @@
-"""Transitions whose frames are each stored once, as uint8. PPO's rollouts and SAC's replay are both this."""
+"""The replay buffer, which stores each frame once, as uint8. It also holds PPO's rollouts."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,16 +11,16 @@ from viewrl.data.batch import Observation, Sequences, Spaces, Step, Transitions,
 from viewrl.data.ring import Ring
 from viewrl.data.transfer import Transfer
 
-_CANDIDATES = 8  # drawn for each sequence that is kept
+_CANDIDATES = 8  # `sample_ends` draws this many candidates for each sequence that it returns
 
 
 class Replay:
-    """A transition holds the numbers of its frames, so a stack cannot cross a reset.
+    """Stores transitions. Each holds the numbers of its frames, so a frame stack cannot cross a reset.
 
     Transitions are numbered in order of arrival: with `envs` environments, the one after number `i` in
     the same environment is `i + envs`. A transition is forgotten once any of its frames is overwritten.
 
-    The rings and all numbers live on `home`; what is read from them arrives on `device`.
+    The ring buffers and all transition numbers live on the device `home`. Batches are delivered on `device`.
     """
 
     def __init__(self, capacity: int, envs: int, stack: int, spaces: Spaces) -> None:
@@ -39,9 +39,9 @@ class Replay:
         self.terminated = ring(dtype=torch.bool)
         self.done = ring(dtype=torch.bool)
         # Kept on the host, so that deciding what is valid never waits for the device.
-        self._current = torch.zeros(envs, stack, dtype=torch.int64)
-        self._earliest = Ring(capacity // envs + 1, (), torch.int64, torch.device("cpu"))  # frame needed, per step
-        self._first_step = 0
+        self._current = torch.zeros(envs, stack, dtype=torch.int64)  # the frames in each present stack
+        self._earliest = Ring(capacity // envs + 1, (), torch.int64, torch.device("cpu"))  # each step's oldest frame
+        self._first_step = 0  # the oldest step whose frames are all still stored
 
     @property
     def valid(self) -> range:
@@ -49,11 +49,11 @@ class Replay:
         return range(self._first_step * self.envs, self.actions.written)
 
     def start(self, first: Observation) -> None:
-        """Take every environment's first observation."""
+        """Store every environment's first observation."""
         self._current[:] = self._store(first, slice(None))[:, None]
 
     def add(self, step: Step) -> None:
-        """Take one transition per environment."""
+        """Store one transition per environment."""
         window = torch.cat([self._current, self._store(step.after, slice(None))[:, None]], dim=1)
         self.windows.extend(window)
         self.actions.extend(step.action)
@@ -68,12 +68,15 @@ class Replay:
             self._first_step += 1
 
     def sample(self, count: int, n_step: int = 1) -> Tensor:
-        """Numbers drawn uniformly from the transitions that have `n_step - 1` stored after them."""
+        """Draw transition numbers uniformly from those that have `n_step - 1` more transitions stored after them."""
         complete = self.complete(n_step)
         return torch.randint(complete.start, complete.stop, (count,), device=self.home)
 
     def sample_ends(self, count: int, steps: int) -> Tensor:
-        """Numbers that end `steps` transitions of one episode, drawn uniformly. Where those are rare, the longest."""
+        """Draw the last transition numbers of sequences that have `steps` transitions within one episode.
+
+        If too few of the random candidates have that length, the longest of the others are taken.
+        """
         candidates = self.sample(_CANDIDATES * count)
         lengths = self._behind(candidates, steps)[1].sum(0)
         return candidates[lengths.argsort(descending=True, stable=True)[:count]]
@@ -83,7 +86,10 @@ class Replay:
         return range(self.valid.start, self.valid.stop - (n_step - 1) * self.envs)
 
     def transitions(self, numbers: Tensor, steps: int = 0, count: int | None = None) -> Transitions:
-        """Read one-step transitions. With `steps`, that `window` is read now, so that a loss need not come back."""
+        """Read one-step transitions.
+
+        With `steps`, `window(steps, count)` is read in advance, so that a compiled loss need not touch the replay.
+        """
         frames = self.windows[numbers]
         pixels, extra = self.deliver(self.frames[frames]), self.deliver(self.extras[frames[:, -2:]])
         batch = Transitions(
@@ -100,11 +106,11 @@ class Replay:
         return batch._replace(window=partial(_already_read, window, len(numbers), batch.window), later_rewards=rewards)
 
     def window(self, numbers: Tensor, steps: int, count: int | None = None) -> Window:
-        """The `steps` transitions from each of the first `count` numbers on."""
+        """Read the `steps` transitions that start at each of the first `count` numbers."""
         return self._window(*self._ahead(numbers[:count], steps))
 
     def sequences(self, numbers: Tensor, steps: int) -> Sequences:
-        """The `steps` transitions up to and including each of these."""
+        """Read the `steps` transitions that end at each of the numbers."""
         behind, inside = self._behind(numbers, steps)
         windows = self.windows[behind]
         frames = torch.cat([windows[..., :-1], windows[-1:, :, 1:]]).flatten(0, 1)
@@ -123,28 +129,30 @@ class Replay:
         ahead = torch.arange(n, device=self.home)
         window = numbers[:, None] + ahead * self.envs
         done = self.done[window]
-        inside = done.cumsum(1) == done  # no end before this transition
+        inside = done.cumsum(1) == done  # true where no earlier transition in the window ended an episode
         length = inside.sum(1)
         last = numbers + (length - 1) * self.envs
         reward = (self.rewards[window] * inside * discount**ahead).sum(1)
         return self.deliver(reward), self.deliver(discount**length * ~self.terminated[last]), last
 
     def state(self) -> dict[str, Any]:
-        """For a checkpoint, which fills the rings in place."""
+        """Everything that a checkpoint saves. Loading a checkpoint fills the ring buffers in place."""
         rings = {name: value for name, value in vars(self).items() if isinstance(value, Ring)}
         return {"current": self._current, "first_step": self._first_step, **rings}
 
     def restore(self, state: dict[str, Any]) -> None:
-        """The inverse of `state`."""
+        """Take over the part of `state` that is not a ring buffer."""
         self._current, self._first_step = state["current"], state["first_step"]
 
     def _store(self, observation: Observation, rows: slice | list[int]) -> Tensor:
+        """Store the newest frame of each of these environments, and return the frames' numbers."""
         start = self.frames.written
         self.frames.extend(observation.pixels[rows, -1])
         self.extras.extend(observation.extra[rows])
         return torch.arange(start, self.frames.written)
 
     def _ahead(self, numbers: Tensor, steps: int) -> tuple[Tensor, Tensor]:
+        """The [steps, batch] numbers from these on, and which of them are stored and in the same episode."""
         ahead = numbers + self.envs * torch.arange(steps, device=self.home)[:, None]
         stored = ahead < self.valid.stop
         done = self.done[torch.where(stored, ahead, numbers)]
@@ -152,6 +160,7 @@ class Replay:
         return torch.where(inside, ahead, numbers), inside
 
     def _behind(self, numbers: Tensor, steps: int) -> tuple[Tensor, Tensor]:
+        """The [steps, batch] numbers up to these, and which of them are stored and in the same episode."""
         back = numbers - self.envs * torch.arange(steps, device=self.home)[:, None]
         stored = back >= self.valid.start
         done = self.done[torch.where(stored, back, numbers)]
@@ -168,4 +177,5 @@ class Replay:
 def _already_read(
     window: Window, size: int, read: Callable[..., Window], steps: int, count: int | None = None
 ) -> Window:
+    """Return the window that was read in advance if it is the one asked for, and otherwise read that one."""
     return window if window.inside.shape == (steps, count or size) else read(steps, count)

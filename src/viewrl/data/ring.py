@@ -1,11 +1,11 @@
-"""A tensor that is only ever appended to, so that a checkpoint need save only its new rows."""
+"""A ring buffer. Rows are only ever appended, so a checkpoint needs to save only the new ones."""
 
 import torch
 from torch import Tensor
 
 
 class Ring:
-    """Rows are numbered from 0 for ever; the latest `capacity` of them are kept."""
+    """Keeps the latest `capacity` rows. A row's number counts all rows written before it, and never wraps around."""
 
     def __init__(self, capacity: int, shape: tuple[int, ...], dtype: torch.dtype, device: torch.device) -> None:
         self.data = torch.empty((capacity, *shape), dtype=dtype, device=device)

@@ -5,14 +5,14 @@ from torch import Tensor
 
 
 class Transfer:
-    """On CUDA it returns at once, so the host can read and send the next batch while the GPU works on the last."""
+    """Copies on a CUDA stream of its own, so the host can send the next batch while the GPU works on the last."""
 
     def __init__(self, source: torch.device, target: torch.device) -> None:
         self.target = target
         self.stream = torch.Stream(target) if (source.type, target.type) == ("cpu", "cuda") else None
 
     def __call__(self, tensor: Tensor) -> Tensor:
-        """The tensor on the target device."""
+        """Return the tensor on the target device. A copy from the host to a GPU does not block."""
         if self.stream is None or not tensor.numel():
             return tensor.to(self.target)
         with self.stream:
