@@ -3,7 +3,7 @@
 # [PlaNet] the benchmark's action repeats; [ours] none of them gives a value.
 description: The DeepMind Control Suite, from pixels
 learner: sac
-score: {metric: return, divisor: 1000}
+score: {metric: return, divisor: 1000, return_range: [0, 1000]}
 
 settings:
   steps: 500_000  # paper, 4.1: one run gives the 100k and the 500k score
@@ -46,6 +46,10 @@ tasks:
   cheetah-run: {sac.lr: 2e-4}  # CURL
   finger-spin: {env.action_repeat: 2}  # PlaNet
   walker-walk: {env.action_repeat: 2}  # PlaNet
+  # Revision 2 sees the quadruped through camera 2. In revision 1, camera 0 shows it from 17 metres away.
+  quadruped-fetch: {env.revision: 2}  # ours
+  quadruped-run: {env.revision: 2}  # ours
+  quadruped-walk: {env.revision: 2}  # ours
 
 scales:
   laptop:

@@ -36,6 +36,18 @@ settings:
     reward_center: true  # paper, C.2
     reward_scale: reward  # paper, C.2
 
+tasks:
+  # Revision 2 draws the goal markers where Meta-World says that they belong. See docs/environments.md.
+  assembly: {env.revision: 2}  # ours
+  coffee-button: {env.revision: 2}  # ours
+  disassemble: {env.revision: 2}  # ours
+  door-lock: {env.revision: 2}  # ours
+  door-unlock: {env.revision: 2}  # ours
+  faucet-close: {env.revision: 2}  # ours
+  faucet-open: {env.revision: 2}  # ours
+  pick-out-of-hole: {env.revision: 2}  # ours
+  sweep: {env.revision: 2}  # ours
+
 scales:
   laptop:
     settings:

@@ -33,7 +33,11 @@ CASES = [slow(name) if name.startswith("suite-") else name for name in NAMES]
 # A bias in front of a batch normalisation has a gradient of zero. Adam turns the rounding error in it, which differs
 # between processors, into steps of full size. They have no effect on what the network computes.
 NO_GRADIENT = re.compile(r"representation\.(forward|backward)_head\.0\.4\.bias")
-REVISED_TASKS = []  # whose env.revision has risen from 1
+REVISED_TASKS = [  # whose env.revision has risen from 1
+    *(f"dmc/quadruped-{name}" for name in ("fetch", "run", "walk")),
+    *(f"metaworld/{name}" for name in ("assembly", "coffee-button", "disassemble", "door-lock", "door-unlock")),
+    *(f"metaworld/{name}" for name in ("faucet-close", "faucet-open", "pick-out-of-hole", "sweep")),
+]
 
 
 def earlier_values(run):

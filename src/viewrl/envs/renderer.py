@@ -12,7 +12,7 @@ from viewrl.envs.simulator import Pixels
 
 mujoco = import_with_gl("mujoco")
 
-_MESH_GRID = 0.01  # metres
+_MESH_GRID = 0.01  # `fast` merges the vertices of a mesh within cells of this side, in metres
 
 
 class Renderer:
@@ -30,7 +30,7 @@ class Renderer:
             model.vis.quality.shadowsize = 0
             model.vis.quality.numslices, model.vis.quality.numstacks, model.vis.quality.numquads = 8, 4, 1
             _merge_faces(model)
-        self.size = size
+        self.size, self._closed = size, False
         self._gl = mujoco.GLContext(size, size)
         self._gl.make_current()
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
@@ -44,11 +44,11 @@ class Renderer:
                 self._scene.flags[getattr(mujoco.mjtRndFlag, f"mjRND_{flag}")] = False
         gl = import_with_gl("OpenGL.GL")
         self.name = str(gl.glGetString(gl.GL_RENDERER).decode())
-        CONTEXTS.callback(self._free)
+        CONTEXTS.callback(self.close)
         free_contexts_first()
 
     def render(self, model: Any, data: Any, cameras: Sequence[int | Camera]) -> Pixels:
-        """One image per camera: the model's own by its index, or one placed in the world."""
+        """One image per camera. A camera is the index of one in the model, or a `Camera` placed in the world."""
         self._gl.make_current()  # another renderer may have drawn since
         images = np.empty((len(cameras), self.size, self.size, 3), np.uint8)
         for camera, image in zip(cameras, images, strict=True):
@@ -57,14 +57,22 @@ class Renderer:
             mujoco.mjr_readPixels(image, None, self._viewport, self._context)
         return images[:, ::-1]  # OpenGL's first row is the bottom one
 
+    def close(self) -> None:
+        """Free the GL context. This also happens at exit."""
+        if not self._closed:
+            self._closed = True
+            self._gl.make_current()  # MuJoCo frees its objects in whichever context is current
+            self._context.free()
+            self._gl.free()
+
     def _update_scene(self, model: Any, data: Any, camera: int | Camera) -> None:
-        view = mujoco.MjvCamera()
+        viewpoint = mujoco.MjvCamera()
         if isinstance(camera, int):
-            view.type, view.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, camera
+            viewpoint.type, viewpoint.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, camera
         else:
-            view.type = mujoco.mjtCamera.mjCAMERA_USER
+            viewpoint.type = mujoco.mjtCamera.mjCAMERA_USER
             self._place(model, camera)
-        mujoco.mjv_updateScene(model, data, self._option, None, view, mujoco.mjtCatBit.mjCAT_ALL, self._scene)
+        mujoco.mjv_updateScene(model, data, self._option, None, viewpoint, mujoco.mjtCatBit.mjCAT_ALL, self._scene)
 
     def _place(self, model: Any, camera: Camera) -> None:
         _, up, back = np.array(camera.rotation).T
@@ -73,12 +81,6 @@ class Renderer:
         for eye in self._scene.camera:
             eye.pos, eye.forward, eye.up = camera.position, -back, up
             eye.frustum_near, eye.frustum_far, eye.frustum_top, eye.frustum_bottom = near, far, top, -top
-
-    def _free(self) -> None:
-        # MuJoCo frees its objects in whichever context is current.
-        self._gl.make_current()
-        self._context.free()
-        self._gl.free()
 
 
 def _merge_faces(model: Any) -> None:

@@ -1,5 +1,6 @@
-"""The DeepMind Control Suite, seen through camera 0."""
+"""The DeepMind Control Suite, seen through one of the cameras in each task's model."""
 
+import logging
 from functools import cache
 from typing import Any
 
@@ -12,6 +13,32 @@ from viewrl.envs.simulator import Outcome, Pixels, Simulator, Vector
 
 suite = import_with_gl("dm_control.suite")
 
+_log = logging.getLogger(__name__)
+
+
+def _sensor_names(physics: Any, *kinds: int) -> list[str]:
+    model = physics.model
+    return [model.id2name(sensor, "sensor") for sensor, kind in enumerate(model.sensor_type) if kind in kinds]
+
+
+# dm_control 1.0.28's own version of this method calls `numpy.in1d`, which NumPy 2.4 removed.
+suite.quadruped.Physics._get_sensor_names = _sensor_names
+
+
+@cache
+def _camera(name: str, revision: int) -> int:
+    """The index of the camera that shows the task. The quadruped is conventionally seen by camera 2."""
+    if not name.startswith("quadruped-"):
+        return 0
+    if revision >= 2:
+        return 2
+    _log.warning(
+        "dmc/%s: env.revision 1 shows the quadruped from far away, through camera 0. "
+        "For new runs, set env.revision=2, which uses camera 2.",
+        name,
+    )
+    return 0
+
 
 def _load(name: str) -> Any:
     domain, _, task = name.partition("-")
@@ -20,7 +47,7 @@ def _load(name: str) -> Any:
 
 @cache
 def _renderer(name: str, size: int, fast: bool) -> Renderer:
-    # Multisampling stays on: in a small image it is what shows a movement of less than a pixel.
+    # Multisampling stays on, because a small image needs it to show a movement of less than a pixel.
     return Renderer(_load(name).physics.model.ptr, size, fast=fast, multisample=True)
 
 
@@ -33,18 +60,20 @@ class Control(Simulator):
         self.name, self.settings, self.env = name, settings, _load(name)
         bounds = self.env.action_spec()
         self.action_dim = bounds.shape[0]
-        self._middle, self._reach = (bounds.maximum + bounds.minimum) / 2, (bounds.maximum - bounds.minimum) / 2
+        self._middle = (bounds.maximum + bounds.minimum) / 2
+        self._half_range = (bounds.maximum - bounds.minimum) / 2
 
     def reset(self, seed: int, number: int | None = None) -> None:
         self.env.task.random.seed(seed)
         self.env.reset()
 
     def step(self, action: Vector) -> Outcome:
-        step = self.env.step(self._middle + self._reach * action)
+        step = self.env.step(self._middle + self._half_range * action)
         return Outcome(float(step.reward), terminated=step.last())
 
     def render(self) -> Pixels:
-        return self._renderer().render(self.env.physics.model.ptr, self.env.physics.data.ptr, [0])
+        physics, camera = self.env.physics, _camera(self.name, self.settings.revision)
+        return self._renderer().render(physics.model.ptr, physics.data.ptr, [camera])
 
     def true_state(self) -> Vector:
         parts = self.env.task.get_observation(self.env.physics).values()

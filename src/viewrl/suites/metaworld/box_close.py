@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 Point = NDArray[Any]
 
-_REST = 0.016  # the handle's height once the lid, which starts in the air, lies on the table
-_LIFT = 0.12
+_REST = 0.016  # the handle's height when the lid lies on the table; the lid starts in the air
+_LIFT = 0.12  # how far above that the lid must be lifted
 
 
 class BoxCloseReward:
@@ -25,7 +25,7 @@ class BoxCloseReward:
         self.lifted = False
 
     def __call__(self, lid: Point, fingers: Point, grip: float) -> float:
-        """Of the state after a step."""
+        """The reward for the positions of the lid's handle and the fingers after a step, and the gripper command."""
         gap, distance = np.linalg.norm(lid - fingers), np.linalg.norm(lid - self.goal)
         if gap < 0.05:
             reach = -gap + max(grip, 0) / 50
@@ -36,6 +36,11 @@ class BoxCloseReward:
         self.lifted |= lid[2] >= self.height - 0.01
         raised, near = lid[2] > _REST + 0.005, gap < 0.1
         carried = self.lifted and (raised or distance <= 0.02 or gap <= 0.02)
-        lift = 100 * (self.height if carried else min(lid[2], self.height) * (raised and near))
-        place = 1000 * (self.reference - distance + np.exp(-(distance**2) / 0.01) + np.exp(-(distance**2) / 0.001))
-        return float(reach + lift + max(place, 0) * (carried and near))
+        lift = place = 0.0
+        if carried:
+            lift = 100 * self.height
+        elif raised and near:
+            lift = 100 * min(lid[2], self.height)
+        if carried and near:
+            place = 1000 * (self.reference - distance + np.exp(-(distance**2) / 0.01) + np.exp(-(distance**2) / 0.001))
+        return float(reach + lift + max(place, 0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from viewrl.core.cards import Conflict, SimulatorCost, SuiteCard
+from viewrl.core.cards import Conflict, SimulatorCost, SuiteCard, TaskSpelling
 from viewrl.core.settings import Settings
 
 
@@ -16,6 +16,7 @@ class MetaWorldCard(SuiteCard):
     cameras = "required"
     opengl = True
     packages = {"metaworld": "metaworld", "mujoco": "mujoco"}
+    spelling = TaskSpelling(prefix="mw", suffix=r"v[123](goalobservable|goalhidden)?", common_words=True)
     cost = SimulatorCost(base_mb=610, env_mb=22, step_seconds=0.0005, view_seconds={"stock": 0.12, "fast": 0.003})
     exclusive_settings = ("env.reward_version",)
 

@@ -1,5 +1,6 @@
 """Meta-World as the MFSC paper uses it: fixed cameras, 50 configurations and a gripper indicator."""
 
+import logging
 from functools import cache
 from typing import Any
 
@@ -12,11 +13,35 @@ from viewrl.envs.simulator import Outcome, Pixels, Simulator, Vector
 from viewrl.suites.metaworld.box_close import BoxCloseReward
 
 metaworld = import_with_gl("metaworld")
+mujoco = import_with_gl("mujoco")
+
+# Meta-World 3.1 moves a task's goal markers to their places in every step, and then undoes that with `mj_forward`.
+# Most tasks also write the places into the model, so it does no harm. These nine do not, or write other places.
+MISPLACED_MARKERS = (
+    *("assembly", "coffee-button", "disassemble", "door-lock", "door-unlock"),
+    *("faucet-close", "faucet-open", "pick-out-of-hole", "sweep"),
+)
+
+_log = logging.getLogger(__name__)
+
+
+@cache
+def _corrects_markers(name: str, revision: int) -> bool:
+    """Whether to move the task's markers. Runs of revision 1 keep the images that they were trained on."""
+    if name in MISPLACED_MARKERS and revision < 2:
+        _log.warning(
+            "metaworld/%s: env.revision 1 draws a goal marker in the wrong place. For new runs, set env.revision=2.",
+            name,
+        )
+    return name in MISPLACED_MARKERS and revision >= 2
 
 
 @cache
 def _configurations(name: str) -> list[Any]:
-    """The same 50 in every run. They equal ML1's training tasks, which take twice as long to build."""
+    """The 50 placements of object and goal that every run uses.
+
+    They equal the training tasks of Meta-World's ML1 benchmark, which takes twice as long to build as MT1.
+    """
     return list(metaworld.MT1(name, seed=0).train_tasks)
 
 
@@ -26,13 +51,14 @@ def _renderer(name: str, size: int, fast: bool) -> Renderer:
 
 
 class MetaWorld(Simulator):
-    """Success does not end an episode."""
+    """One Meta-World task. An episode goes on after a success."""
 
     action_dim = 4
 
     def __init__(self, name: str, settings: EnvSettings) -> None:
         self.name, self.settings, self.views = f"{name}-v3", settings, len(settings.cameras)
         self.env = metaworld.ALL_V3_ENVIRONMENTS[self.name](reward_function_version=settings.reward_version)
+        self._corrects_markers = _corrects_markers(name, settings.revision)
 
     def reset(self, seed: int, number: int | None = None) -> None:
         # Meta-World's own `reset` ignores its seed.
@@ -40,8 +66,9 @@ class MetaWorld(Simulator):
         index = np.random.default_rng(seed).integers(len(configurations)) if number is None else number
         self.env.set_task(configurations[index % len(configurations)])
         self.env.reset()
-        # A reset moves objects in the model and leaves them drawn where they were.
-        import_with_gl("mujoco").mj_forward(self.env.model, self.env.data)
+        # A reset moves objects in the model only. Without this call, they would be drawn where they were before.
+        mujoco.mj_forward(self.env.model, self.env.data)
+        self._place_markers()
         self._reward = None
         if (self.name, self.settings.reward_version) == ("box-close-v3", "v1"):
             self._reward = BoxCloseReward(self.env._get_pos_objects().copy(), self.env._target_pos, self.env.tcp_center)
@@ -50,6 +77,7 @@ class MetaWorld(Simulator):
         _, reward, _, _, info = self.env.step(action)
         if self._reward:
             reward = self._reward(self.env._get_pos_objects(), self.env.tcp_center, float(action[3]))
+        self._place_markers()
         return Outcome(float(reward), success=bool(info["success"]))
 
     def render(self) -> Pixels:
@@ -64,6 +92,12 @@ class MetaWorld(Simulator):
 
     def renderer(self) -> str:
         return self._renderer().name
+
+    def _place_markers(self) -> None:
+        """This changes the images only: the next step computes every site's position afresh."""
+        if self._corrects_markers:
+            for site, position in self.env._target_site_config:
+                self.env.data.site(site).xpos = position
 
     def _renderer(self) -> Renderer:
         return _renderer(self.name, self.settings.size, self.settings.rendering == "fast")
