@@ -61,7 +61,7 @@ def test_the_budget_counts_simulator_steps_exactly(algorithm, repeat, monkeypatc
 def test_a_reset_invents_no_transition():
     envs = VectorEnv([Env(Counter(3), protocol(episode_steps=5)), Env(Counter(), protocol(episode_steps=5))], seed=0)
     for time in range(15):
-        assert envs.view.pixels[:, 0, 0, 0, 0, 0].tolist() == [time % 3, time % 5]
+        assert envs.observation.pixels[:, 0, 0, 0, 0, 0].tolist() == [time % 3, time % 5]
         stepped = envs.step(np.full((2, 1), 7, np.float32))
         assert stepped.after.pixels[:, 0, 0, 0, 0, 0].tolist() == [time % 3 + 1, time % 5 + 1]
         assert stepped.done.tolist() == [time % 3 == 2, time % 5 == 4]
@@ -81,7 +81,7 @@ def test_the_stack_runs_from_oldest_to_newest():
     env = Env(Counter(), protocol(frame_stack=3, action_repeat=2))
     env.reset(0)
     assert env.step(np.zeros(1, np.float32)) == 2
-    assert env.view.pixels[:, 0, 0, 0, 0].tolist() == [0, 0, 2]
+    assert env.observation.pixels[:, 0, 0, 0, 0].tolist() == [0, 0, 2]
 
 
 def test_a_blind_agent_sees_one_constant_image_and_earns_the_same_rewards():
@@ -89,8 +89,8 @@ def test_a_blind_agent_sees_one_constant_image_and_earns_the_same_rewards():
     for seed in range(3):
         rewards = [(env.reset(seed), env.step(np.ones(1, np.float32))) for env in (seeing, blind)]
         assert rewards[0] == rewards[1]
-        assert blind.view.pixels.shape == seeing.view.pixels.shape
-        assert np.unique(blind.view.pixels).tolist() == [128]
+        assert blind.observation.pixels.shape == seeing.observation.pixels.shape
+        assert np.unique(blind.observation.pixels).tolist() == [128]
 
 
 def test_the_probes_optimum_is_reached_by_the_greedy_policy():
@@ -148,7 +148,7 @@ def test_views_are_dropped_at_the_rate_of_training_or_of_evaluation_and_one_at_a
         (env,), black = make_envs(spec("mfsc-missing", "probe/aim-redundant"), 1, training=training), []
         for seed in range(300):
             env.reset(seed)
-            black.append(~env.view.pixels[-1].any((1, 2, 3)))
+            black.append(~env.observation.pixels[-1].any((1, 2, 3)))
         assert np.sum(black, 1).max() == 1
         assert np.mean(black, 0) == pytest.approx(rate / 3, abs=0.07)
         assert env.first_frame.any((1, 2, 3)).all()
@@ -161,7 +161,7 @@ def test_a_fault_changes_its_own_camera_only(kind):
     for env in (clean, broken):
         env.reset(0)
         env.step(np.ones(1, np.float32))
-    (good, view), expected = broken.view.pixels[-1], clean.view.pixels[-1]
+    (good, view), expected = broken.observation.pixels[-1], clean.observation.pixels[-1]
     assert np.array_equal(good, expected[0])
     if kind == "noisy":
         assert 20 < (view.astype(int) - expected[1]).std() < 34

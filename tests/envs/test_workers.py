@@ -50,7 +50,7 @@ def test_workers_end_with_a_killed_trainer_and_the_run_resumes_with_other_worker
 def test_a_workers_death_is_an_error_that_names_the_cause(cause, said):
     with watchdog(60), closing(Loop(spec("ppo"), CPU, Execution(workers=2))) as loop:
         loop.step()
-        os.kill(loop.workers[1]._process.pid, cause)
+        os.kill(loop.workers[1].pid, cause)
         with pytest.raises(RuntimeError, match=said):
             loop.step()
 

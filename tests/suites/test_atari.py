@@ -26,7 +26,7 @@ def test_no_sticky_actions_four_frames_a_step_and_1_to_30_no_ops():
     before = env.simulator.ale.getEpisodeFrameNumber()
     env.step(np.eye(4, dtype=np.float32)[1])
     assert env.simulator.ale.getEpisodeFrameNumber() == before + 4
-    assert env.view.pixels.shape == (4, 1, 1, 84, 84)
+    assert env.observation.pixels.shape == (4, 1, 1, 84, 84)
 
 
 def test_lives_and_clipping_count_in_training_only_and_a_score_is_raw_and_of_the_whole_game():
@@ -36,7 +36,7 @@ def test_lives_and_clipping_count_in_training_only_and_a_score_is_raw_and_of_the
         while not (steps and steps[-1].ended):
             steps.append(envs.step(np.eye(9, dtype=np.float32)[[rng.integers(9)]]))
             if steps[-1].done[0]:
-                assert (envs.view.pixels == envs.view.pixels[:, :1]).all()
+                assert (envs.observation.pixels == envs.observation.pixels[:, :1]).all()
         rewards = np.concatenate([step.reward for step in steps])
         records.append((rewards, sum(step.terminated[0] for step in steps), steps[-1].ended[0].total_reward))
     (clipped, terminals, score), (raw, one, same_score) = records

@@ -65,7 +65,7 @@ def test_an_episode_does_not_depend_on_earlier_ones(task):
     play(used, 43)
     fresh.restore(used.state())
     assert play(fresh, 12) == play(used, 12)
-    assert used.view.pixels.std() > 1
+    assert used.observation.pixels.std() > 1
 
 
 def test_the_listed_tasks_are_the_simulators():

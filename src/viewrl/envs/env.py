@@ -1,4 +1,8 @@
-"""The protocol that every simulator runs under: action repeat, time limit, frame stack and what is seen."""
+"""The protocol that every simulator runs under: action repeat, time limit, frame stack and what the agent sees.
+
+A *view* is one camera's image. A *frame* is all the views at one moment. An *observation* is a stack of frames
+together with the proprioceptive vector.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -6,81 +10,94 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from viewrl.core.errors import UserError
+from viewrl.core.registry import built_in, learner_card
 from viewrl.core.settings import Settings
 from viewrl.envs.faults import Fault
-from viewrl.envs.simulator import Pixels, Simulator, Vector
+from viewrl.envs.simulator import Inputs, Pixels, Simulator, Vector
 from viewrl.envs.watchdog import watched
 
-_GREY = 128
-_CHOICES = np.array([[-1], [0], [1]], np.float32)  # how a discrete learner moves a probe's one actuator
+_GREY = 128  # every pixel that a blind agent sees
+_CHOICES = np.array([[-1], [0], [1]], np.float32)  # a discrete learner's actions on a task with one actuator
+_FAULT_STREAM = 2  # separates the camera faults' random numbers from others that derive from the episode's seed
 
 
-class View(NamedTuple):
-    """What an agent sees: `pixels` [stack, views, channels, height, width], oldest frame first."""
+class EnvObservation(NamedTuple):
+    """An observation as NumPy arrays.
+
+    `pixels` is [stack, views, channels, height, width], oldest frame first. `extra` is the proprioceptive vector.
+    """
 
     pixels: Pixels
     extra: Vector
 
 
+View = EnvObservation  # its old name
+
+
 @dataclass
 class Episode:
-    """An episode so far. The success flags stay None where the suite has none."""
+    """The record of an episode so far. The success flags stay None in a suite that has no notion of success."""
 
     seed: int
     actions: list[Vector] = field(default_factory=list)
-    steps: int = 0
-    total_reward: float = 0.0
-    reward: float = 0.0  # of the last agent step, as the agent gets it
+    steps: int = 0  # simulator steps
+    total_reward: float = 0.0  # never clipped
+    reward: float = 0.0  # of the last agent step, clipped if the agent gets it clipped
     success: bool | None = None  # at any simulator step, also inside an action repeat
-    final_success: bool | None = None
-    life_lost: bool = False  # in the last agent step, where training treats that as terminal
+    final_success: bool | None = None  # at the last simulator step
+    life_lost: bool = False  # in the last agent step; set only where training treats that as terminal
     terminated: bool = False
-    done: bool = False
+    done: bool = False  # terminated, or cut off by a time limit
 
     def summary(self) -> dict[str, float]:
-        """The figures that are logged."""
+        """The episode's return, and its success flags if it has them, as they are logged."""
         figures = {"return": self.total_reward, "success": self.success, "final_success": self.final_success}
         return {name: float(value) for name, value in figures.items() if value is not None}
 
 
 class Env:
-    """One simulator under the protocol. Call `reset` first. Rewards are clipped and lives count in training only."""
+    """One simulator under the protocol. Call `reset` first.
+
+    Reward clipping and terminal lives apply only if `training` is true.
+    """
 
     episode: Episode
-    view: View
+    observation: EnvObservation
 
     def __init__(self, simulator: Simulator, settings: Settings, *, training: bool = True) -> None:
         self.simulator, self.settings, self.blind, self.training = simulator, settings.env, settings.blind, training
         self.drop_view = settings.env.drop_view if training else settings.evaluation.drop_view
         self.fault: Fault | None = None
-        if simulator.discrete > settings.discrete or (
-            settings.discrete > simulator.discrete and simulator.action_dim > 1
-        ):
-            learners = (
-                "the rainbow learner (der, drq, spr, vcd)" if simulator.discrete else "the ppo or the sac learner"
-            )
-            raise UserError(f"learner: this environment's actions need {learners}, not {settings.learner}.")
+        _check_actions(simulator, settings)
         self._choices = _CHOICES if settings.discrete and not simulator.discrete else None
         self.action_dim = simulator.action_dim if self._choices is None else len(self._choices)
 
+    @property
+    def view(self) -> EnvObservation:
+        """The old name of `observation`."""
+        return self.observation
+
     @watched()
     def reset(self, seed: int, number: int | None = None) -> None:
-        """Start an episode; its first frame fills the stack."""
+        """Start an episode. Its first frame fills the whole stack."""
         self.simulator.reset(seed, number)
         self.episode, self.first_frame = Episode(seed), self.frame()
-        self.view = View(np.stack([self._damaged(self.first_frame)] * self.settings.frame_stack), self._extra())
+        pixels = np.stack([self._with_faults(self.first_frame)] * self.settings.frame_stack)
+        self.observation = EnvObservation(pixels, self._extra())
 
     @watched()
     def step(self, action: Vector, *, render: bool = True) -> float:
         """Repeat the action, clipped to [-1, 1], and return the sum of the rewards."""
         episode, reward = self.episode, 0.0
-        episode.actions.append(action := np.clip(action, -1, 1))
+        action = np.clip(action, -1, 1)
+        episode.actions.append(action)
         episode.life_lost = False
         for _ in range(self.settings.action_repeat):
             outcome = self.simulator.step(action if self._choices is None else action @ self._choices)
             reward += outcome.reward
             episode.steps += 1
-            episode.success, episode.final_success = episode.success or outcome.success, outcome.success
+            episode.success = episode.success or outcome.success
+            episode.final_success = outcome.success
             episode.life_lost |= outcome.life_lost and self.training and self.settings.life_terminal
             episode.terminated = outcome.terminated
             episode.done = outcome.terminated or outcome.truncated or episode.steps >= self.settings.episode_steps
@@ -88,16 +105,21 @@ class Env:
                 break
         episode.total_reward += reward
         if render:
-            self.view = View(np.concatenate([self.view.pixels[1:], self._damaged(self.frame())[None]]), self._extra())
+            pixels = np.concatenate([self.observation.pixels[1:], self._with_faults(self.frame())[None]])
+            self.observation = EnvObservation(pixels, self._extra())
         episode.reward = float(np.sign(reward)) if self.training and self.settings.clip_rewards else reward
         return episode.reward
 
     def restart_stack(self) -> None:
-        """After a lost life, the newest frame fills the stack."""
-        self.view = self.view._replace(pixels=np.stack([self.view.pixels[-1]] * self.settings.frame_stack))
+        """Fill the stack with the newest frame, as after a reset. This is done when a life is lost."""
+        pixels = np.stack([self.observation.pixels[-1]] * self.settings.frame_stack)
+        self.observation = self.observation._replace(pixels=pixels)
 
     def state(self) -> dict[str, Any]:
-        """The episode's seed and actions. Unlike a snapshot, they cannot miss a part of the simulator."""
+        """The episode's seed and actions, for a checkpoint.
+
+        Replaying them restores all of the simulator, whereas a snapshot of it could miss some hidden state.
+        """
         return {"seed": self.episode.seed, "actions": [action.tolist() for action in self.episode.actions]}
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -110,7 +132,7 @@ class Env:
                 self.restart_stack()
 
     def frame(self) -> Pixels:
-        """[views, channels, height, width], from cameras that all work."""
+        """Draw the present frame, [views, channels, height, width], without any camera fault."""
         size, channels = self.settings.size, 3 if self.settings.color == "rgb" else 1
         if self.settings.observation == "state":
             return np.zeros((0, channels, size, size), np.uint8)
@@ -122,13 +144,18 @@ class Env:
         return images[:, :channels]
 
     def renderer(self) -> str:
-        """What draws the images."""
+        """The name of what draws the images."""
         return self.simulator.renderer()
 
-    def _damaged(self, frame: Pixels) -> Pixels:
-        if self.blind or not (len(frame) and (self.fault or self.drop_view)):
+    def inputs(self) -> Inputs:
+        """Where the views and the proprioceptive vector come from, in words."""
+        return self.simulator.inputs()
+
+    def _with_faults(self, frame: Pixels) -> Pixels:
+        """Drop a random view with the chance `drop_view`, and then apply `fault`."""
+        if self.blind or len(frame) == 0 or not (self.fault or self.drop_view):
             return frame
-        rng = np.random.default_rng([self.episode.seed, self.episode.steps, 2])
+        rng = np.random.default_rng([self.episode.seed, self.episode.steps, _FAULT_STREAM])
         if rng.random() < self.drop_view:
             frame = Fault("missing", int(rng.integers(len(frame)))).apply(frame, frame, rng)
         return self.fault.apply(frame, self.first_frame, rng) if self.fault else frame
@@ -137,3 +164,15 @@ class Env:
         if self.settings.observation == "state":
             return self.simulator.true_state()
         return self.simulator.extra() if self.settings.extra else np.zeros(0, np.float32)
+
+
+def _check_actions(simulator: Simulator, settings: Settings) -> None:
+    """Refuse a learner that cannot make the simulator's actions. A discrete learner can drive a single actuator."""
+    if simulator.discrete == settings.discrete or (settings.discrete and simulator.action_dim == 1):
+        return
+    kind = "discrete" if simulator.discrete else "continuous"
+    able = [name for name in built_in("learners") if learner_card(name).actions == kind]
+    raise UserError(
+        f"learner: this environment's actions are {kind} and need the {' or '.join(able)} learner, "
+        f"not {settings.learner}. `viewrl list` shows each algorithm's learners."
+    )

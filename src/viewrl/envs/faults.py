@@ -1,4 +1,4 @@
-"""Cameras that fail."""
+"""Camera faults, for training with missing views and for measuring robustness."""
 
 from typing import NamedTuple
 
@@ -17,10 +17,12 @@ class Fault(NamedTuple):
     camera: int
 
     def apply(self, frame: Pixels, first: Pixels, rng: np.random.Generator) -> Pixels:
-        """To a frame with the views on its first axis. `first` is the episode's."""
+        """Return a copy of `frame`, [views, ...], with the fault in it. `first` is the episode's first frame."""
         frame, view = frame.copy(), frame[self.camera]
         if self.kind == "noisy":
             frame[self.camera] = (view + rng.normal(0, NOISE_LEVELS, view.shape)).round().clip(0, 255)
+        elif self.kind == "frozen":
+            frame[self.camera] = first[self.camera]
         else:
-            frame[self.camera] = first[self.camera] if self.kind == "frozen" else 0
+            frame[self.camera] = 0
         return frame

@@ -33,6 +33,7 @@ class Inputs(NamedTuple):
     views: list[str]  # where each view comes from
     extra: str = "the task's own"  # what the proprioceptive vector holds
     problem: str | None = None  # why this is probably not what the user wants, and the fix
+    unused: tuple[str, ...] = ()  # what the environment offers, and the agent is not given
 
 
 class Simulator(ABC):
@@ -63,7 +64,7 @@ class Simulator(ABC):
         """What the images show, for linear probes and for agents with `env.observation: state`."""
 
     def extra(self) -> Vector:
-        """What the agent is told besides the images."""
+        """The proprioceptive vector, which the agent gets besides the images."""
         return np.zeros(0, np.float32)
 
     def inputs(self) -> Inputs:
@@ -71,12 +72,12 @@ class Simulator(ABC):
         return Inputs([f"camera {number}" for number in range(1, self.views + 1)])
 
     def renderer(self) -> str:
-        """What draws the images, for the run's provenance."""
+        """The name of what draws the images, for the run's provenance."""
         return "numpy"
 
 
 def make_simulator(task: str, settings: EnvSettings, plugin: PluginSettings | None = None) -> Simulator:
-    """Import the task's suite, and only that one."""
+    """Build the simulator of a task. No other suite's packages are imported."""
     suite, _, name = task.partition("/")
     if plugin:
         plugin.trust()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from viewrl.envs.env import Env, Episode, View
+from viewrl.envs.env import Env, EnvObservation, Episode
 from viewrl.envs.simulator import Vector, make_simulator
 from viewrl.envs.workers import RemoteEnv
 from viewrl.runs.spec import RunSpec
@@ -23,7 +23,7 @@ class Purpose(IntEnum):
 
 
 def episode_seed(run_seed: int, purpose: Purpose, number: int) -> int:
-    """The seed of a run's `number`-th episode. Its lowest bit is the purpose, so the streams never meet."""
+    """The seed of a run's `number`-th episode. Its lowest bit is the purpose, so no seed serves both."""
     entropy = int(np.random.SeedSequence([run_seed, int(purpose), number]).generate_state(1)[0])
     return entropy & ~1 | purpose
 
@@ -36,26 +36,30 @@ def make_envs(run: RunSpec, count: int, *, training: bool = True) -> list[Env]:
     ]
 
 
-def stack_views(envs: Sequence[AnyEnv]) -> View:
-    """The environments' current views, along a new first axis."""
-    return View(np.stack([env.view.pixels for env in envs]), np.stack([env.view.extra for env in envs]))
+def stack_observations(envs: Sequence[AnyEnv]) -> EnvObservation:
+    """Copy the environments' current observations into one, along a new first axis."""
+    observations = [env.observation for env in envs]
+    return EnvObservation(np.stack([o.pixels for o in observations]), np.stack([o.extra for o in observations]))
+
+
+stack_views = stack_observations  # its old name
 
 
 class Stepped(NamedTuple):
-    """One real transition per environment. `after` is where it led, also if the episode ended there.
+    """One transition per environment. `after` is the observation that it led to, even if the episode ended there.
 
-    A lost life may count as `terminated` and `done`; `ended` has whole episodes only.
+    A lost life may count as `terminated` and `done`, but `ended` lists only the episodes that are really over.
     """
 
     reward: Vector
     terminated: NDArray[np.bool_]
     done: NDArray[np.bool_]
-    after: View
+    after: EnvObservation
     ended: list[Episode]
 
 
 class VectorEnv:
-    """The training environments. A reset is no step: it uses no action and none of the budget."""
+    """The training environments. A reset does not count as a step: it uses no action and none of the budget."""
 
     def __init__(self, envs: Sequence[AnyEnv], seed: int) -> None:
         self.envs, self.seed, self.started = envs, seed, 0
@@ -63,9 +67,14 @@ class VectorEnv:
             self._reset(env)
 
     @property
-    def view(self) -> View:
-        """What the next actions are chosen from."""
-        return stack_views(self.envs)
+    def observation(self) -> EnvObservation:
+        """The observations from which the next actions are chosen."""
+        return stack_observations(self.envs)
+
+    @property
+    def view(self) -> EnvObservation:
+        """The old name of `observation`."""
+        return self.observation
 
     def step(self, actions: Vector) -> Stepped:
         """Step every environment, and start a new episode in those that ended."""
@@ -76,7 +85,7 @@ class VectorEnv:
             reward=np.array([episode.reward for episode in episodes], np.float32),
             terminated=np.array([episode.terminated or episode.life_lost for episode in episodes]),
             done=np.array([episode.done or episode.life_lost for episode in episodes]),
-            after=self.view,
+            after=self.observation,
             ended=[episode for episode in episodes if episode.done],
         )
         for env, episode in zip(self.envs, episodes, strict=True):
@@ -87,7 +96,7 @@ class VectorEnv:
         return stepped
 
     def state(self) -> dict[str, Any]:
-        """All that `restore` needs."""
+        """Everything that `restore` needs, for a checkpoint."""
         return {"started": self.started, "envs": [env.state() for env in self.envs]}
 
     def restore(self, state: dict[str, Any]) -> None:

@@ -1,6 +1,6 @@
 """End the process when a simulator call hangs, so that a job fails instead of idling to its time limit.
 
-The kernel's timer does it, since a simulator that is stuck in C code lets no Python code run.
+The kernel's timer ends it, because no Python code can run while a simulator is stuck in C code.
 """
 
 import faulthandler
@@ -14,7 +14,7 @@ _limits: list[float] = []
 
 @contextmanager
 def watchdog(seconds: float) -> Iterator[None]:
-    """Within this block, a watched call that outlasts `seconds` prints where it stands and dies of SIGALRM."""
+    """Within this block, a `watched` call that outlasts `seconds` prints a traceback, and SIGALRM ends the process."""
     faulthandler.register(signal.SIGALRM, file=sys.__stderr__ or 2, chain=True)
     _limits.append(seconds)
     try:
@@ -25,7 +25,7 @@ def watchdog(seconds: float) -> Iterator[None]:
 
 
 def present_limit() -> float:
-    """For a worker's own `watchdog`. 0 is none."""
+    """The limit in force, in seconds, so that a worker can set the same. 0 means that there is none."""
     return _limits[-1] if _limits else 0.0
 
 

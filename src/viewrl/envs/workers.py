@@ -13,13 +13,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from viewrl.core.errors import UserError
-from viewrl.envs.env import Env, Episode, View
-from viewrl.envs.simulator import Pixels, Vector, make_simulator
+from viewrl.envs.env import Env, EnvObservation, Episode
+from viewrl.envs.simulator import Inputs, Pixels, Vector, make_simulator
 from viewrl.envs.watchdog import present_limit, watchdog
 from viewrl.runs.spec import RunSpec
 
 
 class _Reply(NamedTuple):
+    """A worker's answer to one call. The pixels do not travel with it; they are in shared memory."""
+
     result: Any
     episode: Episode  # without its actions
     extra: Vector
@@ -27,6 +29,7 @@ class _Reply(NamedTuple):
 
 
 def _shared(file: int, shape: tuple[int, ...], mode: Any) -> Pixels:
+    """Map the file descriptor `file` into memory as an array. An empty array cannot be mapped, and needs no sharing."""
     if 0 in shape:
         return np.zeros(shape, np.uint8)
     with open(file, "r+b", closefd=False) as opened:
@@ -34,11 +37,15 @@ def _shared(file: int, shape: tuple[int, ...], mode: Any) -> Pixels:
 
 
 class RemoteEnv:
-    """Stands in for an `Env`. A call that changes it returns at once; reading anything waits for all earlier calls."""
+    """Stands in for an `Env` that lives in a worker, and has the same methods.
+
+    A call that changes the environment returns at once. Reading anything waits for all earlier calls to the worker.
+    """
 
     def __init__(self, worker: "Worker", *, training: bool) -> None:
         self.worker, self.training = worker, training
-        self.file = tempfile.TemporaryFile()  # noqa: SIM115  it has no name, so no kill can leave it behind
+        # The shared memory is a file without a name, so a killed process cannot leave it behind.
+        self.file = tempfile.TemporaryFile()  # noqa: SIM115
         self.reply: _Reply
         self._pixels: Pixels | None = None
 
@@ -47,7 +54,7 @@ class RemoteEnv:
         self.worker.send(self, "reset", seed, number)
 
     def step(self, action: Vector) -> None:
-        """The reward is `episode.reward`."""
+        """Unlike `Env.step`, this returns nothing. Read the reward from `episode.reward`."""
         self.worker.send(self, "step", action)
 
     def restart_stack(self) -> None:
@@ -66,6 +73,10 @@ class RemoteEnv:
         """See `Env`."""
         return str(self._ask("renderer"))
 
+    def inputs(self) -> Inputs:
+        """See `Env`."""
+        return Inputs(*self._ask("inputs"))
+
     @property
     def action_dim(self) -> int:
         """See `Env`."""
@@ -78,17 +89,22 @@ class RemoteEnv:
 
     @property
     def episode(self) -> Episode:
-        """Without its actions."""
+        """The episode so far. Its list of actions stays in the worker, and is empty here."""
         self.worker.wait()
         return self.reply.episode
 
     @property
-    def view(self) -> View:
-        """The next call overwrites its pixels."""
+    def observation(self) -> EnvObservation:
+        """The present observation. Its pixels are in shared memory, and the next call overwrites them."""
         self.worker.wait()
         if self._pixels is None:
             self._pixels = _shared(self.file.fileno(), self.reply.shape, "r+")
-        return View(self._pixels, self.reply.extra)
+        return EnvObservation(self._pixels, self.reply.extra)
+
+    @property
+    def view(self) -> EnvObservation:
+        """The old name of `observation`."""
+        return self.observation
 
     def _ask(self, method: str, *arguments: Any) -> Any:
         self.worker.send(self, method, *arguments)
@@ -103,28 +119,38 @@ class Worker:
         self._waiting: list[RemoteEnv] = []
 
     def start(self, run: RunSpec, envs: Sequence[RemoteEnv]) -> None:
-        """Without waiting for it."""
-        self._envs, files = envs, {env.file.fileno(): env.training for env in envs}
+        """Start the process, without waiting until it has built its environments."""
+        self._envs = envs
+        files = {env.file.fileno(): env.training for env in envs}  # a file descriptor identifies its environment
+        # `-P` keeps the working directory off the import path, and `-s` the user's own packages.
+        python = [sys.executable, "-s", "-P"] if sys.flags.no_user_site else [sys.executable, "-P"]
         self._pipe, theirs = Pipe()
         with theirs:
-            command = [sys.executable, *["-s"] * sys.flags.no_user_site, "-Pm", __name__, str(theirs.fileno())]
+            command = [*python, "-m", __name__, str(theirs.fileno())]
             self._process = subprocess.Popen(command, pass_fds=[theirs.fileno(), *files])
         self._pipe.send((run, files, present_limit()))
+
+    @property
+    def pid(self) -> int:
+        """The process's id."""
+        return self._process.pid
 
     def send(self, env: RemoteEnv, method: str, *arguments: Any) -> None:
         """Queue a call."""
         self._waiting.append(env)
-        with suppress(ConnectionError):  # `wait` tells why
+        with suppress(ConnectionError):  # the worker has ended, and `wait` will report the cause
             self._pipe.send((env.file.fileno(), method, arguments))
 
     def wait(self) -> None:
-        """For every call so far."""
+        """Wait for the answers to all queued calls."""
         while self._waiting:
             try:
                 reply = self._pipe.recv()
             except (EOFError, ConnectionError):
-                hung = (code := self._process.wait()) == -signal.SIGALRM
-                raise RuntimeError("a simulator call hung" if hung else f"a worker ended with status {code}") from None
+                status = self._process.wait()
+                if status == -signal.SIGALRM:  # from the watchdog
+                    raise RuntimeError("a simulator call hung") from None
+                raise RuntimeError(f"a worker ended with status {status}") from None
             if isinstance(reply, UserError):
                 raise reply
             self._waiting.pop(0).reply = _Reply(*reply)
@@ -139,7 +165,7 @@ class Worker:
 
 
 def start_workers(run: RunSpec, count: int, training: Sequence[bool]) -> tuple[list[Worker], list[RemoteEnv]]:
-    """An environment for each entry of `training`, dealt out to at most `count` workers in turn."""
+    """Make an environment for each entry of `training`, and deal them out in turn to at most `count` workers."""
     workers = [Worker() for _ in range(min(count, len(training)))]
     envs = [RemoteEnv(workers[index % len(workers)], training=flag) for index, flag in enumerate(training)]
     for index, worker in enumerate(workers):
@@ -148,21 +174,25 @@ def start_workers(run: RunSpec, count: int, training: Sequence[bool]) -> tuple[l
 
 
 def _serve(pipe: Connection) -> None:
+    """The worker's side: build the environments, and then answer calls until the pipe closes."""
     run, files, limit = pipe.recv()
-    s, frames = run.settings, {}
+    s = run.settings
+    shared: dict[int, Pixels] = {}
     envs = {file: Env(make_simulator(run.task, s.env, s.plugin), s, training=flag) for file, flag in files.items()}
     with watchdog(limit):
         while True:
             file, method, arguments = pipe.recv()
-            result = getattr(env := envs[file], method)(*arguments)
-            if file not in frames:
-                frames[file] = _shared(file, env.view.pixels.shape, "w+")
-            frames[file][:] = env.view.pixels
-            pipe.send((result, replace(env.episode, actions=[]), env.view.extra, env.view.pixels.shape))
+            env = envs[file]
+            result = getattr(env, method)(*arguments)
+            pixels, extra = env.observation
+            if file not in shared:
+                shared[file] = _shared(file, pixels.shape, "w+")
+            shared[file][:] = pixels
+            pipe.send((result, replace(env.episode, actions=[]), extra, pixels.shape))
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the trainer answers it
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the trainer handles Ctrl-C, and then closes the pipe
     connection = Connection(int(sys.argv[1]))
     with suppress(EOFError, ConnectionError):
         try:

@@ -5,28 +5,28 @@ import torch
 from torch import Tensor
 
 from viewrl.data.batch import Observation, Spaces, Step
-from viewrl.envs.env import View
+from viewrl.envs.env import EnvObservation
 from viewrl.envs.simulator import Vector
 from viewrl.envs.vector import AnyEnv, Stepped
 
 
 class DivergedError(Exception):
-    """The numbers have stopped being finite. That is a result of the run, so it is not tried again."""
+    """Training has produced NaN or infinity. That counts as the run's result, so the run is not retried."""
 
 
 def spaces_of(env: AnyEnv, device: torch.device) -> Spaces:
-    """Resets `env`. The background is the same frame in every run of a task."""
+    """Reset `env` and read the shapes that an agent needs. The background is the same frame in every run of a task."""
     env.reset(seed=0, number=0)
-    return Spaces(torch.tensor(env.first_frame.copy(), device=device), len(env.view.extra), env.action_dim)
+    return Spaces(torch.tensor(env.first_frame.copy(), device=device), len(env.observation.extra), env.action_dim)
 
 
-def to_observation(view: View, device: torch.device) -> Observation:
-    """Frames stay uint8."""
-    return Observation(torch.as_tensor(view.pixels, device=device), torch.as_tensor(view.extra, device=device))
+def to_observation(arrays: EnvObservation, device: torch.device) -> Observation:
+    """Move an observation to the device. The pixels stay uint8."""
+    return Observation(torch.as_tensor(arrays.pixels, device=device), torch.as_tensor(arrays.extra, device=device))
 
 
-def to_step(action: Tensor, stepped: Stepped, upcoming: View) -> Step:
-    """Frames cross to the device twice only when an episode ended."""
+def to_step(action: Tensor, stepped: Stepped, upcoming: EnvObservation) -> Step:
+    """Move a step to the device of `action`. `upcoming` is moved only if an episode ended; else it equals `after`."""
     device, ended = action.device, np.flatnonzero(stepped.done).tolist()
     after = to_observation(stepped.after, device)
     reward, terminated, done = (torch.as_tensor(array, device=device) for array in stepped[:3])
@@ -34,7 +34,7 @@ def to_step(action: Tensor, stepped: Stepped, upcoming: View) -> Step:
 
 
 def to_actions(action: Tensor) -> Vector:
-    """A simulator never gets a NaN."""
+    """Bring actions to the host, and raise `DivergedError` instead of giving a simulator NaN or infinity."""
     actions = action.cpu().numpy()
     if not np.isfinite(actions).all():
         raise DivergedError("the policy's action is not finite")

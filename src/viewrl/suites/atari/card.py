@@ -1,6 +1,6 @@
 """The card of the `atari` suite. Its tasks and protocol are in config/suites/atari.yaml."""
 
-from viewrl.core.cards import SimulatorCost, SuiteCard
+from viewrl.core.cards import SimulatorCost, SuiteCard, TaskSpelling
 
 
 class AtariCard(SuiteCard):
@@ -13,6 +13,11 @@ class AtariCard(SuiteCard):
     cameras = "fixed"
     opengl = False
     packages = {"ale_py": "ale-py"}
+    spelling = TaskSpelling(
+        prefix=r"ale|atari(57|100k|200m)",
+        suffix=r"(noframeskip|deterministic)?v\d+|noframeskip",
+        aliases={"montezumasrevenge": "montezumarevenge", "upanddown": "upndown"},
+    )
     cost = SimulatorCost(
         base_mb=400, env_mb=3, step_seconds=0.0002, view_seconds={"stock": 0.0002, "fast": 0.0002}, typical_episode=4000
     )

@@ -12,7 +12,10 @@ MOST_NO_OPS = 30
 
 
 def resized(screen: Pixels, size: int, *, area: bool) -> Pixels:
-    """By bilinear sampling, as the benchmark's agents do, or by averaging, which loses no small sprite."""
+    """Shrink a screen by bilinear sampling, as the benchmark's agents do.
+
+    With `area` the pixels are averaged instead, so that a small sprite cannot vanish from a small image.
+    """
     image = Image.fromarray(screen)
     if area:
         return np.asarray(image.resize((size, size), Image.Resampling.BOX))
@@ -21,7 +24,7 @@ def resized(screen: Pixels, size: int, *, area: bool) -> Pixels:
 
 
 class Atari(Simulator):
-    """A step is one frame. An image is the maximum of the last two, since sprites flicker."""
+    """One game. A step is one frame, and an image is the pixel-wise maximum of the last two, as sprites flicker."""
 
     views = 1
     discrete = True

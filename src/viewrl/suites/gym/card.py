@@ -1,8 +1,12 @@
 """The card of the `gym` suite. Its tasks and protocol are in config/suites/gym.yaml."""
 
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
-from viewrl.core.cards import SimulatorCost, SuiteCard
+from viewrl.core.cards import Conflict, SimulatorCost, SuiteCard, TaskSpelling
+from viewrl.core.errors import suggest
+from viewrl.core.settings import Settings
 
 
 class GymCard(SuiteCard):
@@ -15,8 +19,29 @@ class GymCard(SuiteCard):
     cameras = "fixed"
     opengl = True
     packages = {"gymnasium": "gymnasium"}
+    spelling = TaskSpelling(prefix="gymnasium")
     cost = SimulatorCost(base_mb=550, env_mb=2, step_seconds=0.0002, view_seconds={"stock": 0.02, "fast": 0.001})
-    exclusive_settings = ("plugin.environment",)
+    exclusive_settings = ("plugin.environment", "env.views", "env.view_ranges", "env.proprioception")
+
+    def conflicts(self, settings: Settings) -> Iterator[Conflict]:
+        env = settings.env
+        for setting, keys in {"env.views": env.views, "env.proprioception": env.proprioception}.items():
+            for key, count in Counter(keys).items():
+                if count > 1:
+                    yield Conflict(setting, f"'{key}' is listed {count} times. Keep one.")
+        for key in env.view_ranges:
+            if key not in env.views:
+                advice = suggest(key, env.views) if env.views else "List it there."
+                yield Conflict("env.view_ranges env.views", f"'{key}' has a range, but is not in env.views. {advice}")
+        if env.proprioception and not env.extra:
+            yield Conflict(
+                "env.proprioception env.extra",
+                "with env.extra false, the agent would not get env.proprioception. Remove one of the two.",
+            )
+
+    def views(self, settings: Settings) -> int:
+        """A `render()` that returns several images is counted as one, since only the running environment can tell."""
+        return len(settings.env.views) or 1
 
     def make(self, task: str, settings: Any, plugin: Any) -> Any:
         return self.load()(task, settings, plugin)

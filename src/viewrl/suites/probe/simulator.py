@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from viewrl.core.env_settings import EnvSettings
 from viewrl.envs.simulator import Outcome, Pixels, Simulator, Vector
 
-_NOISE = 48  # the ground's brightest level; it is drawn anew for every frame and says nothing
+_NOISE = 48  # the ground's brightest level; the ground is fresh noise in every frame
 
 
 class Probe(Simulator):
@@ -25,15 +25,15 @@ class Probe(Simulator):
 
     @abstractmethod
     def _start(self, rng: np.random.Generator) -> list[float]:
-        """The first state."""
+        """Draw the positions with which an episode starts."""
 
     @abstractmethod
     def _advance(self, action: float) -> Outcome:
-        """Change `self.positions`."""
+        """Apply the action to `self.positions`, and return the step's outcome."""
 
     @abstractmethod
     def optimal_value(self, discount: float) -> float:
-        """Of the present state. With a discount of 1, the best return that is left in the episode."""
+        """The present state's optimal value. With a discount of 1, it is the best return left in the episode."""
 
     def reset(self, seed: int, number: int | None = None) -> None:
         self.seed, self.steps = seed, 0
@@ -56,6 +56,7 @@ class Probe(Simulator):
             images[1:, :, :, channel] += bar[:, None]
 
     def _profile(self, position: float, width: float = 0.25) -> NDArray[np.float64]:
+        """The brightness along one side of the image: 1 at `position`, falling linearly to 0 at `width` from it."""
         return np.clip(1 - np.abs(np.linspace(-1.25, 1.25, self.size) - position) / width, 0, 1)
 
     def true_state(self) -> Vector:
@@ -90,7 +91,7 @@ class Forever(Probe):
 
 
 class Reach(Probe):
-    """Move the red bar, by up to 0.5 a step, onto the green one. A step pays 1 less the gap, or 0."""
+    """Move the red bar, by up to 0.5 a step, onto the green one. A step pays max(0, 1 - gap)."""
 
     SPEED = 0.5
     SLOPE = 1.0  # reward lost per unit of gap
@@ -114,7 +115,7 @@ class Reach(Probe):
 
 
 class Climb(Reach):
-    """The goal is always at the right edge, so no two states are worth the same, as mirror images are in `Reach`."""
+    """Like `Reach`, but the goal is always at the right edge, so every state has a value of its own."""
 
     SPEED = 0.125
     SLOPE = 0.5
@@ -126,8 +127,8 @@ class Climb(Reach):
 class Aim(Probe):
     """A dot rests at (x, y, 0), seen in parallel projection by each camera. A step pays 1 - |action - (x + y) / 2|.
 
-    A camera that looks along y shows x alone. Whatever an agent makes of it, y / 2 stays uniform on an interval of
-    length 1, so it misses by 1/4 or more on average and earns at most 3/4 of the optimum.
+    A camera that looks along y shows only x. To an agent with that one view, y / 2 is uniform on an interval of
+    length 1, so the agent misses by 1/4 or more on average and earns at most 3/4 of the optimum.
     """
 
     def __init__(self, settings: EnvSettings) -> None:
@@ -152,8 +153,9 @@ class Aim(Probe):
 class Intercept(Probe):
     """A red bar drifts left or right, in one view. The second action sets a paddle, and the third step pays for it.
 
-    The pay is 1 with the paddle at 3/4 or more on the side that the bar moves to, and falls linearly to 0 on the
-    other. At the second action the bar's place is independent of its direction, so one frame earns 1/2.
+    The reward is 1 with the paddle at 3/4 or more on the side that the bar moves to, and falls linearly to 0 on the
+    other. At the second action the bar's position is independent of its direction, so an agent that sees only one
+    frame earns 1/2.
     """
 
     views = 1

@@ -1,6 +1,6 @@
 """The card of the `pybullet` suite. Its tasks and protocol are in config/suites/pybullet.yaml."""
 
-from viewrl.core.cards import SimulatorCost, SuiteCard
+from viewrl.core.cards import SimulatorCost, SuiteCard, TaskSpelling
 
 
 class PyBulletCard(SuiteCard):
@@ -13,5 +13,6 @@ class PyBulletCard(SuiteCard):
     cameras = "required"
     opengl = False
     packages = {"pybullet": "pybullet"}
+    spelling = TaskSpelling(prefix="bullet", suffix=r"(py)?bullet(env)?(v\d+)?", common_words=True)
     cost = SimulatorCost(base_mb=420, env_mb=25, step_seconds=0.0003, view_seconds={"stock": 0.0086, "fast": 0.0022})
     gpu_workers = 16  # one per environment, since drawing takes most of a run's time

@@ -18,7 +18,7 @@ from viewrl.envs.simulator import Outcome, Pixels, Simulator, Vector
 
 
 def _import_quietly(name: str) -> ModuleType:
-    """PyBullet prints its build date on standard error."""
+    """Import a module with standard error switched off, since PyBullet prints its build date there."""
     saved, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
     try:
         os.dup2(nowhere, 2)
@@ -45,7 +45,10 @@ _COLORS = {
 def ant_reward(
     before: NDArray[Any], after: NDArray[Any], action: Vector, angles: NDArray[Any], speeds: NDArray[Any]
 ) -> float:
-    """`before` and `after` are the torso's positions, and `angles` run from -1 to 1 between each joint's limits."""
+    """The reward of PyBullet's AntBulletEnv.
+
+    `before` and `after` are the torso's positions, and `angles` run from -1 to 1 between each joint's limits.
+    """
     alive = 1 if after[2] > _FALLEN_HEIGHT else -1
     progress = (np.linalg.norm(_GOAL - before[:2]) - np.linalg.norm(_GOAL - after[:2])) / STEP_SECONDS
     effort = 2 * np.abs(action * 0.1 * speeds).mean() + 0.1 * np.square(action).mean()
@@ -64,14 +67,14 @@ class _Client:
 
 
 class Stage:
-    """A second ant, which takes the first one's pose above the origin and is drawn there.
+    """A copy of the ant that is used only for drawing. It takes the simulated ant's pose, but stays above the origin.
 
-    That makes the cameras follow, and it keeps the shadow, which this renderer casts near the origin only.
+    So the fixed cameras follow the ant, and it keeps its shadow, which TinyRenderer casts only near the origin.
     """
 
     def __init__(self, name: str, settings: EnvSettings) -> None:
         self.client, self.settings, self.shadow = _Client(), settings, settings.rendering == "stock"
-        if self.shadow:  # it needs a floor to fall on; the background is white too
+        if self.shadow:  # the shadow needs a floor to fall on; without one, the white background serves as the floor
             shape = self.client.createVisualShape(bullet.GEOM_BOX, halfExtents=[1.7, 1.7, 0.01], rgbaColor=[1, 1, 1, 1])
             self.client.createMultiBody(0, -1, shape, [0, 0, -0.01])
         (self.body,), colors = self.client.loadMJCF(_MODEL), _COLORS[name]
@@ -112,7 +115,7 @@ class Ant(Simulator):
         self.views, self.client, self.stage = len(settings.cameras), _Client(), Stage(name, settings)
 
     def reset(self, seed: int, number: int | None = None) -> None:
-        self._build()  # a restored world would keep contacts from its past
+        self._build()  # anew, because a restored world would keep contacts from earlier episodes
         for joint, angle in zip(self.joints, np.random.default_rng(seed).uniform(-0.1, 0.1, 8), strict=True):
             self.client.resetJointState(self.body, joint, angle, 0)
         self.client.stepSimulation()
@@ -132,14 +135,12 @@ class Ant(Simulator):
 
     def true_state(self) -> Vector:
         angles, speeds = self._joint_states()
-        orientation, motion = (
-            self.client.getBasePositionAndOrientation(self.body)[1],
-            self.client.getBaseVelocity(self.body),
-        )
+        orientation = self.client.getBasePositionAndOrientation(self.body)[1]
+        motion = self.client.getBaseVelocity(self.body)  # linear, then angular
         return np.concatenate([self.torso[2:], orientation, angles, *motion, 0.1 * speeds], dtype=np.float32)
 
     def extra(self) -> Vector:
-        """The torso's (cbrt(x) - 1, y), a step ago and now: the plain floor does not show it."""
+        """The torso's (cbrt(x) - 1, y) one step ago and now. The images cannot show it, since the floor is plain."""
         return np.array([v for x, y, _ in (self._torso_before, self.torso) for v in (np.cbrt(x) - 1, y)], np.float32)
 
     def renderer(self) -> str:
@@ -163,6 +164,7 @@ class Ant(Simulator):
         client.setJointMotorControlArray(self.body, self.joints, bullet.VELOCITY_CONTROL, forces=[0] * 8)  # motors off
 
     def _joint_states(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The joints' angles, scaled to [-1, 1] between their limits, and their speeds."""
         angles, speeds = np.array([state[:2] for state in self.client.getJointStates(self.body, self.joints)]).T
         low, high = self._limits
         return (2 * angles - low - high) / (high - low), speeds
