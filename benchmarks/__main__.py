@@ -5,7 +5,7 @@ import importlib
 
 from benchmarks.harness import HEADER, hardware
 
-PARTS = ("rendering", "peers", "agreement", "updates", "pipeline", "gpu")
+PARTS = ("rendering", "peers", "agreement", "updates", "pipeline", "scheduler", "gpu")
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """Stand-ins for SLURM's commands, on which training jobs end at once. The scheduler's benchmark and tests use them.
 
-Nothing is trained: `sbatch` writes the files that the job would have left. Analysis jobs stay in the queue.
+Nothing is trained: `sbatch` writes the files that the job would have left. Inspect jobs succeed, and others fail.
 """
 
 import fcntl
@@ -48,7 +48,7 @@ def _sbatch(folder: Path, state: dict[str, Any]) -> str:
     line, number = " ".join(sys.argv[1:]), str(state["submitted"])
     with (folder / "submissions").open("a") as file:
         print(line, file=file)
-    state["queue"][number] = "COMPLETED" if "rule_inspect" in line else "PENDING"
+    state["queue"][number] = "COMPLETED" if "rule_inspect" in line else "FAILED"
     if found := re.search(r"train:job=\W*([\w.+-]+)", line):
         fate = state["fates"].pop(0) if state["fates"] else "COMPLETED ends"
         state["queue"][number], effect = fate.split(" ")
@@ -63,11 +63,9 @@ def _sbatch(folder: Path, state: dict[str, Any]) -> str:
 
 
 def _squeue(state: dict[str, Any]) -> str:
-    """A job that has ended leaves the queue at the first look, and is listed for a while longer."""
-    ended = {number: status for number, status in state["queue"].items() if status != "PENDING"}
-    state["queue"] = {number: status for number, status in state["queue"].items() if number not in ended}
-    state["ended"] = dict(list((state.get("ended", {}) | ended).items())[-300:])
-    return "\n".join(f"{number}|{status}" for number, status in (state["ended"] | state["queue"]).items() if status)
+    """A job leaves the queue at the first look, and is listed for a while longer."""
+    state["ended"], state["queue"] = dict(list((state.get("ended", {}) | state["queue"]).items())[-300:]), {}
+    return "\n".join(f"{number}|{status}" for number, status in state["ended"].items() if status)
 
 
 def _main() -> None:

@@ -43,6 +43,26 @@ def test_plan_lists_runs_with_their_cost(capsys):
     assert vcd["memory_mb"] > 62_500 * 3 * 100 * 100 / 1e6  # the frames alone
 
 
+def test_plan_fits_a_screen_unless_detail_is_asked_for(capsys):
+    main(["plan", "mfsc", "--scale", "paper"])
+    brief = capsys.readouterr().out.splitlines()
+    main(["plan", "mfsc", "--scale", "paper", "--detail"])
+    detailed = capsys.readouterr().out.splitlines()
+    assert len(brief) < 15 < 40 < len(detailed)
+    assert brief[1].split()[:3] == ["mfsc-fig2", "144", "144"]
+    assert brief[-1] == detailed[-1]
+
+
+def test_plan_costs_software_rendering_where_opengl_draws(capsys):
+    def hours(*options):
+        main(["plan", "canary", "--scale", "paper", "--json", *options])
+        return {run["task"]: run["gpu_hours"] for run in json.loads(capsys.readouterr().out)["runs"]}
+
+    plain, software = hours(), hours("--software-rendering")
+    assert software["dmc/cartpole-swingup"] > 1.5 * plain["dmc/cartpole-swingup"]
+    assert software["atari/hero"] == plain["atari/hero"]
+
+
 def test_planning_and_listing_load_neither_torch_nor_a_simulator(tmp_path):
     code = (
         "import sys; from viewrl.cli import main; import viewrl.workflow.plan\n"

@@ -61,6 +61,35 @@ def test_an_old_marker_never_stands_in_for_training(tmp_path):
     assert plan.next_leg(job) is None
 
 
+def test_every_first_seed_comes_before_any_second_and_the_longest_first(tmp_path):
+    plan = plan_of(tmp_path, 1, scale="paper", experiments="quickstart,vcd-table3,learning-cartpole")
+    jobs = sorted(job_names(plan), key=plan.priority, reverse=True)
+    runs = [plan.study.runs[job.rpartition(".")[2]] for job in jobs]
+    keys = [(plan.study.seed_ranks[run.id], -plan.hours(run)) for run in runs]
+    assert keys == sorted(keys)
+    first = {run.id for run in runs[: sum(rank == 0 for rank, _ in keys)]}
+    for experiment in plan.study.experiments.values():
+        arms = {(member.label, member.run.task) for member in experiment.members}
+        assert {(member.label, member.run.task) for member in experiment.members if member.run.id in first} == arms
+
+
+@pytest.mark.parametrize(
+    ("cluster_gpus", "device", "expected"),
+    [(1, "auto", "cuda"), (0, "auto", "cpu"), (0, "cuda", "cuda"), (1, "cpu", "cpu")],
+)
+def test_a_cluster_job_is_told_its_device(cluster_gpus, device, expected, tmp_path):
+    plan = plan_of(tmp_path, cluster_gpus, device=device)
+    assert (plan.options()["device"], plan.on_gpu) == (expected, expected == "cuda")
+    assert ("viewrl-cuda" in plan.container.image) == (bool(cluster_gpus) or device == "cuda")
+
+
+def test_an_inspect_job_has_memory_for_cuda_and_more_on_a_retry(tmp_path):
+    on_cpu, on_gpu = (Products(plan_of(tmp_path, gpus)) for gpus in (0, 1))
+    job = next(iter(on_cpu.study.runs))
+    assert on_gpu.inspect_memory_mb(job) == on_cpu.inspect_memory_mb(job) + 4000
+    assert on_gpu.inspect_memory_mb(job, 2) == pytest.approx(1.5 * on_gpu.inspect_memory_mb(job), abs=1)
+
+
 def test_a_job_leaves_time_to_start_and_to_save():
     assert [working_seconds(minutes) for minutes in (1, 30, 1440)] == [25, 27 * 60, 1430 * 60]
 

@@ -12,6 +12,9 @@ from viewrl.core.places import SNAKEFILE
 
 
 include: SNAKEFILE
+
+
+workflow.default_target = "all"
 """
 # The files that a user edits. Algorithms, suites, experiments and the image recipe are read from viewrl itself,
 # unless the study has a file of the same name.
