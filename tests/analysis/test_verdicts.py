@@ -134,3 +134,16 @@ def test_a_verdict_comes_with_its_effect_and_a_value_is_judged_at_paper_scale_on
     row = verdict("test: higher, against: SAC", scale="laptop")
     assert (row["effect"], row["low"], row["runs"]) == (pytest.approx(0.3), pytest.approx(0.2777, abs=1e-4), "4 vs 4")
     assert verdict("test: value, value: 0.8, margin: 0.05", scale="laptop")["verdict"] == "not run"
+
+
+def test_a_few_runs_on_one_side_of_a_threshold_decide_little():
+    """Three runs of three pass the threshold 73% of the time if the true share is 0.9."""
+    about = claim(test="value", against=[], statistic="share", threshold=0.5, value=0.75, margin=0.2)
+    assert not contradicts(about, effect(about, [np.ones(3)]))
+    assert contradicts(about, effect(about, [np.ones(100)] * 2))
+
+
+def test_rounding_error_is_no_effect():
+    a, b = [np.full(3, 0.1)], [np.full(4, 0.1)]
+    assert a[0].mean() > b[0].mean()
+    assert not supports(claim(), effect(claim(), a, b))

@@ -221,9 +221,17 @@ def _refuse_identical_arms(members: Sequence[Member], path: Path, overrides: Seq
         if first == label:
             continue
         problem = f"{path}: algorithms: '{first}' and '{label}' resolve to the same runs"
-        overridden = {key for member in (*arms[first], *own) for key in member.overridden}
-        defining = {key for member in (*arms[first], *own) for key in member.own_keys}
-        for key in sorted(overridden & defining or overridden):
+        both = [*arms[first], *own]
+        if key := _overridden_difference(both):
             source = next(layer.source for layer in reversed(overrides) if key in layer.values)
             raise UserError(f"{problem}, as {source} sets {key} for both. Remove that setting, or one of the arms.")
         raise UserError(f"{problem}. Change or remove one, or add allow_identical_arms: true.")
+
+
+def _overridden_difference(members: Sequence[Member]) -> str | None:
+    """A setting that told these runs apart until the command line replaced it."""
+    for member in members:
+        for key in member.overridden:
+            if any(key in other.own_keys or key not in other.overridden for other in members):
+                return key
+    return None
