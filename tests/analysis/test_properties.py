@@ -15,7 +15,7 @@ from viewrl.analysis.stats.comparisons import gains, improvements
 
 from support import catalog, slow
 
-STUDIES = [*range(3), *map(slow, range(3, 40))]
+STUDIES = [*range(2, 5), *map(slow, range(5, 40))]
 TASKS = ["dmc/reacher-easy", "dmc/finger-spin", "dmc/cheetah-run", "atari/pong", "atari/boxing"]
 ENTRIES = [
     {"name": "vcd", "label": "007"},

@@ -161,14 +161,13 @@ def _absent(claim: Claim, comparison: _Comparison, evidence: Evidence) -> _Findi
     unscored = [task for task in evidence.unscored_tasks(comparison.benchmark.suite) if task in tasks]
     if unscored and not claim.metric:
         return _Finding("not run", f"no reference scores normalise {', '.join(unscored)}; give the claim a metric")
+    notes, failed = [], False
     for arm in comparison.arms:
         if lacking := sorted(set(tasks) - set(arm.done["task"])):
             where = lacking[0] if len(lacking) == 1 else f"{len(lacking)} tasks"
-            why = arm.left_out or "none is planned"
-            return _Finding(
-                "inconclusive" if arm.has_failed_runs else "not run", f"{arm.label} has no score on {where} ({why})"
-            )
-    return None
+            notes.append(f"{arm.label} has no score on {where} ({arm.left_out or 'none is planned'})")
+            failed = failed or arm.has_failed_runs
+    return _Finding("inconclusive" if failed else "not run", "; ".join(notes)) if notes else None
 
 
 def _row(claim: Claim, comparison: _Comparison, finding: _Finding, evidence: Evidence) -> dict[str, Any]:
