@@ -112,6 +112,7 @@ def test_a_users_own_camera_may_be_blank_unless_all_are():
     frame = torch.arange(2 * 12).view(2, 2, 2, 3).numpy()
     frame[1] = 0
     check_frames("gymnasium", frame)
+    check_frames("ALE", 0 * frame)
     with pytest.raises(UserError, match="blank frame for camera 2"):
         check_frames("llvmpipe", frame)
     with pytest.raises(UserError, match="blank in every view"):
@@ -135,3 +136,11 @@ def test_a_p100_trains_without_compilation(monkeypatch):
     assert set_up(spec("sac").settings, torch.device("cuda"), Options()).compile_mode is None
     assert "V100 or newer" in compile_problem(torch.device("cuda"))
     set_up(spec("sac").settings, CPU, Options())  # which puts torch's switches back
+
+
+@pytest.mark.parametrize(("cores", "expected"), [(1, 4), (6, 6), (64, 16)])
+def test_ant_gets_more_workers_as_far_as_there_are_cores(monkeypatch, cores, expected):
+    monkeypatch.setattr(execution, "_usable_cores", lambda: cores)
+    ant = spec("ppo", "pybullet/ant", "env.parallel=32").settings
+    assert set_up(ant, torch.device("cuda"), Options(compile="off"), "pybullet").workers == expected
+    assert set_up(ant, CPU, Options(), "pybullet").workers == 0

@@ -2,11 +2,12 @@
 
 from typing import Literal
 
+from viewrl.core.registry import suite_card
 from viewrl.core.schema import Count, Model, Natural, Positive, Weight
 from viewrl.core.settings import Settings
 
 Switch = Literal["auto", "on", "off"]
-GPU_WORKERS = 4
+GPU_WORKERS = 4  # unless the suite's card says otherwise
 
 
 class Options(Model):
@@ -29,6 +30,8 @@ class Options(Model):
     wait: bool = False  # for another process that holds the folder, instead of refusing
 
 
-def default_workers(settings: Settings, *, gpu: bool) -> int:
+def default_workers(settings: Settings, *, gpu: bool, suite: str | None = None) -> int:
     """How many processes step the environments. A run on a CPU, or with one environment, steps them itself."""
-    return min(settings.env.parallel, GPU_WORKERS) if gpu and settings.env.parallel > 1 else 0
+    if not gpu or settings.env.parallel == 1:
+        return 0
+    return min(settings.env.parallel, suite_card(suite, settings.plugin).gpu_workers if suite else GPU_WORKERS)

@@ -94,6 +94,8 @@ def check_renderer(name: str | None) -> None:
 
 def check_frames(renderer: str, frame: Pixels) -> None:
     """Refuse a blank frame, since a headless renderer can fail without an error."""
+    if renderer == "ALE":  # which uses no OpenGL, and some games begin on a black screen
+        return
     blank = [number for number, view in enumerate(frame, 1) if view.min() == view.max()]
     if renderer == "gymnasium":
         # A user's own camera may rightly see nothing at first, as a wrist camera that faces a wall does.

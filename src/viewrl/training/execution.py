@@ -12,10 +12,9 @@ from pathlib import Path
 import torch
 
 from viewrl.core.errors import UserError
-from viewrl.core.plugins import PLUGIN_SLOTS
 from viewrl.core.settings import Settings
 from viewrl.envs.egl_devices import render_in_software
-from viewrl.runs.options import Options, default_workers
+from viewrl.runs.options import GPU_WORKERS, Options, default_workers
 from viewrl.training.compile_cache import share_compiled_kernels
 
 _REPLAY_SHARE = 0.5  # of a run's part of the GPU's memory
@@ -34,7 +33,7 @@ class Execution:
     replay_bytes: float = float("inf")  # that the device can hold
 
 
-def set_up(settings: Settings, device: torch.device, options: Options) -> Execution:
+def set_up(settings: Settings, device: torch.device, options: Options, suite: str | None = None) -> Execution:
     """Set torch's and MuJoCo's process-wide switches. Call this before making a simulator or a network."""
     gpu = device.type == "cuda"
     _set_numerics(tf32=gpu and settings.precision != "fp32", deterministic=options.deterministic)
@@ -43,12 +42,18 @@ def set_up(settings: Settings, device: torch.device, options: Options) -> Execut
     compiling = _should_compile(settings, device, options)
     if compiling and options.compile_cache:
         share_compiled_kernels(Path(options.compile_cache), settings, device)
-    workers = default_workers(settings, gpu=gpu) if options.workers is None else options.workers
+    workers = options.workers
+    if workers is None:
+        workers = min(default_workers(settings, gpu=gpu, suite=suite), max(GPU_WORKERS, _usable_cores()))
     if not gpu:
         return Execution(workers, compile_mode="default" if compiling else None)
     evaluation_envs = 0 if settings.evaluation.parallel else min(_GPU_EPISODES, settings.evaluation.final_episodes)
     replay_bytes = _REPLAY_SHARE * torch.cuda.get_device_properties(device).total_memory / options.runs_per_gpu
     return Execution(workers, evaluation_envs, "reduce-overhead" if compiling else None, replay_bytes)
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _set_numerics(*, tf32: bool, deterministic: bool) -> None:
@@ -63,8 +68,7 @@ def _set_numerics(*, tf32: bool, deterministic: bool) -> None:
 
 def _should_compile(settings: Settings, device: torch.device, options: Options) -> bool:
     """`auto` compiles on a GPU, except for a deterministic run or one with the user's own training code."""
-    own_code = any(getattr(settings.plugin, kind) for kind in PLUGIN_SLOTS if kind != "environment")
-    by_default = device.type == "cuda" and not options.deterministic and not own_code
+    by_default = device.type == "cuda" and not options.deterministic and not settings.plugin.trains
     if options.compile == "off" or (options.compile == "auto" and not by_default):
         return False
     if not (problem := compile_problem(device)):

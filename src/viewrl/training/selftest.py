@@ -18,9 +18,9 @@ def describe_rendering(suite: str, device: str) -> str:
     from viewrl.training.device import check_frames, check_renderer, choose_device
 
     catalog = Catalog()
-    task, learner = f"{suite}/{catalog.suites[suite].names[0]}", catalog.suites[suite].learner or "ppo"
+    task = f"{suite}/{catalog.suites[suite].names[0]}"
     choose_device(device)
-    simulator = make_simulator(task, catalog.resolve({"rainbow": "der"}.get(learner, learner), task, "laptop").env)
+    simulator = make_simulator(task, catalog.resolve(catalog.plain_algorithm(suite), task, "laptop").env)
     simulator.reset(0)
     check_frames(simulator.renderer(), simulator.render())
     if device != "cpu":

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from viewrl.core.errors import UserError
 from viewrl.core.gpus import suitable_variant
-from viewrl.core.places import IN_CHECKOUT, PACKAGE
-from viewrl.core.plugins import PLUGIN_SLOTS
+from viewrl.core.places import IN_CHECKOUT, PACKAGE, TEMPLATE
 from viewrl.study.study import Study
 from viewrl.workflow.image import build_image, check_image
 from viewrl.workflow.recipe import Recipe
@@ -85,9 +84,10 @@ class Container:
         if os.environ.get("LD_PRELOAD") and not self._meant_for_image("LD_PRELOAD"):
             words += ["--env", "LD_PRELOAD="]  # it would break the job's shell, before `python` can remove it
         files = [f for e in self.study.experiments.values() for f in (e.path, *e.external_files)]
-        plugins = (getattr(run.settings.plugin, kind) for run in self.study.runs.values() for kind in PLUGIN_SLOTS)
-        files += [Path(plugin.path) for plugin in plugins if plugin]  # analysis jobs read them again
-        for folder in dict.fromkeys([self.study.results, self.study.catalog.root, PACKAGE, *(f.parent for f in files)]):
+        plugins = {plugin.path for run in self.study.runs.values() for plugin in run.settings.plugin.files}
+        files += map(Path, sorted(plugins))  # analysis jobs read them again
+        folders = [self.study.results, self.study.catalog.root, TEMPLATE, PACKAGE, *(file.parent for file in files)]
+        for folder in dict.fromkeys(folders):
             # Both ends of a symbolic link, as `results -> /scratch/...` is how people use a cluster.
             for path in (folder.resolve(), Path(os.path.normpath(folder.absolute()))):
                 fields = ("type=bind", f"source={path}", f"destination={path}")

@@ -180,7 +180,8 @@ class Plan:
 
     def workers(self, run: RunSpec) -> int:
         """The processes for the run's environments."""
-        return default_workers(run.settings, gpu=self.on_gpu) if self.config.workers is None else self.config.workers
+        default = default_workers(run.settings, gpu=self.on_gpu, suite=run.suite)
+        return default if self.config.workers is None else self.config.workers
 
     def run_memory_mb(self, run: RunSpec, *, piloted: bool = True) -> float:
         """The prediction with a margin. What the pilot measured replaces the allowances for workers and CUDA."""
