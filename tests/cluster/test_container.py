@@ -1,54 +1,156 @@
 import json
-import re
+import os
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from support import ROOT
 
 pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("cluster")]
+ONE_RUN = "algorithms: [sac]\ntasks: [dmc/cartpole-swingup]\nseeds: [0]\noutputs: [curves]"
+BUILD = """
+import sys, pathlib, viewrl.core.errors as errors, viewrl.workflow.image as image
+recipe, target, builder = image.Recipe("cpu", sys.argv[1], pathlib.Path.cwd()), sys.argv[2], sys.argv[3]
+with errors.reported():
+    image.build_image(recipe, pathlib.Path(target), builder)
+    image.check_image(target)
+"""
+SMALL_DOCKERFILE = """
+ARG BASE_IMAGE=none
+FROM ${BASE_IMAGE}
+ARG VARIANT=cuda
+ENV GREETING=hello
+COPY note /opt/
+RUN echo "$GREETING ${VARIANT}" >>/opt/note
+"""
 
 
 def provenances(results):
     return [json.loads(path.read_text())["provenance"] for path in results.rglob("result.json")]
 
 
-def test_the_smoke_quickstart_runs_in_the_image_and_sees_no_host_package(image, scratch, clone, in_clone):
-    # Snakemake itself never imports torch, so only a job that could see this folder would trip.
-    (trap := scratch / "clone/host-packages").mkdir()
-    (trap / "torch.py").write_text("raise SystemExit('a host package leaked in')")
-    results, env = scratch / "far away, outside", {"PYTHONPATH": str(trap)}
-    command = ["--cores", "all", "--use-singularity", "--config", "scale=smoke", f"results={results}", f"image={image}"]
-    said = in_clone(*command, env=env).stdout
-    assert len(re.findall(r" 2/2 ", said)) >= 4
-    assert [entry["image"] for entry in provenances(results)] == [str(image)] * 8
-    assert (results / "smoke/figures/quickstart-curves.png").exists()
+def needing_a_newer_glibc(library, target):
+    """A copy of one of this machine's libraries that no glibc will load, as an older one refuses Ubuntu 24.04's."""
+    (source,) = Path("/usr/lib").glob(f"*-linux-gnu/{library}")
+    target.write_bytes(source.read_bytes().replace(b"GLIBC_2.", b"GLIBC_9."))
+    return target
 
-    image.touch()
-    assert not re.search(r"(?m)^train +\d", in_clone("-n", *command).stdout)
+
+def test_a_run_in_the_image_sees_none_of_the_hosts_packages_and_settings(user, image, folder):
+    # Snakemake itself never imports torch, so only a job that could see this folder would trip.
+    (trap := user.clone / "host-packages").mkdir()
+    (trap / "torch.py").write_text("raise SystemExit('a host package leaked in')")
+    (preload,) = Path("/usr/lib").glob("*-linux-gnu/libmunge.so.2")  # which the image does not have
+    host = {"PYTHONPATH": trap, "LD_PRELOAD": preload, "MUJOCO_GL": "glfw", "PYOPENGL_PLATFORM": "osmesa"}
+    (folder / "one.yaml").write_text(ONE_RUN)
+    results = folder / "far away, outside"
+    config = ["scale=smoke", f"experiments={folder}/one.yaml", f"results={results}", f"image={image}"]
+    said = user.snakemake("--cores=all", "--use-singularity", "--verbose", "--config", *config, env=host).stdout
+    assert "cannot be preloaded" not in said + "".join(log.read_text() for log in results.rglob("*.log"))
+    (entry,) = provenances(results)
+    assert (entry["image"], "llvmpipe" in entry["renderer"]) == (str(image), True)
+
+
+def test_frames_are_drawn_when_nv_mounts_gl_libraries_that_need_a_newer_glibc(user, image, folder):
+    for library in ("libEGL.so.1", "libGLdispatch.so.0", "libOpenGL.so.0", "libGL.so.1"):
+        needing_a_newer_glibc(library, folder / library)
+    mounted = [f"--bind={folder}:/.singularity.d/libs", "--env=PYTHONPATH=src"]  # the place that --nv uses
+    selftest = ["python", "-m", "viewrl.training.selftest", "dmc", "cpu"]
+    assert "llvmpipe" in user.run("apptainer", "exec", *mounted, image, *selftest).stdout
+
+    # If the mounted libraries do come first, the message has the loader's own words.
+    first = ["env", "LD_LIBRARY_PATH=/.singularity.d/libs"]
+    failed = user.run("apptainer", "exec", *mounted, image, *first, *selftest, check=False)
+    assert (failed.returncode, "version `GLIBC_9." in failed.stdout) == (2, True)
+
+
+def test_the_image_has_all_that_compilation_needs(user, image):
+    selftest = ["python", "-m", "viewrl.training.selftest", "--compiler", "cpu"]
+    assert "are there" in user.run("apptainer", "exec", "--env=PYTHONPATH=src", image, *selftest).stdout
 
 
 def test_ones_own_method_runs_in_the_image_from_an_installed_viewrl(image, scratch, wheel_python):
-    subprocess.run([wheel_python.with_name("viewrl"), "init", study := scratch / "study"], check=True, cwd=scratch)
+    """This runs as root, who in a container of its own has Apptainer only in a user namespace."""
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | {"APPTAINER_USERNS": "1"}
+    study = scratch / "study"
+    subprocess.run([wheel_python.with_name("viewrl"), "init", study], check=True, cwd=scratch, env=env)
     examples = shutil.copytree(ROOT / "examples", scratch / "elsewhere")
     config = ["scale=smoke", f"experiments={examples}/inverse.yaml", f"image={image}"]
-    subprocess.run(
-        [wheel_python, "-m", "snakemake", "-call", "--use-singularity", "--config", *config], check=True, cwd=study
-    )
+    command = [wheel_python, "-m", "snakemake", "-call", "--use-singularity", "--config", *config]
+    subprocess.run(command, check=True, cwd=study, env=env)
     assert [entry["image"] for entry in provenances(study / "results")] == [str(image)] * 2
     assert len(list(study.rglob("policy.gif"))) == 2
 
 
+def test_a_user_builds_a_sif_and_starts_it_or_is_told_what_to_do(user, base, folder):
+    (folder / "Dockerfile").write_text(SMALL_DOCKERFILE)
+    (folder / "note").write_text("copied\n")
+    done = user.run("python", "-c", BUILD, base, "small.sif", "apptainer", cwd=folder, check=False)
+    if user.run("test", "-w", "/dev/fuse", check=False).returncode:
+        assert (done.returncode, "--config image_format=sandbox" in done.stdout) == (2, True), done.stdout
+    else:
+        assert not done.returncode, done.stdout
+    user.run("apptainer", "build", "--sandbox", "unpacked", "small.sif", cwd=folder)
+    shown = user.run("apptainer", "-q", "exec", "unpacked", "sh", "-c", "cat /opt/note; echo $GREETING", cwd=folder)
+    assert shown.stdout == "copied\nhello cpu\nhello\n"
+
+
+def test_a_build_that_fails_leaves_nothing_and_says_how_to_bring_an_image(user, base, folder):
+    (folder / "Dockerfile").write_text("ARG BASE_IMAGE\nFROM ${BASE_IMAGE}\nRUN false\nRUN true\n")
+    done = user.run("python", "-c", BUILD, base, "small.sif", "apptainer", cwd=folder, check=False)
+    assert (done.returncode, "--config image=FILE.sif" in done.stdout, "Traceback" in done.stdout) == (2, True, False)
+    assert {path.name for path in folder.iterdir()} <= {"Dockerfile", "small.lock"}
+
+
+@pytest.fixture
+def buildah(base, scratch, monkeypatch):
+    """Root's buildah with the base image as localhost/base. In a container, root lacks what its defaults need."""
+    storage = f'[storage]\ndriver = "overlay"\ngraphroot = "{scratch}/graph"\nrunroot = "{scratch}/run"\n'
+    (scratch / "storage.conf").write_text(storage)
+    monkeypatch.setenv("CONTAINERS_STORAGE_CONF", str(scratch / "storage.conf"))
+    monkeypatch.setenv("BUILDAH_ISOLATION", "chroot")
+    monkeypatch.setenv("APPTAINER_USERNS", "1")
+    container = subprocess.check_output(["buildah", "from", "scratch"], text=True).strip()
+    subprocess.run(["buildah", "add", "--quiet", "--chown=0:0", container, base, "/"], check=True)
+    subprocess.run(["buildah", "config", "--env=PATH=/usr/sbin:/usr/bin:/sbin:/bin", container], check=True)
+    subprocess.run(["buildah", "commit", "--quiet", "--rm", container, "localhost/base"], check=True)
+    yield
+    subprocess.run(["umount", scratch / "graph/overlay"], check=False, capture_output=True)
+
+
+def test_buildah_makes_the_same_image_as_apptainer(buildah, tmp_path):
+    (tmp_path / "Dockerfile").write_text(SMALL_DOCKERFILE)
+    (tmp_path / "note").write_text("copied\n")
+    subprocess.run([sys.executable, "-c", BUILD, "localhost/base", "small.sif", "buildah"], cwd=tmp_path, check=True)
+    command = ["apptainer", "-q", "exec", tmp_path / "small.sif", "sh", "-c", "cat /opt/note; echo $GREETING"]
+    assert subprocess.check_output(command, text=True) == "copied\nhello cpu\nhello\n"
+
+
 @pytest.mark.verify
-def test_apptainer_alone_builds_the_missing_image_for_the_plain_command(base_folder, clone, in_clone):
-    (clone / "config/experiments/one.yaml").write_text("algorithms: [sac]\ntasks: [dmc/cartpole-swingup]\nseeds: [0]")
-    defaults = (path := clone / "config/config.yaml").read_text()
-    path.write_text(defaults.replace("scale: laptop", "scale: smoke").replace(": quickstart", ": one"))
-    try:
-        in_clone("--cores", "all", "--use-singularity", env={"VIEWRL_BASE_IMAGE": str(base_folder)})
-    finally:
-        path.write_text(defaults)
-    (built,), (entry,) = clone.glob(".images/*.sif"), provenances(clone / "results")
-    assert entry["image"] == str(built)
-    assert entry["renderer"]
+def test_buildah_builds_the_dockerfile_into_a_sif_that_trains(buildah, checkout):
+    (checkout / "one.yaml").write_text(ONE_RUN)
+    config = ["scale=smoke", "experiments=one.yaml", "image_builder=buildah", "base_image=localhost/base"]
+    command = [sys.executable, "-m", "snakemake", "--cores=1", "--use-singularity", "--config", *config]
+    subprocess.run(command, cwd=checkout, check=True)
+    (built,), (entry,) = checkout.glob(".images/*.sif"), provenances(checkout / "results")
+    built.unlink()
+    assert (entry["image"], "llvmpipe" in entry["renderer"]) == (str(built), True)
+
+
+@pytest.mark.verify
+@pytest.mark.skipif(not shutil.which("micromamba"), reason="needs micromamba")
+def test_singularity_ce_runs_the_image(user, image, folder):
+    prefix = folder / "singularity"
+    channel = ["--override-channels", "--channel=conda-forge"]
+    subprocess.run(
+        ["micromamba", "create", "--yes", "--quiet", f"--prefix={prefix}", *channel, "singularityce"], check=True
+    )
+    env = {"PATH": f"{user.home}/venv/bin:/usr/bin:/bin:{prefix}/bin"}
+    assert "singularity-ce" in user.run("singularity", "--version", env=env).stdout
+    (folder / "one.yaml").write_text(ONE_RUN)
+    config = ["scale=smoke", f"experiments={folder}/one.yaml", f"results={folder}/results", f"image={image}"]
+    user.snakemake("--cores=1", "--use-singularity", "--config", *config, env=env)
+    assert [entry["image"] for entry in provenances(folder / "results")] == [str(image)]

@@ -1,109 +1,187 @@
 """The shipped profile on a real SLURM. Its GPUs are fake, so the runs are told to use the CPU."""
 
+import json
 import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from cluster.one_node import one_node
+from cluster.two_nodes import NODES, two_nodes
 
 from viewrl.analysis.scores.csv_io import read_table
+from viewrl.study.study import Study
 
-from support import outcome, saves, viewrl, wait_for
+from support import outcome, saves, wait_for
 
 pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("cluster")]
-LONG = """
+ONE_RUN = """
 algorithms: [ppo]
 tasks: [probe/reach]
 seeds: [0]
 outputs: [curves]
 settings: {{steps: {0}, evaluation.every: {0}}}
 """
+LONG = 64_000  # steps, which take about a minute
+WITH_SUBMIT_LIMIT = pytest.mark.parametrize("cluster", [3], indirect=True, ids=["submit limit"])
 
 
 @pytest.fixture
-def cluster(request, tmp_path_factory, scratch):
-    with one_node(tmp_path_factory.mktemp("slurm"), accounting=getattr(request, "param", False)) as running:
+def cluster(request, user, folder):
+    folder.chmod(0o755)
+    with two_nodes(folder / "slurm", user, submit_limit=getattr(request, "param", None)) as running:
         yield running
 
 
 @pytest.fixture
-def submit(cluster, image, in_clone, clone, scratch, request):
+def submit(cluster, image, user, folder):
     """Run the profile with only its marked lines filled in, polling faster than a shared cluster would like."""
-    results = scratch / request.node.name.replace("[", "-").replace("]", "")
-    profile = shutil.copytree(clone / "workflow/profiles/slurm", results / "profile")
-    text = (profile / "config.yaml").read_text().replace("# gpu_model: a100", "gpu_model: fake")
-    if (cluster.folder / "slurmdbd.conf").exists():
+    profile = shutil.copytree(user.clone / "workflow/profiles/slurm", folder / "profile")
+    text = (profile / "config.yaml").read_text().replace("# gpu_model: a100", "gpu_model: fake-80gb")
+    if cluster.submit_limit:
         text = text.replace("# slurm_account: my-lab", "slurm_account: lab")
-    (profile / "config.yaml").write_text(text)
 
-    def run(*config, options=(), check=True):
+    def run(*config, options=(), partition="gpu", check=True):
+        (profile / "config.yaml").write_text(text.replace("slurm_partition: gpu", f"slurm_partition: {partition}"))
         polling = ["--slurm-init-seconds-before-status-checks=2", "--seconds-between-status-checks=2"]
-        config = ["scale=smoke", f"results={results}", f"image={image}", *config]
-        arguments = ["--profile", profile, *polling, *options, "--config", *config]
-        return in_clone(*arguments, env=cluster.env, prefix=cluster.prefix, check=check)
+        config = ["scale=smoke", f"results={folder}/results", f"image={image}", *config]
+        arguments = [*options, "--profile", profile, *polling, "--config", *config]
+        return user.snakemake(*arguments, env=cluster.env, prefix=cluster.prefix, check=check)
 
-    run.results = results
     return run
 
 
-def undisturbed(steps, folder):
-    settings = [f"steps={steps}", f"evaluation.every={steps}"]
-    subprocess.run(
-        viewrl("train", "ppo", "probe/reach", "--scale=smoke", f"--out={folder}", "--set", *settings), check=True
-    )
-    return outcome(folder)
+def one_run(folder, steps):
+    (folder / "one.yaml").write_text(ONE_RUN.format(steps))
+    return f"experiments={folder}/one.yaml"
 
 
-def test_the_smoke_quickstart_with_two_runs_a_gpu(cluster, submit):
-    submit("device=cpu", "runs_per_gpu=2")
-    assert list(read_table(submit.results / "smoke/tables/quickstart-scores.csv")["status"]) == ["done"] * 8
-    requests = sorted((j["Partition"], j.get("TresPerJob"), j["NumCPUs"], j["JobState"]) for j in cluster.jobs())
-    analysis = [("cpu", None, "1", "COMPLETED")] * 5
-    inspection, training = ([("gpu", "gres:gpu:fake:1", cores, "COMPLETED")] * 4 for cores in "12")
-    assert requests == analysis + inspection + training
+@pytest.fixture(scope="session")
+def undisturbed(user, image):
+    """The long run without an interruption, as a future. It trains in the image too, and beside the tests."""
 
+    def train():
+        run = [
+            "ppo",
+            "probe/reach",
+            "--scale=smoke",
+            "--out=whole",
+            "--set",
+            f"steps={LONG}",
+            f"evaluation.every={LONG}",
+        ]
+        user.run("apptainer", "exec", image, "env", "PYTHONPATH=src", "python", "-m", "viewrl", "train", *run)
+        return outcome(user.clone / "whole")
 
-def test_a_run_outlasts_the_time_limit_without_using_a_retry(cluster, submit, experiment, tmp_path):
-    """A job has 25 s to train, so the run takes several on any processor."""
-    path = experiment(LONG.format(steps := 64_000))
     with ThreadPoolExecutor() as pool:
-        expected = pool.submit(undisturbed, steps, tmp_path / "whole")
-        submit("device=cpu", "max_runtime=1", f"experiments={path}", options=["--retries=0"])
-    legs = [job for job in cluster.jobs() if job["Partition"] == "gpu"]
-    assert len(legs) > 1
-    assert {(job["JobState"], job["TimeLimit"]) for job in legs} == {("COMPLETED", "00:01:00")}
-    assert outcome(next(submit.results.rglob("result.json")).parent) == expected.result()
+        yield pool.submit(train)
 
 
-def test_a_job_whose_gpu_does_not_work_stops_at_once(submit, experiment):
-    assert submit(f"experiments={experiment(LONG.format(512))}", options=["--retries=0"], check=False).returncode
-    assert "cuda was asked for" in subprocess.check_output(viewrl("status", submit.results), text=True)
+def while_running(study, condition):
+    """Wait for `condition`, and fail at once if the study ends first."""
+
+    def met():
+        assert not study.done(), study.result().stdout
+        return condition()
+
+    return wait_for(met, seconds=1800, pause=0.5)
+
+
+def interrupt(study, cluster, results, faults):
+    """Apply each fault to the running job, once the run has saved again."""
+    for fault in faults:
+        goal = saves(results) + 3
+        while_running(study, lambda goal=goal: saves(results) >= goal)
+        (job,) = while_running(study, lambda: cluster.gpu_jobs("RUNNING"))
+        fault(job)
+        while_running(
+            study, lambda job=job: job["StartTime"] not in (j["StartTime"] for j in cluster.gpu_jobs("RUNNING"))
+        )
+
+
+@WITH_SUBMIT_LIMIT
+def test_the_smoke_quickstart_on_two_nodes_under_a_submit_limit_uses_no_retry(cluster, submit, folder, user):
+    submit("device=cpu", "runs_per_gpu=2", options=["--retries=0"])
+    assert list(read_table(folder / "results/smoke/tables/quickstart-scores.csv")["status"]) == ["done"] * 8
+    assert (folder / "results/smoke/figures/quickstart-curves.png").exists()
+    assert cluster.refusals() > 0
+    jobs = cluster.jobs()
+    assert {job["NodeList"] for job in jobs} == set(NODES)
+    assert {(job["JobState"], job["Account"], job["UserId"].partition("(")[0]) for job in jobs} == {
+        ("COMPLETED", "lab", user.name)
+    }
+    requests = {(job["Partition"], job.get("TresPerJob") or job.get("TresPerNode")) for job in jobs}
+    assert requests == {("cpu", None), ("gpu", "gres:gpu:fake-80gb:1")}
+    assert [job["NumCPUs"] for job in cluster.gpu_jobs()].count("2") == 4  # the four packs of two runs
+
+
+def test_a_run_goes_on_through_a_preemption_and_the_time_limit_without_a_retry(cluster, submit, folder, undisturbed):
+    """A job has 25 s to start and train, so the run takes several."""
+    config = ["device=cpu", "max_runtime=1", "checkpoint_seconds=1", one_run(folder, LONG)]
+    with ThreadPoolExecutor() as pool:
+        study = pool.submit(submit, *config, options=["--retries=0"], partition="scavenger")
+        while not cluster.gpu_jobs("PREEMPTED"):  # a job may end by itself just before it is preempted
+            interrupt(study, cluster, folder / "results", [cluster.preempt])
+        study.result()
+    assert len(cluster.gpu_jobs("COMPLETED")) > 1
+    assert {job["TimeLimit"] for job in cluster.gpu_jobs()} == {"00:01:00"}
+    assert outcome(next(folder.rglob("result.json")).parent) == undisturbed.result()
+
+
+def test_a_job_whose_gpu_does_not_work_stops_at_once(submit, user, folder):
+    done = submit(one_run(folder, 512), options=["--retries=0"], check=False)
+    assert (done.returncode, "cuda was asked for" in done.stdout) == (1, True), done.stdout
+    assert "cuda was asked for" in user.viewrl("status", folder / "results", check=False).stdout
 
 
 @pytest.mark.verify
-@pytest.mark.skipif(not shutil.which("slurmdbd"), reason="needs root and `.ci/install slurmdbd mariadb-server`")
-@pytest.mark.parametrize("cluster", [True], indirect=True, ids=["accounting"])
-def test_a_run_survives_scancel_requeue_and_a_sudden_time_limit(cluster, submit, experiment, tmp_path):
-    path = experiment(LONG.format(steps := 64_000))
-    faults = [
-        lambda job: cluster.run("scancel", job),
-        lambda job: [
-            cluster.run("scontrol", "requeue", job),
-            wait_for(lambda: "PENDING" in cluster.run("squeue", "--format=%T"), pause=0.5),
-            cluster.run("scontrol", "update", f"JobId={job}", "StartTime=now"),
-        ],
-        lambda job: cluster.run("scontrol", "update", f"JobId={job}", "EndTime=now+1"),
-    ]
+def test_a_run_survives_scancel_a_requeue_and_a_sudden_time_limit(cluster, submit, folder, undisturbed):
+    def end_now(job):
+        # SLURM looks at time limits every 30 s, in which the run could finish. So the job is stopped until then.
+        cluster.run("scancel", "--full", "--signal=STOP", job["JobId"])
+        cluster.run("scontrol", "update", f"JobId={job['JobId']}", "EndTime=now+1")
+
+    faults = [lambda job: cluster.run("scancel", job["JobId"]), cluster.preempt, end_now]
+    with ThreadPoolExecutor() as pool:
+        study = pool.submit(submit, "device=cpu", "checkpoint_seconds=1", one_run(folder, LONG))
+        interrupt(study, cluster, folder / "results", faults)
+        study.result()
+    legs = [(job["JobState"], job["Restarts"]) for job in cluster.gpu_jobs()]
+    assert legs == [("CANCELLED", "0"), ("TIMEOUT", "1"), ("COMPLETED", "0")]
+    assert outcome(next(folder.rglob("result.json")).parent) == undisturbed.result()
+
+
+@pytest.mark.verify
+@WITH_SUBMIT_LIMIT
+def test_the_pilot_and_then_both_papers_through_a_preemption_and_a_time_limit(cluster, submit, folder):
+    """The manual's whole path. Compiling for a CPU takes minutes a run, so only MFSC and VCD are compiled."""
+    results, papers = folder / "results", ["device=cpu", "experiments=all", "runs_per_gpu=3"]
+    submit("device=cpu", options=["pilot"])  # of the quickstart's four kinds of run
+    assert json.loads((results / "smoke/pilot.json").read_text())
+    assert not list(results.rglob("spec.json"))
+
+    (folder / "methods.yaml").write_text(
+        "algorithms: [{name: mfsc, tasks: [metaworld/drawer-close]}, {name: vcd, tasks: [dmc/cartpole-swingup]}]\n"
+        "seeds: [0]\noutputs: [curves]"
+    )
+    submit("device=cpu", "compile=on", f"experiments={folder}/methods.yaml")
+    assert len(list(results.glob(".compile-cache/*.zip"))) == 2
 
     with ThreadPoolExecutor() as pool:
-        expected = pool.submit(undisturbed, steps, tmp_path / "whole")
-        study = pool.submit(submit, "device=cpu", "checkpoint_seconds=1", f"experiments={path}")
-        for fault in faults:
-            goal = saves(submit.results) + 4
-            wait_for(lambda goal=goal: saves(submit.results) >= goal or (study.done() and study.result()), pause=0.2)
-            fault(cluster.run("squeue", "--noheader", "--states=RUNNING", "--format=%i").strip())
+        study = pool.submit(submit, *papers)
+        while not any(job["Restarts"] != "0" for job in cluster.gpu_jobs()):
+            cluster.preempt(while_running(study, lambda: cluster.gpu_jobs("RUNNING"))[-1])
+        while not cluster.gpu_jobs("TIMEOUT"):
+            job = while_running(study, lambda: cluster.gpu_jobs("RUNNING"))[-1]["JobId"]
+            cluster.run("scontrol", "update", f"JobId={job}", "EndTime=now+1", check=False)
+            while_running(study, lambda job=job: job not in (j["JobId"] for j in cluster.gpu_jobs("RUNNING")))
         study.result()
-    legs = [(job["JobState"], job["Restarts"], job["Account"]) for job in cluster.jobs() if job["Partition"] == "gpu"]
-    assert legs == [("CANCELLED", "0", "lab"), ("TIMEOUT", "1", "lab"), ("COMPLETED", "0", "lab")]
-    assert outcome(next(submit.results.rglob("result.json")).parent) == expected.result()
+
+    planned = Study({"--config": {"scale": "smoke", "experiments": "all", "results": str(results)}})
+    ended = {run: json.loads(planned.folders[run].result.read_text()) for run in planned.runs}
+    assert {result["status"] for result in ended.values()} == {"done"}
+    assert all(result["provenance"]["image"] for result in ended.values())
+    compiled = [planned.runs[run].algorithm for run, result in ended.items() if result["provenance"]["compiled"]]
+    assert sorted(compiled) == ["mfsc", "vcd"]
+    (report,) = results.rglob("report.html")
+    assert all(name in report.read_text() for name in planned.experiments)
+    assert cluster.refusals() > 0
+    assert {job["NodeList"] for job in cluster.gpu_jobs("COMPLETED")} == set(NODES)
