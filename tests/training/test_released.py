@@ -102,11 +102,11 @@ def test_a_finished_run_loads_with_its_id_and_its_policy(name, released):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_a_checkpoint_resumes_to_the_same_weights(name, released, tmp_path, caplog):
+def test_a_checkpoint_resumes_with_no_flag_to_the_same_weights(name, released, tmp_path, caplog):
     """These checkpoints hold Adam's moments by position, so this also guards the order of the parameters."""
     folder = RunFolder(shutil.copytree(released / name / "unfinished", tmp_path / "run"))
     with caplog.at_level("INFO", "viewrl"):
-        train(folder.read_spec(), folder, Options(device="cpu", allow_code_change=True))
+        train(folder.read_spec(), folder, Options(device="cpu"))
     assert "resuming at step 42" in caplog.text
     resumed, frozen = load_file(folder.model), load_file(released / name / "finished/model.safetensors")
     assert resumed.keys() == frozen.keys()

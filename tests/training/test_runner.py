@@ -1,6 +1,5 @@
 import csv
 import json
-import shutil
 
 import pytest
 import safetensors.torch
@@ -14,7 +13,6 @@ from viewrl.runs.options import Options
 from viewrl.runs.status import status_of
 from viewrl.suites.probe.simulator import Reach
 from viewrl.training import runner
-from viewrl.training.provenance import SOURCE, fingerprint
 from viewrl.training.runner import train
 
 from support import spec
@@ -35,7 +33,8 @@ def test_a_finished_run_folder(algorithm, folder):
     command = ["train", algorithm, "probe/reach", "--scale", "smoke", "--out", str(folder.path)]
     assert main(command) == 0
     files = {path.name: path.stat().st_mtime_ns for path in folder.path.iterdir()}
-    assert set(files) == {"spec.json", "metrics.csv", "model.safetensors", "result.json"}
+    kept = {"final-checkpoint"} if algorithm == "vcd" else set()  # PPO's learning rate follows the budget
+    assert set(files) == {"spec.json", "metrics.csv", "model.safetensors", "result.json", "observation.png", *kept}
     assert folder.read_spec().id == spec(algorithm, scale="smoke").id
     rows = list(csv.DictReader(folder.metrics.read_text().splitlines()))
     assert list(rows[0]) == ["env_steps", "agent_steps", "name", "value"]
@@ -81,28 +80,6 @@ def test_a_users_files_are_not_overwritten(folder):
     folder.checkpoint.mkdir(parents=True)
     with pytest.raises(UserError, match="would overwrite"):
         train(spec("ppo", scale="smoke"), folder, Options())
-
-
-def test_resuming_under_other_code_needs_a_flag(folder, monkeypatch):
-    train(run := spec("ppo", scale="smoke"), folder, Options(deadline=1.0))
-    monkeypatch.setattr(runner, "fingerprint", lambda run: "other")
-    with pytest.raises(UserError, match="--allow-code-change"):
-        train(run, folder, Options())
-    train(run, folder, Options(allow_code_change=True))
-    assert json.loads(folder.result.read_text())["provenance"]["fingerprints"] == [fingerprint(run), "other"]
-
-
-def test_the_fingerprint_sees_the_runs_own_code_and_no_comments(tmp_path):
-    source = shutil.copytree(SOURCE, tmp_path / "src")
-    file, runs = source / "viewrl/methods/mfsc/model.py", [spec("mfsc"), spec("vcd")]
-
-    def unchanged():
-        return [fingerprint(run, source) == fingerprint(run) for run in runs]
-
-    file.write_text(file.read_text().replace("Eq. ", "Equation ") + "# a remark\n")
-    assert unchanged() == [True, True]
-    file.write_text(file.read_text().replace("(1 - discount)", "(2 - discount)"))
-    assert unchanged() == [False, True]
 
 
 def test_asking_for_a_gpu_that_is_not_there_stops_at_once(folder, monkeypatch):

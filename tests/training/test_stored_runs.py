@@ -1,4 +1,4 @@
-"""Run folders of format 1 that earlier code wrote, for each model-free learner. Never make them again."""
+"""Run folders of format 1 that code from before the first release wrote. Never make them again."""
 
 import json
 import shutil
@@ -9,6 +9,7 @@ import torch
 from safetensors.torch import load_file
 
 import viewrl
+from viewrl.core.errors import UserError
 from viewrl.inspection.episodes import play
 from viewrl.runs.folder import RunFolder
 from viewrl.runs.options import Options
@@ -28,6 +29,8 @@ def test_a_finished_run_keeps_its_id_and_its_policy(stored):
 def test_a_checkpoint_resumes_to_the_same_weights_up_to_rounding(stored, tmp_path, caplog):
     folder = RunFolder(shutil.copytree(stored / "unfinished", tmp_path / "run"))
     with caplog.at_level("INFO", "viewrl"):
+        with pytest.raises(UserError, match=r"unknown version of viewrl.*--allow-code-change"):
+            train(folder.read_spec(), folder, Options(device="cpu"))
         train(folder.read_spec(), folder, Options(device="cpu", allow_code_change=True))
     assert "resuming at step 42" in caplog.text
     torch.testing.assert_close(

@@ -1,13 +1,15 @@
-"""Train one run. Repeat the command to resume it."""
+"""Train one run. Repeat the command to resume it, or repeat it with more steps to train it for longer."""
 
 import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
+from viewrl.core.errors import UserError
 from viewrl.core.schema import validate
 from viewrl.runs.folder import RunFolder, run_folders
 from viewrl.runs.options import Options, Switch
+from viewrl.runs.shorter import Shorter, as_shorter, why_not_continued
 from viewrl.runs.spec import SCALES, RunSpec
 from viewrl.runs.status import status_of
 from viewrl.study.catalog import Catalog
@@ -34,7 +36,9 @@ def configure(parser: ArgumentParser) -> None:
     add("--checkpoint-seconds", type=float, metavar="S", help="default: 60, or 600 at paper scale")
     add("--hang-seconds", type=float, metavar="S", help="fail if one simulator call takes longer; default: 120")
     add("--stop-after", type=float, metavar="S", help="save and stop after this many seconds")
-    add("--allow-code-change", action="store_true", help="resume a checkpoint that other code wrote")
+    add("--allow-code-change", action="store_true", help="resume although the code now trains differently")
+    add("--keep-checkpoint", choices=get_args(Switch), help="at the end, to train for longer; auto (default): to 1 GB")
+    add("--from", dest="shorter", type=Path, metavar="DIR", help="go on from this run, which had fewer steps, or fail")
     add("--tensorboard", action="store_true", help="also write the metrics to tensorboard/ in the run's folder")
     add("--wait", action="store_true", help="wait for another process that is training this run")
 
@@ -50,11 +54,32 @@ def run(arguments: Namespace) -> int:
     deadline = None if arguments.stop_after is None else time.time() + arguments.stop_after
     options = validate(Options, given | {"deadline": deadline}, "command line")
     folder = RunFolder(arguments.out) if arguments.out else run_folders(Path("results"), [spec])[spec.id]
+    shorter = _shorter(spec, RunFolder(arguments.shorter)) if arguments.shorter else None
     require([spec.suite])
 
     from viewrl.training.runner import train
 
-    train(spec, folder, options)
+    train(spec, folder, options, shorter)
     status = status_of(spec, folder)
     print(f"{spec.name}: {status.state}, {status.detail}\n{folder.path}")
     return int(status.state == "failed")
+
+
+def _shorter(spec: RunSpec, folder: RunFolder) -> Shorter:
+    """Check the folder that `--from` names."""
+    if shorter := as_shorter(spec, folder):
+        if reason := why_not_continued(spec, shorter):
+            raise UserError(f"--from: cannot go on from {folder.path}: {reason} Leave out --from to start from step 0.")
+        return shorter
+    other = folder.read_spec()
+    theirs, ours = ({"task": run.task, "seed": run.seed} | _dotted(run.settings.identity()) for run in (other, spec))
+    if keys := sorted(key for key in {*theirs, *ours} - {"steps"} if theirs.get(key) != ours.get(key)):
+        raise UserError(f"--from: {folder.path} differs in {', '.join(keys)}. Only steps may differ.")
+    raise UserError(f"--from: {folder.path} has {other.settings.steps} steps. Ask for more, with --set steps=N.")
+
+
+def _dotted(settings: dict[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for name, value in settings.items():
+        flat |= {f"{name}.{key}": each for key, each in value.items()} if isinstance(value, dict) else {name: value}
+    return flat

@@ -1,4 +1,4 @@
-"""Checkpoints that survive a kill at any moment, cost only what is new, and hold no pickles.
+"""Checkpoints that survive a kill at any moment, write only the replay's new rows, and hold no pickles.
 
     state-N-CRC.safetensors   the state's tensors, and the rest of it as JSON; the last two are kept
     rows-N.bin                the rows that the rings gained since checkpoint N - 1
@@ -11,7 +11,7 @@ import logging
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import safetensors.torch
 import torch
@@ -30,6 +30,15 @@ class _Chunk(TypedDict):
     spans: dict[str, tuple[int, int]]  # per ring, its first row and the one after its last
 
 
+class Saved(NamedTuple):
+    """A checkpoint whose rings have not been read yet."""
+
+    name: str
+    tree: dict[str, Any]  # the state, with references in the place of its tensors and rings
+    tensors: dict[str, Tensor]
+    chunks: list[_Chunk]
+
+
 class _DamagedError(Exception):
     pass
 
@@ -37,8 +46,8 @@ class _DamagedError(Exception):
 class Checkpoints:
     """The checkpoints of one run. A state is nested dictionaries of tensors, rings and JSON values."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, *, read_only: bool = False) -> None:
+        self.folder, self.read_only = folder, read_only
         self._number = 0
         self._chunks: list[_Chunk] = []
         self._last_files: set[str] = set()
@@ -62,20 +71,33 @@ class Checkpoints:
 
     def load(self, template: dict[str, Any]) -> dict[str, Any] | None:
         """The newest intact state, if any. Its rings are those of `template`, filled in place."""
-        rings: dict[str, Ring] = {}
-        _split(template, "", {}, rings)
+        if (saved := self.newest()) is None:
+            return None
+        return self.read(saved, template)
+
+    def newest(self) -> Saved | None:
+        """The newest checkpoint whose files all have the right checksums. A damaged one is skipped."""
         for path in sorted(self.folder.glob("state-*.safetensors"), reverse=True):
             try:
-                tensors, record = self._read_verified(path)
+                return self._read_verified(path)
             except _DamagedError as error:
                 _log.warning("%s is damaged or missing; going back to the checkpoint before %s", error, path.name)
-                path.unlink()
-                continue
-            for chunk in record["chunks"]:
-                self._read_rows(chunk, rings)
-            self._adopt(path.name, record["chunks"])
-            return dict(_join(record["tree"], (tensors | rings).__getitem__))
+                if not self.read_only:
+                    path.unlink()
         return None
+
+    def read(self, saved: Saved, template: dict[str, Any]) -> dict[str, Any]:
+        """Its whole state. The rings are those of `template`, filled in place."""
+        rings: dict[str, Ring] = {}
+        _split(template, "", {}, rings)
+        for chunk in saved.chunks:
+            self._read_rows(chunk, rings)
+        self._adopt(saved.name, saved.chunks)
+        return dict(_join(saved.tree, (saved.tensors | rings).__getitem__))
+
+    def remove_older(self) -> None:
+        """Keep only the files of the checkpoint that was last saved or read."""
+        self._remove_all_but(self._last_files)
 
     def _adopt(self, name: str, chunks: list[_Chunk]) -> None:
         self._number, self._chunks = int(name.split("-")[1]), chunks
@@ -98,7 +120,7 @@ class Checkpoints:
                     file.write(content)
         return {"file": name, "crc": crc, "spans": spans}
 
-    def _read_verified(self, path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    def _read_verified(self, path: Path) -> Saved:
         content = path.read_bytes()
         if not path.stem.endswith(f"-{zlib.crc32(content):08x}"):
             raise _DamagedError(path)
@@ -108,7 +130,7 @@ class Checkpoints:
             rows = self.folder / chunk["file"]
             if not rows.exists() or _file_crc(rows) != chunk["crc"]:
                 raise _DamagedError(rows)
-        return tensors, record
+        return Saved(path.name, record["tree"], tensors, record["chunks"])
 
     def _read_rows(self, chunk: _Chunk, rings: dict[str, Ring]) -> None:
         with (self.folder / chunk["file"]).open("rb") as file:

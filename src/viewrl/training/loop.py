@@ -1,16 +1,17 @@
 """The one training loop."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from statistics import fmean
 from typing import Any
 
 import torch
 
+from viewrl.envs.env import Env
+from viewrl.envs.simulator import Simulator
 from viewrl.envs.vector import AnyEnv, VectorEnv, make_envs
-from viewrl.envs.workers import start_workers
+from viewrl.envs.workers import Worker, start_workers
 from viewrl.learners.building import make_agent
 from viewrl.runs.spec import RunSpec
 from viewrl.training.bridge import spaces_of, to_actions, to_observation, to_step
@@ -24,13 +25,24 @@ LOG_POINTS = 50  # rows per training metric and run
 class Loop:
     """A run in memory. `state()` between two steps holds all that the rest of the run depends on."""
 
-    def __init__(self, run: RunSpec, device: torch.device, execution: Execution | None = None) -> None:
+    def __init__(
+        self,
+        run: RunSpec,
+        device: torch.device,
+        execution: Execution | None = None,
+        simulators: Callable[[], Simulator] | None = None,
+    ) -> None:
+        """`simulators` makes each environment's simulator, in the place of the run's task."""
         self.run, self.device, s, execution = run, device, run.settings, execution or Execution()
         torch.manual_seed(run.seed)
         together = max(s.evaluation_envs, execution.evaluation_envs)
         envs: Sequence[AnyEnv]
-        if execution.workers:
-            self.workers, envs = start_workers(run, execution.workers, [False] * together + [True] * s.env.parallel)
+        self.workers: list[Worker]
+        training = [False] * together + [True] * s.env.parallel
+        if simulators:
+            self.workers, envs = [], [Env(simulators(), s, training=flag) for flag in training]
+        elif execution.workers:
+            self.workers, envs = start_workers(run, execution.workers, training)
         else:
             self.workers, envs = [], make_envs(run, together, training=False) + make_envs(run, s.env.parallel)
         self.evaluation_envs = envs[:together]
@@ -41,7 +53,7 @@ class Loop:
         if execution.compile_mode:
             self.agent.compile_updates(mode=execution.compile_mode)
         self.envs = VectorEnv(envs[together:], run.seed)
-        self.observation = to_observation(self.envs.view, device)
+        self.observation = to_observation(self.envs.observation, device)
         self.agent.start(self.observation)
         self.log = MetricLog()
         self.agent_steps = 0
@@ -66,11 +78,12 @@ class Loop:
         if self.agent.pretraining:
             with self._timed("updating"):
                 self.log.add(self.agent.pretrain())
+            self.log.end_step(self.agent_steps + s.env.parallel)  # counts towards the next step's row
             return
         with self._timed("simulating"):
             action = self.agent.act(self.observation)
             stepped = self.envs.step(to_actions(action))
-            step = to_step(action, stepped, self.envs.view)
+            step = to_step(action, stepped, self.envs.observation)
             self.agent.observe(step)
             self.observation = step.upcoming
         self.agent_steps += s.env.parallel
@@ -79,10 +92,10 @@ class Loop:
         with self._timed("updating"):
             for metrics in self.agent.update(before / s.steps):
                 self.log.add(metrics)
-        evaluating = self.finished or (s.evaluation.episodes and self.env_steps % s.evaluation.every == 0)
-        if evaluating or self.env_steps * LOG_POINTS // s.steps > before * LOG_POINTS // s.steps:
+        self.log.end_step(self.agent_steps)
+        if self._logs_at(self.env_steps):
             self.log.flush(self.env_steps, self.agent_steps)
-        if evaluating:
+        if self._evaluates_at(self.env_steps):
             self._evaluate()
 
     def state(self) -> dict[str, Any]:
@@ -105,24 +118,45 @@ class Loop:
         self.agent_steps, self.evaluations, self.seconds = state["agent_steps"], state["evaluations"], state["seconds"]
         self.agent.restore(state["agent"])
         self.envs.restore(state["envs"])
-        self.observation = to_observation(self.envs.view, self.device)
+        self.observation = to_observation(self.envs.observation, self.device)
         self.log.restore(state["log"])
         torch.set_rng_state(state["generators"]["cpu"])
         if self.device.type == "cuda" and "cuda" in state["generators"]:
             torch.cuda.set_rng_state(state["generators"]["cuda"], self.device)
+
+    def go_on_from(self, state: dict[str, Any], shorter_budget: int) -> None:
+        """Take the state of a run with a smaller budget, and become what this run would have been at that step."""
+        self.restore(state | {"agent": _enlarged(state["agent"], self.agent.training_state())})
+        env = self.run.settings.env
+        steps = range(env.parallel, self.agent_steps + 1, env.parallel)
+        self.log.regroup([step for step in steps if self._logs_at(step * env.action_repeat)], env.action_repeat)
+        if self.env_steps == shorter_budget:  # its final evaluation is not one of this run's
+            self.evaluations.pop()
+            self.log.forget_evaluation(self.env_steps)
+            if self._evaluates_at(self.env_steps):
+                self._evaluate()
 
     def close(self) -> None:
         """End the workers, if there are any."""
         for worker in self.workers:
             worker.close()
 
+    def _evaluates_at(self, env_steps: int) -> bool:
+        s = self.run.settings
+        return env_steps >= s.steps or (s.evaluation.episodes > 0 and env_steps % s.evaluation.every == 0)
+
+    def _logs_at(self, env_steps: int) -> bool:
+        """Rows are written before each evaluation, and whenever another 1 / LOG_POINTS of the budget is used."""
+        s = self.run.settings
+        before = env_steps - s.env.parallel * s.env.action_repeat
+        return self._evaluates_at(env_steps) or env_steps * LOG_POINTS // s.steps > before * LOG_POINTS // s.steps
+
     def _evaluate(self) -> None:
         s = self.run.settings.evaluation
         with self._timed("evaluating"):
             episodes = s.final_episodes if self.finished else s.episodes
             figures = evaluate(self.agent, self.evaluation_envs, self.run.seed, episodes)
-        self.log.add({name: fmean(values) for name, values in figures.items()}, "eval/")
-        self.log.flush(self.env_steps, self.agent_steps)
+        self.log.add_evaluation(self.env_steps, self.agent_steps, figures)
         self.evaluations.append({"env_steps": self.env_steps, **figures})
 
     @contextmanager
@@ -132,3 +166,12 @@ class Loop:
         if self.device.type == "cuda":  # the next action would wait for it anyway
             torch.cuda.synchronize(self.device)
         self.seconds[name] += time.perf_counter() - start
+
+
+def _enlarged(saved: Any, fresh: Any) -> Any:
+    """A short run's replay has fewer rows, and so has any tensor with a row for each, such as the priorities."""
+    if isinstance(saved, dict) and isinstance(fresh, dict):
+        return {name: _enlarged(value, fresh.get(name)) for name, value in saved.items()}
+    if isinstance(saved, torch.Tensor) and isinstance(fresh, torch.Tensor) and saved.shape[:1] < fresh.shape[:1]:
+        return torch.cat([saved, fresh[len(saved) :].cpu()])
+    return saved

@@ -1,7 +1,5 @@
 """What produced a run: code, packages and hardware."""
 
-import ast
-import hashlib
 import os
 import platform
 import re
@@ -13,45 +11,33 @@ from typing import Any
 
 import torch
 
-from viewrl.envs.simulator import SUITES
-from viewrl.learners.building import LEARNERS, REPRESENTATIONS
+from viewrl.core.places import PACKAGE
+from viewrl.core.registry import suite_card
 from viewrl.runs.spec import RunSpec
 
-SOURCE = Path(__file__).parents[2]
-_PACKAGES = ("viewrl", "torch", "numpy", "mujoco", "metaworld", "dm-control", "pybullet", "ale-py")
-# The settings are in the id.
-_NOT_SCIENCE = ("viewrl.core.", "viewrl.runs.", "viewrl.envs.gl", "viewrl.envs.watchdog", "viewrl.envs.workers")
+SOURCE = PACKAGE.parent
+_EVERY_RUN = ("viewrl", "torch", "numpy")
+_SIMULATORS = ("mujoco", "metaworld", "dm-control", "pybullet", "ale-py")
 
 
-def fingerprint(run: RunSpec, source: Path = SOURCE) -> str:
-    """A hash of the modules that this run trains with, blind to comments, docstrings and layout."""
-    chosen = (LEARNERS[run.settings.learner], REPRESENTATIONS[run.settings.representation], SUITES[run.suite])
-    waiting = ["viewrl.training.loop", *(name.partition(":")[0] for name in chosen)]
-    code: dict[str, str] = {}
-    while waiting:
-        name = waiting.pop()
-        path = source / f"{name.replace('.', '/')}.py"
-        if name in code or name.startswith(_NOT_SCIENCE) or not path.exists():
-            continue
-        tree = ast.parse(path.read_bytes())
-        for node in ast.walk(tree):
-            if isinstance(node, ast.ImportFrom) and node.module:
-                waiting.append(node.module)
-            elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
-                node.body = node.body[1:]
-        code[name] = ast.unparse(tree)
-    return hashlib.sha256(repr(sorted(code.items())).encode()).hexdigest()[:12]
+def package_versions(run: RunSpec) -> dict[str, str]:
+    """Of Python and of the packages that this run trains with."""
+    return _versions(*_EVERY_RUN, *suite_card(run.suite, run.settings.plugin).distributions)
+
+
+def _versions(*names: str) -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for name in names:
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
 
 
 def provenance(device: torch.device, renderer: str | None) -> dict[str, Any]:
     """For `result.json`."""
-    packages = {"python": platform.python_version()}
-    for name in _PACKAGES:
-        with suppress(metadata.PackageNotFoundError):
-            packages[name] = metadata.version(name)
     return {
         "commit": _commit(),
-        "packages": packages,
+        "packages": _versions(*_EVERY_RUN, *_SIMULATORS),
         "image": os.environ.get("APPTAINER_CONTAINER") or os.environ.get("SINGULARITY_CONTAINER"),
         "device": device_name(device),
         "threads": torch.get_num_threads(),

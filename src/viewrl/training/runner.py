@@ -3,55 +3,78 @@
 import errno
 import logging
 import math
+import shutil
 import time
 from contextlib import ExitStack, closing, suppress
 from statistics import fmean
+from typing import Any
 
 import safetensors.torch
 
 from viewrl.core.errors import UserError
+from viewrl.envs.env import Env
+from viewrl.envs.simulator import Simulator
+from viewrl.envs.vector import make_envs
 from viewrl.envs.watchdog import watchdog
 from viewrl.runs.folder import RunFolder, atomically, write_json
 from viewrl.runs.lock import locked
 from viewrl.runs.options import Options
 from viewrl.runs.progress import Progress
+from viewrl.runs.shorter import Shorter, as_shorter, shorter_runs, why_not_continued
 from viewrl.runs.spec import FORMAT_VERSION, RunSpec
 from viewrl.training.bridge import DivergedError
-from viewrl.training.checkpoint import Checkpoints
+from viewrl.training.checkpoint import Checkpoints, Saved
 from viewrl.training.device import check_frames, check_renderer, choose_device
 from viewrl.training.execution import set_up
+from viewrl.training.fingerprint import Examiner
+from viewrl.training.lineage import CodeChangedError, Lineage
 from viewrl.training.loop import Loop
+from viewrl.training.preview import preview
 from viewrl.training.process import prepare_process
-from viewrl.training.provenance import fingerprint, peak_memory_mb, provenance
+from viewrl.training.provenance import peak_memory_mb, provenance
 from viewrl.training.tensorboard import TensorBoard
 
+KEPT_REPLAY_BYTES = 10**9  # with `keep_checkpoint: auto`, a finished run keeps its checkpoint up to this size
 _REPORT_SECONDS = 30
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_ALLOW = "--allow-code-change (in Snakemake, --config allow_code_change=true)"
 _log = logging.getLogger(__name__)
 
 
-def train(run: RunSpec, folder: RunFolder, options: Options) -> None:
-    """Start or resume. Afterwards `folder.ended` holds, unless the deadline came first."""
+def train(run: RunSpec, folder: RunFolder, options: Options, shorter: Shorter | None = None) -> None:
+    """Start or resume. Afterwards `folder.ended` holds, unless the deadline came first.
+
+    A run without a checkpoint goes on from `shorter`, or else from a shorter run beside it if there is one.
+    """
+    if other := as_shorter(run, folder):
+        raise UserError(
+            f"{folder.path}: holds another run, this one with steps={other.run.settings.steps}, and it is never "
+            "changed. Choose a new --out beside it; where possible, the longer run then goes on from this one."
+        )
     try:
         with locked(folder, run, wait=options.wait):
             if not folder.ended:
-                _Attempt(run, folder, options).carry_out()
+                _Attempt(run, folder, options, shorter).carry_out()
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno not in _DISK_FULL:
             raise
         raise UserError(
             f"{folder.path}: the disk is full ({error.strerror}). Free some space and repeat the command; "
-            "the run goes on from its last checkpoint."
+            "the run goes on from its last checkpoint. The final-checkpoint folders of finished runs may be removed."
         ) from None
 
 
 class _Attempt:
     """One process's part of a run."""
 
-    def __init__(self, run: RunSpec, folder: RunFolder, options: Options) -> None:
-        self.run, self.folder, self.options = run, folder, options
+    def __init__(self, run: RunSpec, folder: RunFolder, options: Options, shorter: Shorter | None) -> None:
+        self.run, self.folder, self.options, self.shorter = run, folder, options, shorter
+        if folder.final_checkpoint.exists():  # the last attempt was killed just before it wrote the result
+            shutil.rmtree(folder.checkpoint, ignore_errors=True)
+            folder.final_checkpoint.rename(folder.checkpoint)
         self.checkpoints = Checkpoints(folder.checkpoint)
-        self.fingerprints = [fingerprint(run)]
         self.earlier_cpu_seconds = 0.0
+        self.rehearsed = False
         self.board: TensorBoard | None = None
         self.progress = (Progress.read(folder) or Progress()).model_copy(update={"error": None})
 
@@ -60,6 +83,8 @@ class _Attempt:
             self.progress.write(self.folder)
             with watchdog(self.options.hang_seconds), ExitStack() as stack:
                 self._open(stack)
+                if not self._resume():
+                    self._go_on_from_a_shorter_run()
                 if self.options.tensorboard:
                     self.board = stack.enter_context(closing(TensorBoard(self.folder.path / "tensorboard")))
                 self._train()
@@ -77,29 +102,91 @@ class _Attempt:
         self.execution = set_up(self.run.settings, device, self.options)
         self.loop = stack.enter_context(closing(Loop(self.run, device, self.execution)))
         self.renderer = self.loop.envs.envs[0].renderer() if self.run.settings.sees else None
+        resuming = any(self.folder.checkpoint.glob("state-*.safetensors"))
+        preview(self.run, self.loop.evaluation_envs[0], self.folder.path, resuming=resuming)
         if self.renderer:
             check_frames(self.renderer, self.loop.evaluation_envs[0].first_frame)
         if self.options.device.startswith("cuda") and not self.options.software_rendering:
             check_renderer(self.renderer)
-        if not (state := self.checkpoints.load(self.loop.state())):
-            return
-        if state["fingerprints"][-1:] == self.fingerprints:
-            self.fingerprints = state["fingerprints"]
-        elif self.options.allow_code_change:
-            self.fingerprints = state["fingerprints"] + self.fingerprints
-        else:
-            raise UserError(
-                f"{self.folder.path}: the training code has changed since this checkpoint. Go on anyway with "
-                "--allow-code-change (in Snakemake, --config allow_code_change=true), or delete the folder."
+        self.examiner = Examiner(self.run, device, self.renderer, self._idle_simulator)
+        self.lineage = Lineage.new(self.examiner)
+        self.keeps_checkpoint = self.loop.log.keep_history = self._should_keep_checkpoint()
+
+    def _idle_simulator(self) -> Simulator:
+        """An evaluation resets its environments first, so one of theirs can be borrowed, unless a worker has it."""
+        env = self.loop.evaluation_envs[0]
+        return (env if isinstance(env, Env) else make_envs(self.run, 1)[0]).simulator
+
+    def _should_keep_checkpoint(self) -> bool:
+        settings, choice = self.run.settings, self.options.keep_checkpoint
+        if choice == "off" or settings.budget_schedules():
+            return False
+        frames = self.loop.agent.replay.frames
+        size = min(frames.capacity, settings.agent_steps) * frames.data[0].nbytes
+        if choice == "auto" and size > KEPT_REPLAY_BYTES:
+            _log.info(
+                "%s: its last checkpoint (%.1f GB) will be removed at the end. If you may want to train it for longer, "
+                "pass --keep-checkpoint on (in Snakemake, --config keep_checkpoint=on).",
+                self.run.name,
+                size / 1e9,
             )
-        self.loop.restore(state)
-        self.earlier_cpu_seconds = state["cpu_seconds"]
+            return False
+        return True
+
+    def _resume(self) -> bool:
+        """Restore the run's own newest checkpoint, if it has one."""
+        if not (saved := self.checkpoints.newest()):
+            return False
+        try:
+            self.loop.restore(self._take_over(self.checkpoints, saved))
+        except CodeChangedError as error:
+            raise UserError(
+                f"{self.folder.path}: the training code has changed since this checkpoint: {error} Go back to the "
+                f"earlier version, go on anyway with {_ALLOW}, or start again with `viewrl redo` or a new --out."
+            ) from None
         _log.info("%s: resuming at step %d", self.run.name, self.loop.env_steps)
+        return True
+
+    def _go_on_from_a_shorter_run(self) -> None:
+        """Use the longest that will do. If none will, say why, and leave the run at its start."""
+        reasons = []
+        for shorter in [self.shorter] if self.shorter else shorter_runs(self.run, self.folder):
+            if not (reason := why_not_continued(self.run, shorter) or self._go_on_from(shorter)):
+                return
+            reasons.append(f"cannot go on from {shorter.folder.path}: {reason}")
+        if self.shorter:
+            raise UserError(f"--from: {reasons[0]}")
+        if reasons:
+            _log.warning("%s: starting from step 0, since it %s", self.run.name, reasons[0])
+
+    def _go_on_from(self, shorter: Shorter) -> str | None:
+        """Take over its state, or else return the reason against that."""
+        checkpoints = Checkpoints(shorter.checkpoint or shorter.folder.final_checkpoint, read_only=True)
+        if not (saved := checkpoints.newest()):
+            return "its checkpoint is damaged."
+        try:
+            state = self._take_over(checkpoints, saved)
+        except CodeChangedError as error:
+            return f"the training code has changed since then: {error} To use it anyway, pass {_ALLOW}."
+        self.loop.go_on_from(state, shorter.run.settings.steps)
+        self.lineage.continued_from.append({"id": shorter.run.id, "env_steps": self.loop.env_steps})
+        _log.info("%s: resuming at step %d, from %s", self.run.name, self.loop.env_steps, shorter.folder.path)
+        return None
+
+    def _take_over(self, checkpoints: Checkpoints, saved: Saved) -> dict[str, Any]:
+        """Check the code that wrote a checkpoint, and only then read its replay into the loop's."""
+        env_steps = saved.tree["agent_steps"] * self.run.settings.env.action_repeat
+        lineage = Lineage.model_validate(saved.tree)
+        self.lineage = lineage.resumed(self.examiner, env_steps, allow_code_change=self.options.allow_code_change)
+        self.earlier_cpu_seconds = saved.tree["cpu_seconds"]
+        return checkpoints.read(saved, self.loop.state())
 
     def _train(self) -> None:
         interval = self.options.checkpoint_seconds
         if interval is None:
             interval = 600 if self.run.scale == "paper" else 60
+        if self.options.deadline:  # there may be no time for it then
+            self._rehearse_once()
         saved = reported = time.time()
         longest_step = 0.0
         while not self.loop.finished:
@@ -114,15 +201,36 @@ class _Attempt:
                 self._report()
                 reported = now
             if stopping or now - saved >= interval:
-                self.checkpoints.save(
-                    self.loop.state() | {"fingerprints": self.fingerprints, "cpu_seconds": self._cpu_seconds()}
-                )
-                self.loop.log.write(self.folder.metrics)
+                self._rehearse_once()
+                self._save()
                 saved = time.time()
             if stopping:
                 _log.info("%s: saved, and stopping before the time limit", self.run.name)
                 return
         self._end(None)
+
+    def _rehearse_once(self) -> None:
+        """This waits for the first checkpoint, so that a run of a few seconds does not pay for it."""
+        fingerprint = self.lineage.fingerprint
+        if fingerprint and not fingerprint.behaviour and not self.rehearsed:
+            fingerprint.behaviour, self.rehearsed = self.examiner.measure(), True
+
+    def _save(self) -> None:
+        self.checkpoints.save(self.loop.state() | self.lineage.model_dump() | {"cpu_seconds": self._cpu_seconds()})
+        self.loop.log.write(self.folder.metrics)
+
+    def _keep_checkpoint(self) -> None:
+        """A full disk costs only the chance to train for longer, and not the result."""
+        try:
+            self._save()
+        except OSError as error:
+            if error.errno not in _DISK_FULL:
+                raise
+            _log.warning("%s: there is no room to keep its last checkpoint (%s)", self.run.name, error.strerror)
+            return
+        self.checkpoints.remove_older()
+        self.folder.checkpoint.rename(self.folder.final_checkpoint)
+        (self.folder.final_checkpoint / "progress.json").unlink(missing_ok=True)
 
     def _cpu_seconds(self) -> float:
         """Processor time of all attempts, start-up included. Unlike `seconds`, a busy machine hardly changes it."""
@@ -132,8 +240,10 @@ class _Attempt:
         done, budget = self.loop.env_steps, self.run.settings.steps
         self.progress = Progress(env_steps=done, seconds_left=sum(self.loop.seconds.values()) * (budget - done) / done)
         self.progress.write(self.folder)
-        score = "".join(f", last evaluation {fmean(last['return']):.4g}" for last in self.loop.evaluations[-1:])
-        _log.info("%s: %s%s", self.run.name, self.progress.describe(budget), score)
+        line = self.progress.describe(budget)
+        if self.loop.evaluations:
+            line += f", last evaluation {fmean(self.loop.evaluations[-1]['return']):.4g}"
+        _log.info("%s: %s", self.run.name, line)
 
     def _end(self, failure: str | None) -> None:
         loop = self.loop
@@ -142,11 +252,13 @@ class _Attempt:
             weights = {name: value.cpu().contiguous() for name, value in loop.agent.state_dict().items()}
             with atomically(self.folder.model) as partial:
                 partial.write_bytes(safetensors.torch.save(weights))
+            if self.keeps_checkpoint:
+                self._keep_checkpoint()
         how = {
             "compiled": bool(self.execution.compile_mode),
             "deterministic": self.options.deterministic,
             "replay": loop.agent.replay.home.type,
-            "fingerprints": self.fingerprints,
+            **self.lineage.model_dump(exclude={"fingerprint"}),
         }
         result = {
             "format_version": FORMAT_VERSION,
