@@ -23,7 +23,7 @@ CASES = {
 
 
 def ours(run: RunSpec) -> list[float]:
-    """The mean return at each evaluation after the first."""
+    """Train with viewrl, and give the mean return at each evaluation after the first."""
     loop = Loop(run, torch.device("cpu"))
     while not loop.finished:
         loop.step()
@@ -31,7 +31,7 @@ def ours(run: RunSpec) -> list[float]:
 
 
 def theirs(run: RunSpec) -> list[float]:
-    """The same, on the same episodes."""
+    """Train with Stable-Baselines3, and give the mean return at the same steps, on the same episodes."""
     model, (env,), curve = peer(run), make_envs(run, 1, training=False), []
     for _ in range(POINTS):
         model.learn(run.settings.evaluation.every, reset_num_timesteps=False)
@@ -45,7 +45,7 @@ def theirs(run: RunSpec) -> list[float]:
 
 
 def rows() -> Iterator[Row]:
-    """Welch's t at each evaluation. The target is its 5% point, corrected for their number."""
+    """The largest Welch's t over the evaluations. The target is its 5% point, with Bonferroni's correction."""
     for algorithm, (steps, own) in CASES.items():
         settings = [*COMMON.split(), *own.split(), f"steps={steps}", f"evaluation.every={steps // POINTS}"]
         runs = [run_of(algorithm, "probe/reach", "laptop", *settings, seed=seed) for seed in range(SEEDS)]

@@ -1,11 +1,11 @@
-"""Simulate the rule that judges claims, at the papers' numbers of seeds. Prints the table in docs/claims.md."""
+"""Simulate the rule that judges claims, at the papers' numbers of seeds. Prints the tables in docs/claims.md."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from viewrl.analysis.scores.arms import Array
-from viewrl.analysis.stats.effects import effect, supports, too_few
+from viewrl.analysis.stats.effects import contradicts, effect, supports, too_few
 from viewrl.study.claims import Claim
 
 STUDIES = 4000
@@ -18,32 +18,54 @@ SHAPES: list[Callable[[tuple[int, ...]], Array]] = [
 ]
 
 
+def ranking(statistic: str) -> Claim:
+    """The claim that one arm is higher than another."""
+    return Claim.model_validate({"text": "", "test": "higher", "arm": "A", "against": "B", "statistic": statistic})
+
+
 def bootstrap_rate(a: Array, b: Array) -> float:
     """How often the 95% percentile interval of a difference in means lies above 0.
 
-    Scores are [tasks, studies, seeds].
+    Scores are [tasks, studies, seeds]. A resample is a vector of weights, so one product resamples all studies.
     """
     seeds = a.shape[-1]
     weights = RNG.multinomial(seeds, np.full(seeds, 1 / seeds), (2, len(a), RESAMPLES)).swapaxes(-1, -2) / seeds
-    return float((np.percentile((a @ weights[0] - b @ weights[1]).mean(0), 2.5, axis=-1) > 0).mean())
+    differences = (a @ weights[0] - b @ weights[1]).mean(0)
+    return float((np.percentile(differences, 2.5, axis=-1) > 0).mean())
 
 
 def row(seeds: int, tasks: int) -> list[str]:
-    """The highest false rates over the three shapes, and then the detectable difference for normal scores."""
-    pairs, cells = [shape((2, tasks, STUDIES, seeds)) for shape in SHAPES], [str(seeds), str(tasks)]
-    cells.append(f"{max(bootstrap_rate(a, b) for a, b in pairs):.1%}")
-    for name in ("mean", "iqm", "spread"):
-        claim = Claim.model_validate({"text": "", "test": "higher", "arm": "A", "against": "B", "statistic": name})
-        if too_few(claim, list(pairs[0][0])):
-            cells += ["too few runs"] * (1 + (name != "spread"))
-            continue
-        found = [effect(claim, list(a), list(b)) for a, b in pairs]
-        cells.append(f"{max(supports(claim, each).mean() for each in found):.1%}")
-        if name != "spread":  # adding a constant to one arm moves the interval by as much
-            cells.append(f"{np.quantile(-found[0].interval()[0], 0.8):.2f}")
+    """The highest false rates over the three shapes, and the detectable difference for normal scores."""
+    pairs = [shape((2, tasks, STUDIES, seeds)) for shape in SHAPES]
+    cells = [str(seeds), str(tasks), f"{max(bootstrap_rate(a, b) for a, b in pairs):.1%}"]
+    for statistic in ("mean", "iqm", "spread"):
+        claim = ranking(statistic)
+        false_rate = detectable = "too few runs"
+        if not too_few(claim, list(pairs[0][0])):
+            found = [effect(claim, list(a), list(b)) for a, b in pairs]
+            false_rate = f"{max(supports(claim, each).mean() for each in found):.1%}"
+            # Adding a constant to one arm moves the interval of a mean or an IQM by as much.
+            detectable = f"{np.quantile(-found[0].interval()[0], 0.8):.2f}"
+        cells += [false_rate] if statistic == "spread" else [false_rate, detectable]
     return cells
 
 
+def false_contradictions(seeds: int, tasks: int, others: int) -> float:
+    """How often a claim that one arm beats several equal ones is contradicted, at worst over the three shapes."""
+    claim, rates = ranking("mean"), []
+    for shape in SHAPES:
+        arm, *rest = shape((1 + others, tasks, STUDIES, seeds))
+        found = [effect(claim, list(arm), list(other)) for other in rest]
+        one_clearly = np.any([contradicts(claim, each, others) for each in found], axis=0)
+        all_of_them = np.all([contradicts(claim, each) for each in found], axis=0)
+        rates.append(float((one_clearly | all_of_them).mean()))
+    return max(rates)
+
+
 if __name__ == "__main__":
-    for size in [(4, 1), (4, 6), (5, 6), (10, 1), (10, 6), (3, 1), (3, 2)]:
+    for size in sorted([(4, 1), (4, 6), (5, 6), (10, 1), (10, 6), (3, 1), (3, 2)]):
         print("|", " | ".join(row(*size)), "|")
+    print()
+    for size in [(3, 1), (4, 6), (10, 1)]:
+        cells = [*map(str, size), *(f"{false_contradictions(*size, others):.1%}" for others in (2, 5))]
+        print("|", " | ".join(cells), "|")

@@ -76,8 +76,8 @@ def test_unlike_arms_get_none_of_them(evidence, own, reason):
             ["supported", "not run"],
             "on dmc/finger-spin at laptop scale",
         ),
-        ("tasks: [atari/pong, atari/tennis]\n", "", ["not run"], "no reference scores normalise atari/tennis"),
-        ("tasks: [atari/pong, atari/tennis]\n", "each_task: true", ["supported", "not run"], "atari/tennis"),
+        ("tasks: [atari/pong, atari/carnival]\n", "", ["not run"], "no reference scores normalise atari/carnival"),
+        ("tasks: [atari/pong, atari/carnival]\n", "each_task: true", ["supported", "not run"], "atari/carnival"),
         ("tasks: [atari/pong]\n", "of: area", ["not run"], "3 without a curve"),
         ("tasks: [atari/pong]\n", "of: gain", ["not run"], "3 without a curve"),
     ],
@@ -97,8 +97,8 @@ def test_a_suite_whose_only_benchmark_is_early_is_still_judged_at_its_end(eviden
 
 
 def test_an_aggregate_names_the_task_that_it_cannot_normalise(evidence):
-    found = evidence(f"{BOTH}tasks: [atari/pong, atari/tennis]\n{SEEDS}")
-    assert set(found.aggregates["left_out"]) == {"atari/tennis has no reference scores"}
+    found = evidence(f"{BOTH}tasks: [atari/pong, atari/carnival]\n{SEEDS}")
+    assert set(found.aggregates["left_out"]) == {"atari/carnival has no reference scores"}
 
 
 def test_areas_over_different_evaluations_are_not_compared(evidence):
