@@ -1,17 +1,14 @@
 import os
 
 import numpy as np
-import pandas as pd
 import pytest
 from rliable import library, metrics
 
 from viewrl.analysis.__main__ import run_stage
 from viewrl.analysis.figures import benchmarks, comparisons, curves, intervals
-from viewrl.analysis.scores.csv_io import read_cells
 from viewrl.analysis.scores.evidence import Evidence
 from viewrl.analysis.stats.aggregates import interval_estimates, profile
 from viewrl.analysis.tables import score_tables
-from viewrl.analysis.tables.formats import latex, markdown, number, write_formats
 from viewrl.study.outputs import table_path
 
 from support import fake_result, study_of
@@ -114,19 +111,6 @@ def test_a_task_without_a_finished_run_says_so_in_place_of_a_curve(experiment, t
     assert [[text.get_text() for text in axes.texts] for axes in panels] == [[], ["No finished run"]]
 
 
-def test_a_number_that_rounds_to_zero_has_no_sign():
-    assert [number(value, 2) for value in (-0.001, -0.01, np.nan)] == ["0.00", "-0.01", ""]
-
-
-def test_text_stays_text_in_tables(tmp_path):
-    rows = [["=a", "b"], ["[_x$ 5% & {y}", "<i>|\\"], ["-2.5 ± 1.0 (3)", "-x"]]
-    assert r"{[}\_x\$ 5\% \& \{y\} & \textless{}i\textgreater{}\textbar{}\textbackslash{} \\" in latex(rows, "")
-    assert r"| \[\_x\$ 5% \& {y} | \<i\>\|\\ |" in markdown(rows, "")
-    write_formats(pd.DataFrame(rows[1:], columns=rows[0]), paths := [tmp_path / name for name in "abc"], "")
-    assert paths[0].read_text().splitlines()[::2] == ["'=a,b", "-2.5 ± 1.0 (3),'-x"]
-    assert read_cells(paths[0]) == rows
-
-
 def test_profiles_and_the_probability_of_improvement_are_rliables():
     a, b = np.random.default_rng(0).integers(5, size=(2, 6, 3)).astype(float)
     thresholds = np.arange(5.0)
@@ -141,7 +125,7 @@ def test_profiles_and_the_probability_of_improvement_are_rliables():
 
 
 def test_benchmarks_take_their_own_step_and_atari_is_human_normalised_with_published_scores_apart(experiment, tmp_path):
-    text = """algorithms: [vcd]\ntasks: [dmc/finger-spin, atari/pong, atari/tennis]\nseeds: [0, 1]
+    text = """algorithms: [vcd]\ntasks: [dmc/finger-spin, atari/pong, atari/tetris]\nseeds: [0, 1]
 benchmarks: [{name: Early, suite: dmc, share: 0.2}, {name: Late, suite: dmc}]
 published: {dmc: {DrQ: rliable}}"""
     study = study_of(experiment(text), tmp_path, scale="paper")
@@ -157,7 +141,7 @@ published: {dmc: {DrQ: rliable}}"""
     assert means["low"].isna().tolist() == [False] * 3 + [True] * 2
     table = score_tables.task_scores(evidence).set_index(["Benchmark", "Task"])
     assert table.loc["Early", "finger-spin"].tolist() == ["300.0 ± 0.0 (2)", "901.4"]
-    assert table["VCD"]["atari", "tennis"].startswith("-3.")
+    assert table["VCD"]["atari", "tetris"].startswith("-3.")
 
 
 def test_runs_of_two_renderers_are_not_pooled(experiment, tmp_path):

@@ -4,10 +4,11 @@ import re
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
+from viewrl.core.described import described
 from viewrl.core.errors import UserError, suggest
 from viewrl.core.text import split_math
 from viewrl.study.layout import Layout, SharedLayout
-from viewrl.study.outputs import OUTPUTS, Output, published_label
+from viewrl.study.outputs import OUTPUTS, Output
 
 if TYPE_CHECKING:
     from viewrl.study.experiment import Experiment
@@ -20,14 +21,14 @@ def check_layout(experiment: "Experiment") -> None:
         return
     every_column = [name for output in OUTPUTS for name in _columns(experiment, output)]
     _check_names(layouts, experiment, every_column, where)
-    _check_known(layouts.colors, _arms(experiment), "arm", f"{where}.colors")
+    _check_known(layouts.colors, experiment.labels, "arm", f"{where}.colors")
     for output, own in layouts.outputs.items():
         if output not in experiment.file.outputs:
             raise UserError(f"{where}.outputs.{output}: this experiment does not make it. Add it to the key outputs.")
         _check_output(own, output, experiment, f"{where}.outputs.{output}")
     for output in experiment.file.outputs:
         layout = layouts.of(output)
-        _check_distinct(layout, _arms(experiment) + _published(experiment), f"{where}.names")
+        _check_distinct(layout, experiment.labels + experiment.published_labels, f"{where}.names")
         _check_distinct(layout, _tasks(experiment), f"{where}.names")
         _check_distinct(layout, _columns(experiment, output), f"{where}.names")
         if layout.math:
@@ -41,17 +42,24 @@ def _check_output(own: Layout, output: Output, experiment: "Experiment", where: 
             raise UserError(f"{where}.{key}: {output} has no such option. It has: {', '.join(usable) or 'none'}.")
     _check_names(own, experiment, _columns(experiment, output), where)
     _check_known(own.columns or [], _columns(experiment, output), "column", f"{where}.columns")
-    _check_known(own.rows or [], _settings(experiment), "setting", f"{where}.rows")
+    if own.rows:
+        trained = {member.label for member in experiment.members}
+        first = [label for label in experiment.file.layout.of(output).arms or experiment.labels if label in trained][:1]
+        _check_known(own.rows, _settings(experiment, first), "setting", f"{where}.rows")
 
 
 def _check_names(layout: SharedLayout, experiment: "Experiment", columns: list[str], where: str) -> None:
-    arms, tasks, benchmarks = _arms(experiment) + _published(experiment), _tasks(experiment), _benchmarks(experiment)
+    arms, tasks, benchmarks = (
+        experiment.labels + experiment.published_labels,
+        _tasks(experiment),
+        _benchmarks(experiment),
+    )
     _check_known(layout.arms or [], arms, "arm", f"{where}.arms")
     _check_known(layout.tasks or [], tasks, "task", f"{where}.tasks")
     _check_known(layout.benchmarks or [], benchmarks, "benchmark", f"{where}.benchmarks")
-    if layout.arms and not set(layout.arms) & set(_arms(experiment)):
+    if layout.arms and not set(layout.arms) & set(experiment.labels):
         raise UserError(f"{where}.arms: these are all published scores. Add an arm of this experiment.")
-    everything = [*arms, *tasks, *benchmarks, *columns, *_settings(experiment)]
+    everything = [*arms, *tasks, *benchmarks, *columns, *_settings(experiment, experiment.labels)]
     _check_known(layout.names, everything, "arm, task, benchmark, column or setting", f"{where}.names")
 
 
@@ -93,19 +101,10 @@ def _check_math(texts: Iterable[str], where: str) -> None:
 def _texts(layout: Layout, experiment: "Experiment") -> set[str]:
     """The user's texts that an output may show."""
     file = experiment.file
-    texts = {layout.names.get(name, name) for name in (*_arms(experiment), *_benchmarks(experiment))}
+    texts = {layout.names.get(name, name) for name in (*experiment.labels, *_benchmarks(experiment))}
     texts.update(layout.names.values(), (panel.title for panel in file.panels))
     texts.update(text for entry in file.algorithms for cell in entry.cells.items() for text in cell)
     return texts | {text for text in (layout.title, layout.caption, layout.xlabel, layout.ylabel) if text}
-
-
-def _arms(experiment: "Experiment") -> list[str]:
-    labels = [member.label for member in experiment.members] + [run.label for run in experiment.external]
-    return list(dict.fromkeys(labels))
-
-
-def _published(experiment: "Experiment") -> list[str]:
-    return [published_label(name) for names in experiment.file.published.values() for name in names]
 
 
 def _tasks(experiment: "Experiment") -> list[str]:
@@ -125,6 +124,7 @@ def _columns(experiment: "Experiment", output: Output) -> list[str]:
     return [*OUTPUTS[output].columns, *cells]
 
 
-def _settings(experiment: "Experiment") -> set[str]:
-    distinct = {id(member.run.settings): member.run.settings for member in experiment.members}
-    return {key for settings in distinct.values() for key in settings.flat()}
+def _settings(experiment: "Experiment", labels: Collection[str]) -> set[str]:
+    """The keys of the settings that some arms' runs use."""
+    one_seed_each = {(m.label, m.run.task): m.run.settings for m in experiment.members if m.label in labels}
+    return {row.key for settings in one_seed_each.values() for row in described(settings)}

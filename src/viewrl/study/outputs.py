@@ -1,5 +1,6 @@
 """What an experiment can draw, and the names of the files."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -34,6 +35,8 @@ MEASURE_NAMES = {
     "view_disagreement": "View disagreement",
 }
 BOOTSTRAP_NOTE = "Intervals are 95% stratified bootstrap intervals, which are too narrow with few seeds."
+# Of three runs, 1 resample in 27 repeats the lowest, which is more than 2.5%. So the 95% interval is their range.
+MOST_RUNS_FOR_RANGE = 3
 
 _MOST_CAMERAS = 9
 _BANDS = "Lines are means over seeds. A band is the range of up to three seeds, or the 95% bootstrap interval of more."
@@ -43,14 +46,19 @@ _CURVES = (*_GRID, "tasks", "counts", "xlabel", "ylabel")
 _TABLE = (*_COMMON, "float", "label", "turn")
 
 
+def interval_note(tasks: Iterable[float], runs: Iterable[float]) -> str:
+    """What the intervals of some aggregates are, given each one's numbers of tasks and of runs."""
+    ranges = [count == 1 and size <= MOST_RUNS_FOR_RANGE for count, size in zip(tasks, runs, strict=True) if size > 1]
+    if ranges and all(ranges):
+        return "With one task and up to three seeds, each interval is the range of the runs."
+    if any(ranges):
+        return f"{BOOTSTRAP_NOTE} With one task and up to three seeds, they are just the range of the runs."
+    return BOOTSTRAP_NOTE
+
+
 def condition_name(camera: int | None, fault: str) -> str:
     """A column of the `robustness` table. Cameras count from 1."""
     return f"Camera {camera} {fault}" if camera else "All cameras"
-
-
-def published_label(algorithm: str) -> str:
-    """What an algorithm's published scores are called beside ours."""
-    return f"{algorithm} (published)"
 
 
 OUTPUTS: dict[Output, Kind] = {
@@ -65,7 +73,7 @@ OUTPUTS: dict[Output, Kind] = {
     ),
     "intervals": Kind(
         "Interval plots",
-        f"Aggregate scores. {BOOTSTRAP_NOTE}",
+        "Aggregate scores.",
         "figure",
         "figures.intervals:intervals",
         options=(*_GRID, "benchmarks", "columns", "counts", "xlabel"),
@@ -73,7 +81,7 @@ OUTPUTS: dict[Output, Kind] = {
     ),
     "benchmarks": Kind(
         "Benchmarks",
-        f"Aggregates and performance profiles. {BOOTSTRAP_NOTE}",
+        "Aggregates and performance profiles.",
         "figure",
         "figures.benchmarks:benchmarks",
         options=(*_COMMON, "height", "benchmarks", "columns", "counts"),
@@ -81,21 +89,21 @@ OUTPUTS: dict[Output, Kind] = {
     ),
     "efficiency": Kind(
         "Sample efficiency",
-        f"IQM over tasks and seeds. {BOOTSTRAP_NOTE}",
+        "IQM over tasks and seeds.",
         "figure",
         "figures.comparisons:efficiency",
         options=(*_GRID, "benchmarks", "counts", "xlabel", "ylabel"),
     ),
     "improvement": Kind(
         "Probability of improvement",
-        f"The chance that a run of the first arm beats a run of another on a random task. {BOOTSTRAP_NOTE}",
+        "The chance that a run of the first arm beats a run of another on a random task.",
         "figure",
         "figures.comparisons:improvement",
         options=(*_GRID, "benchmarks", "counts", "xlabel"),
     ),
     "panels": Kind(
         "Ablations",
-        f"Aggregate scores. {BOOTSTRAP_NOTE}",
+        "Aggregate scores.",
         "figure",
         "figures.panels:panels",
         options=("width", "title", "caption", "names", "math", "per_row", "height", "benchmarks", "ylabel"),
@@ -110,7 +118,7 @@ OUTPUTS: dict[Output, Kind] = {
     ),
     "statistics": Kind(
         "Statistics",
-        f"Aggregate scores. {BOOTSTRAP_NOTE}",
+        "Aggregate scores.",
         "table",
         "tables.score_tables:statistics",
         options=(*_TABLE, "benchmarks", "columns", "digits", "counts"),
@@ -134,7 +142,7 @@ OUTPUTS: dict[Output, Kind] = {
         "table",
         "tables.hyperparameters:hyperparameters",
         options=(*_TABLE, "tasks", "rows", "columns"),
-        columns=("Hyperparameter", "Setting"),
+        columns=("Hyperparameter", "Setting", "Meaning"),
     ),
     "robustness": Kind(
         "Robustness",
@@ -164,7 +172,7 @@ OUTPUTS: dict[Output, Kind] = {
         "table",
         "tables.protocols:protocols",
         options=(*_TABLE, "tasks", "columns"),
-        columns=("Action repeat", "Image", "Stacked frames", "Simulator steps", "Tasks"),
+        columns=("Action repeat", "Image", "Stacked frames", "Simulator steps"),
     ),
     "representations": Kind(
         "Representations",

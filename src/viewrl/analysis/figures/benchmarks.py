@@ -1,66 +1,107 @@
-"""Figure 3 of the VCD paper: for each benchmark, the mean and the IQM above the performance profiles."""
+"""Figure 3 of the VCD paper: for each benchmark, the mean and the IQM beside the performance profiles."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import SubFigure
 
-from viewrl.analysis.figures.intervals import interval_bars
-from viewrl.analysis.figures.style import BOOTSTRAP_NOTE, STATISTIC_NAMES, Drawing, band, legend, new_figure
-from viewrl.analysis.scores.evidence import Evidence, arms
+from viewrl.analysis.figures.intervals import aggregates, arm_names, bars_height, chosen_statistics, interval_bars
+from viewrl.analysis.figures.style import NORMAL, Drawing, Sheet
+from viewrl.analysis.presentation import chosen
+from viewrl.analysis.scores.evidence import Evidence
 from viewrl.analysis.stats.aggregates import profile
 from viewrl.study.experiment_file import Benchmark
+from viewrl.study.outputs import STATISTIC_NAMES, interval_note
+
+_Row = dict[Any, Any]
 
 _COLUMNS = ["benchmark", "label", "statistic", "threshold", "value", "low", "high", "tasks", "runs", "left_out"]
+_PROFILE_HEIGHT = 1.6  # inches
+_WIDE_ENOUGH = 5.0  # inches, for the profiles to stand beside the intervals and not below them
 
 
-def published_means(evidence: Evidence, benchmark: Benchmark) -> list[dict[str, object]]:
+def published_means(evidence: Evidence, benchmark: Benchmark) -> list[_Row]:
     """Over our tasks, where a source has them all. Task means give no IQM and no interval."""
     score, tasks = evidence.score(benchmark.suite), list(dict.fromkeys(evidence.values(benchmark)["task"]))
-    rows: list[dict[str, object]] = []
+    rows: list[_Row] = []
     for label, raw in evidence.published(benchmark).items():
         if tasks and set(tasks) <= raw.keys():
             frame = pd.DataFrame({"task": tasks, score.metric: [raw[task] for task in tasks]})
             mean = evidence.normalized(frame, benchmark.suite).mean()
-            common = {"benchmark": evidence.title(benchmark), "label": label}
-            rows += [common | {"statistic": "mean", "value": mean}, common | {"statistic": "iqm"}]
+            rows.append({"benchmark": evidence.title(benchmark), "label": label, "statistic": "mean", "value": mean})
     return rows
 
 
 def benchmarks(evidence: Evidence) -> Drawing:
-    """A column per benchmark."""
-    chosen, ours = evidence.experiment.benchmarks, evidence.aggregates.to_dict("records")
-    table = pd.DataFrame(
-        [*ours, *(row for b in chosen for row in published_means(evidence, b))], columns=evidence.aggregates.columns
-    )
-    table = table[table["statistic"].isin(["mean", "iqm"])]
-    height = 0.8 + 0.19 * max(table.groupby("benchmark")["label"].nunique(), default=1)
-    caption = f"{BOOTSTRAP_NOTE} Diamonds are published means at the papers' budgets, which come without an interval."
-    width = max(5.5, 3.9 * len(chosen))
-    figure = new_figure(width, height + 3.1, evidence.experiment.scale, caption)
-    upper, lower = figure.subfigures(2, squeeze=False, height_ratios=[height, 3.1])[:, 0]
-    numbers = table.to_dict("records")
-    columns = zip(
-        upper.subfigures(1, len(chosen), squeeze=False)[0],
-        lower.subplots(1, len(chosen), squeeze=False)[0],
-        strict=True,
-    )
-    for benchmark, (part, axes) in zip(chosen, columns, strict=True):
-        title, runs = evidence.title(benchmark), evidence.values(benchmark)
-        part.suptitle(title, fontweight="bold", fontsize="medium")
-        for panel, statistic in zip(part.subplots(1, 2, sharey=True), ("mean", "iqm"), strict=True):
-            interval_bars(
-                panel, table[(table["benchmark"] == title) & (table["statistic"] == statistic)], evidence.colors
-            )
-            panel.set_title(STATISTIC_NAMES[statistic])
-        top = 2 if evidence.score(benchmark.suite).references else max([1, *runs["value"].dropna()])
-        thresholds = np.linspace(0, top, 51)
-        for arm in arms(runs):
-            if tasks := arm.tasks:
-                value, low, high = profile(tasks, thresholds, evidence.resamples // 5)
-                shares = pd.DataFrame({"threshold": thresholds, "value": value, "low": low, "high": high})
-                band(axes, shares, "threshold", evidence.colors[arm.label])
-                numbers += shares.assign(benchmark=title, label=arm.label, statistic="profile").to_dict("records")
-        axes.set(
-            xlabel=f"τ ({evidence.score(benchmark.suite).name})", ylabel="Share of runs above τ", ylim=(-0.02, 1.02)
-        )
-    legend(lower, evidence.colors, width)
-    return Drawing(figure, pd.DataFrame(numbers, columns=_COLUMNS))
+    """A row of panels per benchmark."""
+    sheet = Sheet(evidence, "benchmarks")
+    statistics = chosen_statistics(sheet, ["mean", "iqm"])
+    ours: list[list[_Row]] = []
+    published, profiles, names = [], [], []
+    for benchmark in sheet.benchmarks:
+        ours.append(aggregates(sheet, benchmark, statistics).to_dict("records"))
+        means = published_means(evidence, benchmark) if "mean" in statistics else []
+        known = arm_names(sheet, sheet.arms(evidence.values(benchmark)))
+        known |= {str(row["label"]): sheet.name(str(row["label"])) for row in means}
+        names.append({label: known[label] for label in chosen(sheet.layout.arms, known)})
+        published.append([row for row in means if row["label"] in names[-1]])
+        profiles.append(_profiles(sheet, benchmark))
+    numbers = pd.DataFrame([row for rows in (*ours, *published, *profiles) for row in rows], columns=_COLUMNS)
+
+    counted = numbers.dropna(subset="runs")
+    caption = interval_note(counted["tasks"], counted["runs"])
+    if any(published):
+        caption += " Diamonds are published means at the papers' budgets, which come without an interval."
+    bars = [bars_height(sheet, own) for own in names]
+    if sheet.width >= _WIDE_ENOUGH:
+        heights = [max(height, _PROFILE_HEIGHT) + 0.25 for height in bars]
+    else:
+        heights = [height + _PROFILE_HEIGHT + 0.2 for height in bars]
+    legend = {label: sheet.name(label) for label in chosen(sheet.labels, numbers["label"])}
+    figure = sheet.figure(sum(heights), caption, legend)
+    parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+    for benchmark, part, own in zip(sheet.benchmarks, parts, names, strict=True):
+        rows = numbers[numbers["benchmark"] == evidence.title(benchmark)]
+        _draw_benchmark(sheet, part, benchmark, rows, statistics, own)
+    return sheet.finish(figure, numbers)
+
+
+def _profiles(sheet: Sheet, benchmark: Benchmark) -> list[_Row]:
+    """Each arm's share of runs above 51 thresholds. Human-normalised scores are followed up to 2."""
+    evidence = sheet.evidence
+    runs = evidence.values(benchmark)
+    top = 2 if evidence.score(benchmark.suite).references else max([1, *runs["value"].dropna()])
+    thresholds = np.linspace(0, top, 51)
+    rows: list[_Row] = []
+    for arm in sheet.arms(runs):
+        if tasks := arm.tasks:
+            common = {"benchmark": evidence.title(benchmark), "label": arm.label, "statistic": "profile"}
+            shares = profile(tasks, thresholds, evidence.resamples // 5)
+            for threshold, (value, low, high) in zip(thresholds, shares.T, strict=True):
+                rows.append({**common, "threshold": threshold, "value": value, "low": low, "high": high})
+    return rows
+
+
+def _draw_benchmark(
+    sheet: Sheet,
+    part: SubFigure,
+    benchmark: Benchmark,
+    rows: pd.DataFrame,
+    statistics: list[str],
+    names: dict[str, str],
+) -> None:
+    part.suptitle(sheet.wrapped(sheet.benchmark_name(benchmark), 0.85 * sheet.width, NORMAL), fontweight="bold")
+    if sheet.width >= _WIDE_ENOUGH:
+        panels = part.subplot_mosaic([[*statistics, "profile"]], width_ratios=[*[1] * len(statistics), 1.9])
+    else:
+        mosaic: Any = [statistics, ["profile"] * len(statistics)]
+        panels = part.subplot_mosaic(mosaic, height_ratios=[bars_height(sheet, names) - 0.4, _PROFILE_HEIGHT - 0.4])
+    for statistic in statistics:
+        interval_bars(sheet, panels[statistic], rows[rows["statistic"] == statistic], names)
+        panels[statistic].set_title(sheet.name(STATISTIC_NAMES[statistic]))
+        panels[statistic].tick_params(labelleft=statistic == statistics[0])
+    sheet.lines(panels["profile"], rows[rows["statistic"] == "profile"], "threshold")
+    xlabel = f"τ ({sheet.evidence.score(benchmark.suite).name})"
+    sheet.describe(panels["profile"], "Profile", xlabel, "Share of runs above τ", (2.0, _PROFILE_HEIGHT))
+    panels["profile"].set_ylim(-0.02, 1.02)

@@ -1,73 +1,87 @@
 """rliable's sample-efficiency curves and probability of improvement."""
 
+import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import PercentFormatter
 
-from viewrl.analysis.figures.intervals import interval_bars
-from viewrl.analysis.figures.style import BOOTSTRAP_NOTE, Drawing, band, legend, new_figure
-from viewrl.analysis.scores.evidence import Array, Evidence, arms
+from viewrl.analysis.figures.intervals import bars_height, interval_bars
+from viewrl.analysis.figures.style import Drawing, Sheet, say_empty
+from viewrl.analysis.presentation import caveats, with_notes
+from viewrl.analysis.scores.evidence import Evidence
 from viewrl.analysis.stats.aggregates import bootstrap, iqm
+from viewrl.analysis.stats.comparisons import improvements, probability_of_improvement
 from viewrl.study.experiment_file import Benchmark
+from viewrl.study.outputs import BOOTSTRAP_NOTE, interval_note
+
+__all__ = ["efficiency", "improvement", "probability_of_improvement"]
 
 _SHARES = np.linspace(0, 1, 11)
 
 
 def efficiency(evidence: Evidence) -> Drawing:
     """The IQM of each run's last evaluation at or before each tenth of its budget."""
-    suites = list(dict.fromkeys(benchmark.suite for benchmark in evidence.experiment.benchmarks))
-    figure = new_figure(width := max(5.5, 3.5 * len(suites)), 3.3, evidence.experiment.scale, BOOTSTRAP_NOTE)
-    rows = [
-        [suite, arm.label, share, *bootstrap(lambda *parts: iqm(*parts)[None], tasks, evidence.resamples // 10)[:, 0]]
-        for suite in suites
-        for share in _SHARES
-        for arm in arms(evidence.values(Benchmark.model_construct(name=suite, suite=suite, share=share)))
-        if (tasks := arm.tasks)
-    ]
-    numbers = pd.DataFrame(rows, columns=["suite", "label", "share", "value", "low", "high"])
-    for suite, axes in zip(suites, figure.subplots(1, len(suites), squeeze=False)[0], strict=True):
-        for label, curve in numbers[numbers["suite"] == suite].groupby("label", sort=False):
-            band(axes, curve, "share", evidence.colors[str(label)])
-        axes.set(title=suite, xlabel="Share of the budget", ylabel=f"IQM of {evidence.score(suite).name}")
-    legend(figure, evidence.colors, width)
-    return Drawing(figure, numbers)
+    sheet = Sheet(evidence, "efficiency")
+    suites = list(dict.fromkeys(benchmark.suite for benchmark in sheet.benchmarks))
+    points, final_arms = [], []
+    notes: dict[str, list[str]] = {}  # by label, for the legend
+    for suite in suites:
+        for share in _SHARES:
+            group = sheet.arms(evidence.values(Benchmark.model_construct(name=suite, suite=suite, share=share)))
+            for arm in group:
+                if tasks := arm.tasks:
+                    estimate = bootstrap(lambda *parts: iqm(*parts)[None], tasks, evidence.resamples // 10)
+                    points.append([suite, arm.label, share, *estimate[:, 0]])
+        final_arms += group
+        for arm, own in zip(group, caveats(group).values(), strict=True):
+            listed = ", ".join([f"n={len(arm.done)}", *own] if sheet.layout.counts else own)
+            notes.setdefault(arm.label, []).append(f"{suite}: {listed}" if listed and len(suites) > 1 else listed)
+    numbers = pd.DataFrame(points, columns=["suite", "label", "share", "value", "low", "high"])
 
-
-def probability_of_improvement(first: list[Array], second: list[Array], resamples: int) -> Array:
-    """Value, low and high of the chance that a run of `first` beats one of `second` on a random task. A tie is half."""
-
-    def chance(*tasks: Array) -> Array:
-        pairs = zip(tasks[: len(first)], tasks[len(first) :], strict=True)
-        signs = [np.sign(a[..., None] - b[..., None, :]).mean((-2, -1)) for a, b in pairs]
-        return np.asarray((np.mean(signs, axis=0) + 1) / 2)[None]
-
-    return bootstrap(chance, first + second, resamples)[:, 0]
+    columns = sheet.per_row(len(suites), narrowest=2.2)
+    rows, height = math.ceil(len(suites) / columns), sheet.layout.height or 2.1
+    caption = interval_note([arm.runs["task"].nunique() for arm in final_arms], [len(arm.done) for arm in final_arms])
+    legend = {label: with_notes(sheet.name(label), notes[label]) for label in sheet.labels if label in notes}
+    figure = sheet.figure(rows * height, caption, legend)
+    for index, suite in enumerate(suites, 1):
+        axes, own_points = figure.add_subplot(rows, columns, index), numbers[numbers["suite"] == suite]
+        sheet.lines(axes, own_points, "share")
+        ylabel = f"IQM of {evidence.score(suite).name}"
+        sheet.describe(axes, sheet.name(suite), "Share of the budget", ylabel, (sheet.width / columns, height))
+        axes.set_xlim(-0.03, 1.03)
+        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        if own_points.empty:
+            say_empty(axes, "No arm has finished on every task")
+    return sheet.finish(figure, numbers)
 
 
 def improvement(evidence: Evidence) -> Drawing:
-    """The experiment's first arm against each other arm that has the same tasks and budgets."""
-    rows: list[dict[str, Any]] = []
-    for benchmark in evidence.experiment.benchmarks:
-        every = arms(evidence.values(benchmark))
-        for other in every[1:]:
-            protocols = [set(zip(arm.runs["task"], arm.runs["env_steps"], strict=True)) for arm in (every[0], other)]
-            estimate, alike = np.full(3, np.nan), protocols[0] == protocols[1]
-            if alike and (first := every[0].tasks) and (second := other.tasks):
-                estimate = probability_of_improvement(first, second, evidence.resamples // 5)
-            left_out = other.left_out if alike else "other tasks or budgets"
-            rows.append(
-                {"benchmark": evidence.title(benchmark), "first": every[0].label, "label": other.label}
-                | dict(zip(("value", "low", "high"), estimate, strict=True))
-                | {"runs": len(other.done), "left_out": left_out}
-            )
-    numbers = pd.DataFrame(rows, columns=["benchmark", "first", "label", "value", "low", "high", "runs", "left_out"])
-    groups = list(numbers.groupby("benchmark", sort=False))
-    height = 1 + 0.25 * max((len(group) for _, group in groups), default=1)
-    figure = new_figure(3.7 * len(groups), height, evidence.experiment.scale, BOOTSTRAP_NOTE)
-    for index, (title, group) in enumerate(groups, 1):
-        axes = figure.add_subplot(1, len(groups), index)
-        interval_bars(axes, group.assign(tasks=0, env_steps=0), evidence.colors)
+    """The first arm against each other arm that can be compared with it."""
+    sheet = Sheet(evidence, "improvement")
+    numbers = improvements(evidence, sheet.labels)
+    numbers = numbers[numbers["benchmark"].isin(map(evidence.title, sheet.benchmarks))]
+    by_title = {title: rows.to_dict("records") for title, rows in numbers.groupby("benchmark")}
+    panels = [(each, by_title[evidence.title(each)]) for each in sheet.benchmarks if evidence.title(each) in by_title]
+    if not panels:
+        figure = sheet.figure(1, "")
+        say_empty(figure.add_subplot(), "No benchmark has two arms to compare")
+        return sheet.finish(figure, numbers)
+
+    names = [{row["label"]: _rival_name(sheet, row) for row in rows} for _, rows in panels]
+    columns = sheet.per_row(len(panels), narrowest=1.5 + max(sheet.inches(n) for own in names for n in own.values()))
+    grid_rows, height = math.ceil(len(panels) / columns), max(bars_height(sheet, own) for own in names) + 0.25
+    figure = sheet.figure(grid_rows * height, BOOTSTRAP_NOTE)
+    for index, ((benchmark, rows), own_names) in enumerate(zip(panels, names, strict=True), 1):
+        axes = figure.add_subplot(grid_rows, columns, index)
+        interval_bars(sheet, axes, pd.DataFrame(rows), own_names)
         axes.axvline(0.5, color="0.4", linestyle=":")
-        axes.set(title=title, xlabel=f"P({group['first'].iloc[0]} is better)", xlim=(-0.02, 1.02), xticks=[0, 0.5, 1])
-    return Drawing(figure, numbers)
+        axes.set(xlim=(-0.02, 1.02), xticks=[0, 0.5, 1])
+        xlabel = f"P({sheet.name(rows[0]['first'])} is better)"
+        sheet.describe(axes, sheet.benchmark_name(benchmark), xlabel, "", (0.7 * sheet.width / columns, height))
+    return sheet.finish(figure, numbers)
+
+
+def _rival_name(sheet: Sheet, row: dict[Any, Any]) -> str:
+    return with_notes(sheet.name(row["label"]), [f"n={row['runs']}" if sheet.layout.counts else "", row["left_out"]])

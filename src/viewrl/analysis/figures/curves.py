@@ -1,77 +1,127 @@
 """Learning curves."""
 
 import math
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from viewrl.analysis.figures.style import METRIC_NAMES, Drawing, band, legend, new_figure, step_axis
+from viewrl.analysis.figures.style import PAGE_HEIGHT, Drawing, Sheet, say_empty, step_ticks
+from viewrl.analysis.presentation import with_notes
 from viewrl.analysis.scores.evidence import Evidence
 from viewrl.analysis.scores.tidy import shortfall
+from viewrl.analysis.stats.aggregates import mean_curve_interval
+from viewrl.study.outputs import METRIC_NAMES, MOST_RUNS_FOR_RANGE
 
-_COLUMNS = ["task", "metric", "label", "episodes", "env_steps", "value", "low", "high", "runs"]
+_COLUMNS = ["task", "metric", "label", "episodes", "env_steps", "value", "low", "high", "runs", "band"]
+_RESAMPLES = 2000
 
 
 def curves(evidence: Evidence) -> Drawing:
     """A panel of returns per task, and one of success where the task has it."""
-    tasks = evidence.scores.groupby("task", sort=False)
-    panels = [(str(t), m) for t, runs in tasks for m in ("return", "success") if m == "return" or runs[m].notna().any()]
-    return _draw(evidence, panels)
+    sheet, scores = Sheet(evidence, "curves"), evidence.scores
+    with_success = set(scores.loc[scores["success"].notna(), "task"])
+    panels = []
+    for task in sheet.tasks:
+        panels.append((task, "return"))
+        if task in with_success:
+            panels.append((task, "success"))
+    return _draw(sheet, panels)
 
 
 def returns(evidence: Evidence) -> Drawing:
     """A panel per task."""
-    return _draw(evidence, [(task, "return") for task in dict.fromkeys(evidence.scores["task"])])
+    sheet = Sheet(evidence, "returns")
+    return _draw(sheet, [(task, "return") for task in sheet.tasks])
 
 
 def successes(evidence: Evidence) -> Drawing:
     """A panel per task."""
-    return _draw(evidence, [(task, "success") for task in dict.fromkeys(evidence.scores["task"])])
+    sheet = Sheet(evidence, "successes")
+    return _draw(sheet, [(task, "success") for task in sheet.tasks])
 
 
 def mean_curve(points: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """The mean over seeds at each step, and its 95% percentile interval from resampling the seeds."""
+    """The mean over seeds at each step. Its `band` is the range of up to three runs, or a bootstrap interval."""
     table = points.pivot_table(metric, "seed", "env_steps")
-    values = table.to_numpy(float)
-    drawn = np.random.default_rng(0).integers(len(values), size=(2000, len(values)))
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a resample may have no seed at a step
-        low, high = np.nanpercentile(np.nanmean(values[drawn], axis=1), [2.5, 97.5], axis=0)
-    curve = pd.DataFrame({"value": table.mean(), "low": low, "high": high, "runs": table.count()})
-    curve.loc[curve["runs"] < 2, ["low", "high"]] = np.nan
+    curve = pd.DataFrame({"value": table.mean(), "low": table.min(), "high": table.max(), "runs": table.count()})
+    curve["band"] = np.where(curve["runs"] > 1, "range", "")
+    curve.loc[curve["runs"] == 1, ["low", "high"]] = np.nan
+    steps = curve.index[curve["runs"] > MOST_RUNS_FOR_RANGE]
+    if len(steps):
+        curve.loc[steps, ["low", "high"]] = mean_curve_interval(table[steps].to_numpy(float), _RESAMPLES)[1:].T
+        curve.loc[steps, "band"] = "bootstrap"
     return curve.reset_index()
 
 
-def _draw(evidence: Evidence, panels: Sequence[tuple[str, str]]) -> Drawing:
-    columns = 2 if len(panels) == 4 else min(len(panels), 3 if len(panels) <= 12 else 4)
-    rows, width = math.ceil(len(panels) / columns), max(2.7 * columns, 5.5)
-    names = {str(label): _name(str(label), runs) for label, runs in evidence.scores.groupby("label", sort=False)}
-    caption = "Mean over seeds, with its 95% bootstrap interval; n counts the seeds on each task."
-    figure = new_figure(width, 2.1 * rows + 0.3 + 0.08 * len(names), evidence.experiment.scale, caption)
-    numbers = []
-    for index, (task, metric) in enumerate(panels, 1):
-        axes = figure.add_subplot(rows, columns, index)
-        points = evidence.curves[(evidence.curves["task"] == task) & evidence.curves[metric].notna()]
-        episodes = "training" if (points["episodes"] == "training").any() else "evaluation"
-        for label, own in points[points["episodes"] == episodes].groupby("label", sort=False):
-            curve = mean_curve(own, metric).assign(task=task, metric=metric, label=label, episodes=episodes)
-            band(axes, curve, "env_steps", evidence.colors[str(label)])
-            numbers.append(curve[_COLUMNS])
-        if points.empty:
-            axes.text(0.5, 0.5, "No finished run", color="0.3", ha="center", va="center")
-            axes.set(title=task, xticks=[], yticks=[])
-            continue
-        axes.set(title=task, ylabel=METRIC_NAMES[metric] + " in training" * (episodes == "training"))
-        if metric == "success":
+def _panel_numbers(sheet: Sheet, task: str, metric: str) -> pd.DataFrame:
+    """Training episodes stand in where the runs were evaluated only at their end."""
+    points = sheet.evidence.curves
+    points = points[(points["task"] == task) & points[metric].notna() & points["label"].isin(sheet.labels)]
+    episodes = "training" if (points["episodes"] == "training").any() else "evaluation"
+    lines = [
+        mean_curve(arm.runs, metric).assign(task=task, metric=metric, label=arm.label, episodes=episodes)
+        for arm in sheet.arms(points[points["episodes"] == episodes])
+    ]
+    return pd.concat(lines, ignore_index=True)[_COLUMNS] if lines else pd.DataFrame(columns=_COLUMNS)
+
+
+def _draw(sheet: Sheet, panels: Sequence[tuple[str, str]]) -> Drawing:
+    tables = [_panel_numbers(sheet, task, metric) for task, metric in panels]
+    filled = [table for table in tables if not table.empty]
+    numbers = pd.concat(filled, ignore_index=True) if filled else tables[0]
+    columns = sheet.per_row(len(panels), narrowest=1.6 if len(panels) <= 12 else 1.35)
+    rows, width = math.ceil(len(panels) / columns), sheet.width / columns
+    height = sheet.layout.height or max(0.95, min(2.2, 0.4 + 0.6 * width, (PAGE_HEIGHT - 1.3) / rows))
+    figure = sheet.figure(rows * height, _caption(set(numbers["band"])), _legend(sheet, set(numbers["label"])))
+    scores = sheet.evidence.scores
+    finished_tasks = set(scores.loc[(scores["status"] == "done") & scores["label"].isin(sheet.labels), "task"])
+    ylabels = [_ylabel(metric, table) for (_, metric), table in zip(panels, tables, strict=True)]
+    for index, ((task, metric), table) in enumerate(zip(panels, tables, strict=True)):
+        axes = figure.add_subplot(rows, columns, index + 1)
+        sheet.lines(axes, table, "env_steps")
+        sheet.describe(axes, sheet.name(task), "Simulator steps", ylabels[index], (width, height))
+        step_ticks(axes, width)
+        # An axis is not labelled again if the panel below it, or to its left, has the same label.
+        if index + columns < len(panels) and not tables[index + columns].empty:
+            axes.set_xlabel("")
+        if index % columns and ylabels[index] == ylabels[index - 1] and not tables[index - 1].empty:
+            axes.set_ylabel("")
+        if table.empty:
+            say_empty(axes, f"No curve of {metric}" if task in finished_tasks else "No finished run")
+        elif metric == "success":
             axes.set_ylim(-0.03, 1.03)
-        step_axis(axes)
-    legend(figure, {name: evidence.colors[label] for label, name in names.items()}, width)
-    return Drawing(figure, pd.concat(numbers) if numbers else pd.DataFrame(columns=_COLUMNS))
+    return sheet.finish(figure, numbers)
 
 
-def _name(label: str, runs: pd.DataFrame) -> str:
-    counts = (runs["status"] == "done").groupby(runs["task"]).sum()
-    seeds = str(counts.min()) + f" to {counts.max()}" * int(counts.max() > counts.min())
-    mixed = any(len(set(same) - {""}) > 1 for _, same in runs["renderer"].groupby(runs["task"]))
-    return f"{label} ({', '.join(filter(None, [f'n={seeds}', shortfall(runs), 'mixed renderers' * mixed]))})"
+def _ylabel(metric: str, table: pd.DataFrame) -> str:
+    in_training = (table["episodes"] == "training").any()
+    return f"{METRIC_NAMES[metric]} in training" if in_training else METRIC_NAMES[metric]
+
+
+def _caption(bands: set[str]) -> str | None:
+    """Names the kind of band that is drawn. With both kinds, the output's usual caption does."""
+    if {"range", "bootstrap"} <= bands:
+        return None
+    if "range" in bands:
+        return "Lines are means over seeds, and bands the range of the runs."
+    if "bootstrap" in bands:
+        return "Lines are means over seeds, and bands their 95% bootstrap intervals."
+    return "Each line is a single run."
+
+
+def _legend(sheet: Sheet, drawn: set[str]) -> dict[str, str]:
+    """Each arm's name, with its number of seeds on a task and whatever it lacks."""
+    scores, names = sheet.evidence.scores, {}
+    for arm in sheet.arms(scores[scores["task"].isin(sheet.tasks)]):
+        runs, notes = arm.runs, []
+        seeds = (runs["status"] == "done").groupby(runs["task"]).sum()
+        if sheet.layout.counts:
+            notes.append(f"n={seeds.min()}" if seeds.min() == seeds.max() else f"n={seeds.min()} to {seeds.max()}")
+        notes.append(shortfall(runs))
+        if any(len(set(renderers) - {""}) > 1 for _, renderers in runs["renderer"].groupby(runs["task"])):
+            notes.append("mixed renderers")
+        if seeds.any() and arm.label not in drawn:
+            notes.append("no curve")
+        names[arm.label] = with_notes(sheet.name(arm.label), notes)
+    return names

@@ -1,40 +1,66 @@
 """Figure 6 of the MFSC paper, from what the inspect jobs wrote."""
 
+import math
+from typing import Any, NamedTuple
+
 import numpy as np
 import pandas as pd
+from matplotlib.figure import SubFigure
+from numpy.typing import NDArray
 
-from viewrl.analysis.figures.style import Drawing, new_figure
+from viewrl.analysis.figures.style import NORMAL, Drawing, Sheet, say_empty
 from viewrl.analysis.scores.evidence import Evidence
 from viewrl.runs.derived import derived
 
 _COLUMNS = ["label", "task", "seed", "step", "view", "share_of_top_pixels", "peak_row", "peak_column"]
 
 
+class _Moment(NamedTuple):
+    """One step of an episode. Each array has the views on its first axis."""
+
+    step: int
+    frames: NDArray[np.uint8]
+    heat: NDArray[np.float32]
+    top: NDArray[np.bool_]
+
+
 def gradcam(evidence: Evidence) -> Drawing:
-    """A row for each arm and task, of its first seed; in it, a block for each moment; in that, a row for each view."""
-    firsts = evidence.first_runs("gradcam")
-    caption = (
-        "Each view, its Grad-CAM of the bisimulation loss, and the 5% of all views' pixels with the largest gradient."
-    )
-    figure, numbers = new_figure(7, 3.6 * max(1, len(firsts)), evidence.experiment.scale, caption), []
-    rows = figure.subfigures(max(1, len(firsts)), squeeze=False)[:, 0]
-    for ((label, task), run), row in zip(firsts.items(), rows, strict=False):
+    """For each arm and task, of its first seed, a block for each moment; in a block, a row for each view."""
+    sheet = Sheet(evidence, "gradcam")
+    blocks: list[tuple[str, _Moment | None]] = []
+    numbers: list[list[Any]] = []
+    for (label, task), run in sheet.first_runs("gradcam").items():
+        name = f"{sheet.name(label)}, {sheet.name(task)}"
         if not (path := derived(evidence.study.folders[run.id], "gradcam")).exists():
-            row.suptitle(f"{label} on {task}, seed {run.seed}: missing")
+            blocks.append((f"{name}, seed {run.seed}: missing", None))
             continue
         with np.load(path) as file:
-            moments = list(zip(*(file[name] for name in ("steps", "frames", "heat", "top")), strict=True))
-        for (step, frames, heats, tops), block in zip(
-            moments, row.subfigures(1, len(moments), squeeze=False)[0], strict=True
-        ):
-            block.suptitle(f"{label}, {task}, step {step}", fontsize="medium")
-            grid = block.subplots(len(frames), 3, squeeze=False)
-            for view, (frame, heat, top, cells) in enumerate(zip(frames, heats, tops, grid, strict=True), 1):
-                for axes, image in zip(cells, (frame, frame, 255 * top[..., None].astype(np.uint8)), strict=True):
-                    axes.imshow(np.broadcast_to(image, (*image.shape[:2], 3)))
-                    axes.set(xticks=[], yticks=[])
-                cells[1].imshow(heat, cmap="inferno", alpha=0.6, vmin=0, vmax=1)
-                cells[0].set_ylabel(f"View {view}")
-                share, peak = top.sum() / max(1, tops.sum()), np.unravel_index(heat.argmax(), heat.shape)
-                numbers.append([label, task, run.seed, step, view, share, *peak])
-    return Drawing(figure, pd.DataFrame(numbers, columns=_COLUMNS))
+            arrays = [file[key] for key in ("steps", "frames", "heat", "top")]
+        for moment in map(_Moment, *arrays):
+            blocks.append((f"{name}, step {moment.step}", moment))
+            for view, (heat, top) in enumerate(zip(moment.heat, moment.top, strict=True), 1):
+                share, peak = top.sum() / max(1, moment.top.sum()), np.unravel_index(heat.argmax(), heat.shape)
+                numbers.append([label, task, run.seed, moment.step, view, share, *peak])
+
+    blocks = blocks or [("No arm has a Grad-CAM", None)]
+    columns = sheet.per_row(len(blocks), narrowest=1.6)
+    rows, width = math.ceil(len(blocks) / columns), sheet.width / columns
+    views = max((len(moment.frames) for _, moment in blocks if moment), default=1)
+    figure = sheet.figure(rows * (0.35 + views * (width - 0.2) / 3))
+    for (title, content), part in zip(blocks, figure.subfigures(rows, columns, squeeze=False).flat, strict=False):
+        part.suptitle(sheet.wrapped(title, width - 0.1, NORMAL))
+        if content:
+            _draw_moment(part, content)
+        else:
+            say_empty(part.add_subplot(), "Nothing to show")
+    return sheet.finish(figure, pd.DataFrame(numbers, columns=_COLUMNS))
+
+
+def _draw_moment(part: SubFigure, moment: _Moment) -> None:
+    grid = part.subplots(len(moment.frames), 3, squeeze=False)
+    for view, (frame, heat, top, cells) in enumerate(zip(*moment[1:], grid, strict=True), 1):
+        for axes, image in zip(cells, (frame, frame, 255 * top[..., None].astype(np.uint8)), strict=True):
+            axes.imshow(np.broadcast_to(image, (*image.shape[:2], 3)))
+            axes.set(xticks=[], yticks=[])
+        cells[1].imshow(heat, cmap="inferno", alpha=0.6, vmin=0, vmax=1)
+        cells[0].set_ylabel(f"View {view}")

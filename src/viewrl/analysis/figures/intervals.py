@@ -1,55 +1,97 @@
 """Interval plots of the aggregates."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from viewrl.analysis.figures.style import BOOTSTRAP_NOTE, METRIC_NAMES, STATISTIC_NAMES, Drawing, new_figure, short
-from viewrl.analysis.scores.evidence import Evidence
+from viewrl.analysis.figures.style import LINE_HEIGHT, NORMAL, Drawing, Sheet, say_empty
+from viewrl.analysis.presentation import caveats, chosen, with_notes
+from viewrl.analysis.scores.evidence import Arm, Evidence
+from viewrl.study.experiment_file import Benchmark
+from viewrl.study.outputs import METRIC_NAMES, STATISTIC_NAMES, interval_note
+
+_NAME_SHARE = 0.4  # of the figure's width, at most
 
 
 def intervals(evidence: Evidence) -> Drawing:
-    """A row of panels per benchmark; suites are never pooled."""
-    groups = list(evidence.aggregates.groupby("benchmark", sort=False))
-    heights = [0.9 + 0.3 * rows["label"].nunique() for _, rows in groups]
-    figure = new_figure(8.5, max(1, sum(heights)), evidence.experiment.scale, BOOTSTRAP_NOTE)
-    parts = figure.subfigures(max(1, len(groups)), squeeze=False, height_ratios=heights or None)[: len(groups), 0]
-    for part, (benchmark, rows) in zip(parts, groups, strict=True):
-        metric, panels = rows["metric"].iloc[0], part.subplots(1, len(STATISTIC_NAMES), sharey=True)
-        part.supxlabel(f"{benchmark}: {METRIC_NAMES.get(metric, metric).lower()}", fontsize="medium")
-        for axes, (statistic, title) in zip(panels, STATISTIC_NAMES.items(), strict=True):
-            interval_bars(axes, rows[rows["statistic"] == statistic], evidence.colors)
-            axes.set_title(title)
-    return Drawing(figure, evidence.aggregates)
+    """A block of panels per benchmark; suites are never pooled."""
+    sheet = Sheet(evidence, "intervals")
+    statistics = chosen_statistics(sheet, list(STATISTIC_NAMES))
+    columns = sheet.per_row(len(statistics), narrowest=1.35)
+    rows = math.ceil(len(statistics) / columns)
+    tables = [aggregates(sheet, benchmark, statistics) for benchmark in sheet.benchmarks]
+    names = [arm_names(sheet, sheet.arms(evidence.values(benchmark))) for benchmark in sheet.benchmarks]
+    heights = [rows * bars_height(sheet, own) + LINE_HEIGHT for own in names]
+    numbers = pd.concat(tables)
+    figure = sheet.figure(sum(heights), interval_note(numbers["tasks"], numbers["runs"]))
+    parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+    for benchmark, table, own_names, part in zip(sheet.benchmarks, tables, names, parts, strict=True):
+        metric = evidence.score(benchmark.suite).name
+        xlabel = f"{sheet.benchmark_name(benchmark)}: {METRIC_NAMES.get(metric, metric).lower()}"
+        part.supxlabel(sheet.wrapped(xlabel if sheet.layout.xlabel is None else sheet.layout.xlabel, sheet.width))
+        for index, statistic in enumerate(statistics):
+            axes = part.add_subplot(rows, columns, index + 1)
+            interval_bars(sheet, axes, table[table["statistic"] == statistic], own_names)
+            title = sheet.name(STATISTIC_NAMES[statistic])
+            axes.set_title(sheet.wrapped(title, 0.75 * sheet.width / columns, NORMAL))
+            axes.tick_params(labelleft=index % columns == 0)
+    return sheet.finish(figure, numbers)
 
 
-def interval_bars(axes: Axes, arms: pd.DataFrame, colors: Mapping[str, str]) -> None:
-    """A bar over each row's interval, with a line at its value. A published value has no interval, and a diamond."""
-    axes.use_sticky_edges = False
-    for place, arm in enumerate(arms.to_dict("records")):
-        if pd.notna(arm["low"]):
-            axes.barh(place, arm["high"] - arm["low"], 0.6, left=arm["low"], color=colors[arm["label"]], alpha=0.8)
-        if arm["label"] in colors:
-            axes.vlines(arm["value"], place - 0.3, place + 0.3, color="black")
-        else:
-            axes.plot(arm["value"], place, "D", color="black", markerfacecolor="white", markersize=4)
-    axes.set_yticks(range(len(arms)), arm_names(arms))
-    axes.set_ylim(len(arms) - 0.5, -0.5)
-    axes.xaxis.set_major_locator(MaxNLocator(3))
+def chosen_statistics(sheet: Sheet, default: list[str]) -> list[str]:
+    """The keys of the statistics that the layout's `columns` name."""
+    keys = {name: key for key, name in STATISTIC_NAMES.items()}
+    return [keys[name] for name in sheet.layout.columns] if sheet.layout.columns else default
+
+
+def aggregates(sheet: Sheet, benchmark: Benchmark, statistics: Sequence[str]) -> pd.DataFrame:
+    """The rows of the `aggregates` table that are shown for one benchmark."""
+    table = sheet.evidence.aggregates
+    table = table[(table["benchmark"] == sheet.evidence.title(benchmark)) & table["statistic"].isin(statistics)]
+    order = chosen(sheet.labels, table["label"])
+    return table[table["label"].isin(order)].sort_values("label", key=lambda own: own.map(order.index), kind="stable")
+
+
+def arm_names(sheet: Sheet, group: Sequence[Arm]) -> dict[str, str]:
+    """By label, each arm's name with its number of runs and its caveats."""
+    notes = caveats(group)
+    if sheet.layout.counts:
+        notes = {arm.label: [f"n={len(arm.done)}", *notes[arm.label]] for arm in group}
+    return {label: with_notes(sheet.name(label), own) for label, own in notes.items()}
+
+
+def bars_height(sheet: Sheet, names: Mapping[str, str]) -> float:
+    """In inches, of a panel with a bar for each name, a title and ticks."""
+    lines = max((len(_wrapped_name(sheet, name).splitlines()) for name in names.values()), default=1)
+    gap = 0.04 if len(names) <= 10 else 0
+    return sheet.layout.height or 0.4 + max(2, len(names)) * (gap + LINE_HEIGHT * lines)
+
+
+def _wrapped_name(sheet: Sheet, name: str) -> str:
+    return sheet.wrapped(name, _NAME_SHARE * sheet.width)
+
+
+def interval_bars(sheet: Sheet, axes: Axes, rows: pd.DataFrame, names: Mapping[str, str]) -> None:
+    """For each label of `names`, a bar over its row's interval and a line at its value.
+
+    A published value has no interval, and is drawn as a diamond.
+    """
+    places = {label: place for place, label in enumerate(names)}
+    rows = rows.dropna(subset="value").assign(place=lambda known: known["label"].map(places))
+    if rows.empty:
+        say_empty(axes, "No value")
+    else:
+        axes.use_sticky_edges = False
+        axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 2.5, 5, 10], min_n_ticks=2))
+        ours, bars = rows["label"].isin(sheet.styles), rows.dropna(subset="low")
+        colors = [sheet.styles[label].color for label in bars["label"]]
+        axes.barh(bars["place"], bars["high"] - bars["low"], 0.6, bars["low"], color=colors, alpha=0.75, linewidth=0)
+        sns.scatterplot(rows[ours], x="value", y="place", marker="|", color="black", s=55, linewidth=1.1, ax=axes)
+        sns.scatterplot(rows[~ours], x="value", y="place", marker="D", color="white", edgecolor="black", s=14, ax=axes)
+    axes.set_yticks(range(len(names)), [_wrapped_name(sheet, name) for name in names.values()])
+    axes.set(ylim=(max(1, len(names)) - 0.5, -0.5), xlabel="", ylabel="")
     axes.grid(visible=False, axis="y")
-
-
-def arm_names(arms: pd.DataFrame) -> list[str]:
-    """Each arm's label, with whatever sets it apart from a like-for-like comparison."""
-    names = []
-    for arm in arms.to_dict("records"):
-        if pd.isna(arm["runs"]):
-            names.append(short(arm["label"]))
-            continue
-        notes = [f"n={arm['runs']:.0f}", arm["left_out"]]
-        notes += [f"{arm['tasks']:.0f} tasks"] if arms["tasks"].nunique() > 1 else []
-        notes += [f"{arm['env_steps']} steps"] if arms["env_steps"].nunique() > 1 else []
-        names.append(short(f"{arm['label']} ({', '.join(filter(None, notes))})"))
-    return names

@@ -1,72 +1,105 @@
 """Figure 4 of the VCD paper: a row of ablations, each over some of the experiment's arms."""
 
+import math
+
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 
-from viewrl.analysis.figures.style import BOOTSTRAP_NOTE, STATISTIC_NAMES, Drawing, new_figure, short
-from viewrl.analysis.scores.evidence import Evidence
+from viewrl.analysis.figures.style import Drawing, Sheet
+from viewrl.analysis.presentation import caveats, with_notes
+from viewrl.analysis.scores.evidence import Evidence, arms
 from viewrl.study.experiment_file import Panel
+from viewrl.study.labels import setting_values
+from viewrl.study.outputs import STATISTIC_NAMES, interval_note
 
-_MARKERS = {"median": "s--", "iqm": "o-", "mean": "^:"}
-_GREYS = {"median": "0.6", "iqm": "0.0", "mean": "0.35"}  # colours belong to arms
+# A marker, a line and a grey for each statistic, since colours belong to arms.
+_LOOKS = {"median": ("s", "--", "0.6"), "iqm": ("o", "-", "0.0"), "mean": ("^", ":", "0.35")}
+_DODGE = 0.1  # between the statistics at one value of a setting
 
 
 def panels(evidence: Evidence) -> Drawing:
-    """On the experiment's first benchmark."""
-    chosen, benchmark = evidence.experiment.file.panels, evidence.experiment.benchmarks[0]
+    """On the first benchmark that is shown."""
+    sheet = Sheet(evidence, "panels")
+    wanted, benchmark = evidence.experiment.file.panels, sheet.benchmarks[0]
     table = evidence.aggregates[evidence.aggregates["benchmark"] == evidence.title(benchmark)]
-    lacking = table.loc[table["left_out"] != "", "label"].nunique()
-    gaps = f" {lacking} arms lack runs, as the CSV says." * bool(lacking)
-    figure = new_figure(2.7 * len(chosen), 3.1, evidence.experiment.scale, BOOTSTRAP_NOTE + gaps)
-    numbers, runs = [], evidence.values(benchmark)
-    for panel, axes in zip(chosen, figure.subplots(1, len(chosen), squeeze=False)[0], strict=True):
+    runs = evidence.values(benchmark)
+    notes = caveats(arms(runs[runs["label"].isin([label for panel in wanted for label in panel.arms])]))
+    columns = sheet.per_row(len(wanted), narrowest=1.6)
+    grid_rows, height = math.ceil(len(wanted) / columns), sheet.layout.height or 2.1
+    figure = sheet.figure(
+        grid_rows * height, interval_note(table["tasks"], table["runs"]), remark=_remark(sheet, notes)
+    )
+    numbers = []
+    for index, panel in enumerate(wanted, 1):
+        axes = figure.add_subplot(grid_rows, columns, index)
         rows = pd.DataFrame({"label": panel.arms}).merge(table).assign(panel=panel.title)
         if panel.style == "line":
-            rows["setting"] = _line(axes, panel, rows, evidence)
+            rows["setting"] = rows["label"].map(_line(sheet, axes, panel, rows))
         else:
-            _arms(axes, panel, rows[rows["statistic"] == "mean"], runs, evidence)
-        axes.set(title=short(panel.title, 30), ylabel=evidence.score(benchmark.suite).name)
+            _bars_or_runs(sheet, axes, panel, rows[rows["statistic"] == "mean"], runs)
+        ylabel = evidence.score(benchmark.suite).name
+        sheet.describe(axes, panel.title, sheet.name(panel.key or ""), ylabel, (sheet.width / columns, height))
+        axes.set_xlim(-0.6, len(panel.arms) - 0.4)
         axes.grid(visible=False, axis="x")
         numbers.append(rows)
-    return Drawing(figure, pd.concat(numbers))
+    return sheet.finish(figure, pd.concat(numbers))
 
 
-def _error_bars(rows: pd.DataFrame) -> list["pd.Series[float]"]:
-    return [(rows["value"] - rows["low"]).clip(lower=0), (rows["high"] - rows["value"]).clip(lower=0)]
+def _remark(sheet: Sheet, notes: dict[str, list[str]]) -> str:
+    """The panels have no room for each arm's caveats, so they stand below the caption."""
+    by_notes: dict[tuple[str, ...], list[str]] = {}
+    for label, own in notes.items():
+        if own:
+            by_notes.setdefault(tuple(own), []).append(sheet.name(label))
+    listed = "; ".join(with_notes(", ".join(names), own) for own, names in by_notes.items())
+    return f"Not like for like: {listed}." if listed else ""
 
 
-def _line(axes: Axes, panel: Panel, rows: pd.DataFrame, evidence: Evidence) -> "pd.Series[float]":
-    """The swept values are evenly spaced."""
-    values = {
-        member.label: member.run.settings.flat().get(panel.key or "", np.nan) for member in evidence.experiment.members
-    }
-    for nudge, (statistic, marker) in enumerate(_MARKERS.items(), -1):
+def _error_bars(axes: Axes, panel: Panel, rows: pd.DataFrame, color: str, shift: float = 0) -> None:
+    axes.vlines(rows["label"].map(panel.arms.index) + shift, rows["low"], rows["high"], color, linewidth=0.7, zorder=3)
+
+
+def _line(sheet: Sheet, axes: Axes, panel: Panel, rows: pd.DataFrame) -> dict[str, float]:
+    """Evenly spaced along x. Returns each arm's value of the setting."""
+    members = {member.label: member for member in sheet.experiment.members}
+    values = {label: setting_values(members[label].run.settings).get(panel.key or "", np.nan) for label in panel.arms}
+    for offset, (statistic, (marker, linestyle, grey)) in enumerate(_LOOKS.items(), -1):
         own = rows[rows["statistic"] == statistic]
-        places, name = np.arange(len(own)) + 0.08 * nudge, STATISTIC_NAMES[statistic]
-        axes.errorbar(
-            places, own["value"], _error_bars(own), fmt=marker, color=_GREYS[statistic], elinewidth=0.6, label=name
+        sns.lineplot(
+            x=own["label"].map(panel.arms.index) + _DODGE * offset,
+            y=own["value"],
+            estimator=None,
+            marker=marker,
+            markeredgewidth=0,
+            linestyle=linestyle,
+            color=grey,
+            label=sheet.name(STATISTIC_NAMES[statistic]),
+            ax=axes,
         )
+        _error_bars(axes, panel, own, grey, _DODGE * offset)
     axes.set_xticks(range(len(panel.arms)), [f"{values[label]:g}" for label in panel.arms])
-    axes.set_xlabel(panel.key or "")
-    axes.legend(fontsize=7)
-    return rows["label"].map(values)
+    if axes.get_legend():
+        sns.move_legend(axes, "best", labelspacing=0.2, borderpad=0.3, framealpha=0.7)
+    return values
 
 
-def _arms(axes: Axes, panel: Panel, means: pd.DataFrame, runs: pd.DataFrame, evidence: Evidence) -> None:
+def _bars_or_runs(sheet: Sheet, axes: Axes, panel: Panel, means: pd.DataFrame, runs: pd.DataFrame) -> None:
     """Bars of the mean; or a circle for each run and a diamond for the mean."""
-    places, colors = np.arange(len(means)), [evidence.colors[label] for label in means["label"]]
+    palette = {label: sheet.styles[label].color for label in panel.arms}
+    by_arm = {"x": "label", "y": "value", "order": panel.arms, "ax": axes}
     if panel.style == "bars":
-        axes.bar(places, means["value"], 0.65, color=colors)
-    for place, label, color in zip(places, means["label"], colors, strict=True) if panel.style == "runs" else ():
-        values = runs.loc[runs["label"] == label, "value"]
-        axes.scatter(
-            place + np.linspace(-0.25, 0.25, len(values) + 2)[1:-1], values, 12, color, alpha=0.6, linewidths=0
-        )
-    axes.errorbar(
-        places, means["value"], _error_bars(means), fmt="D" if panel.style == "runs" else "none", color="black"
-    )
-    axes.set_xticks(
-        places, [short(label, 16) for label in means["label"]], rotation=30, ha="right", rotation_mode="anchor"
-    )
-    axes.set_xlim(-0.6, len(means) - 0.4)
+        sns.barplot(means, hue="label", palette=palette, saturation=1, width=0.65, errorbar=None, **by_arm)
+    else:
+        own = runs[runs["label"].isin(panel.arms)].sort_values(["label", "value"])
+        # seaborn's own jitter is random, so equal data would not give equal files.
+        spread = own.groupby("label").cumcount() % 5 * 0.1 - 0.2
+        places = own["label"].map(panel.arms.index) + spread
+        if own["value"].notna().any():
+            dots = {"s": 10, "alpha": 0.7, "linewidth": 0, "legend": False}
+            sns.scatterplot(x=places, y=own["value"], hue=own["label"], palette=palette, ax=axes, **dots)
+        sns.pointplot(means, color="black", marker="D", markersize=3, linestyle="none", errorbar=None, **by_arm)
+    _error_bars(axes, panel, means, "black")
+    names = [sheet.wrapped(sheet.name(label), 1.0) for label in panel.arms]
+    axes.set_xticks(range(len(names)), names, rotation=30, ha="right", rotation_mode="anchor")

@@ -3,23 +3,28 @@
 import numpy as np
 import pandas as pd
 
-from viewrl.analysis.figures.style import Drawing, new_figure, short
+from viewrl.analysis.figures.style import NORMAL, Drawing, Sheet, say_empty
 from viewrl.analysis.scores.evidence import Evidence
 from viewrl.runs.derived import derived
 
 _COLUMNS = ["label", "task", "seed", "step", "seen", "error", "error_of_last_seen"]
-_SHOWN = 10
+_FRAME_WIDTH = 0.5  # inches
 
 
 def predictions(evidence: Evidence) -> Drawing:
     """A strip for each arm and task, of its first seed. The numbers are root mean square errors, in levels of 255."""
-    firsts = evidence.first_runs("prediction")
-    caption = "Real frames above the model's. Left of the line it has seen them; right of it, only the actions."
-    figure, numbers = new_figure(8, 2 * max(1, len(firsts)), evidence.experiment.scale, caption), []
+    sheet = Sheet(evidence, "predictions")
+    firsts, numbers = sheet.first_runs("prediction"), []
+    frames_shown = int(sheet.width / _FRAME_WIDTH) - 1
+    figure = sheet.figure(max(1, len(firsts)) * (2 * _FRAME_WIDTH + 0.7))
+    if not firsts:
+        say_empty(figure.add_subplot(), "No arm has a world model")
     for index, ((label, task), run) in enumerate(firsts.items(), 1):
-        axes, title = figure.add_subplot(len(firsts), 1, index), short(f"{label}, {task}, seed {run.seed}", 90)
+        axes = figure.add_subplot(len(firsts), 1, index)
+        title = f"{sheet.name(label)}, {sheet.name(task)}, seed {run.seed}"
+        axes.set_title(sheet.wrapped(title, sheet.width - 0.6, NORMAL))
         if not (path := derived(evidence.study.folders[run.id], "prediction")).exists():
-            axes.set(title=f"{title}: missing", xticks=[], yticks=[])
+            say_empty(axes, "Its predictions are missing")
             continue
         with np.load(path) as file:
             steps, seen, real, predicted = (file[name] for name in ("steps", "seen", "real", "predicted"))
@@ -27,14 +32,14 @@ def predictions(evidence: Evidence) -> Drawing:
             guesses = predicted[time], real[min(time, seen - 1)]
             errors = [np.sqrt(np.square(guess.astype(float) - real[time]).mean()) for guess in guesses]
             numbers.append([label, task, run.seed, step, time < seen, *errors])
-        shown = np.unique([0, *np.linspace(seen - 1, len(steps) - 1, _SHOWN - 1).round().astype(int)])
-        strip = np.vstack([np.hstack([np.vstack(frames[time]) for time in shown]) for frames in (real, predicted)])
-        axes.imshow(
-            np.broadcast_to(strip, (*strip.shape[:2], 3)), extent=(-0.5, len(shown) - 0.5, 2 * real.shape[1], 0)
-        )
-        axes.axvline((shown < seen).sum() - 0.5, color="#E69F00")
-        axes.set_xticks(range(len(shown)), [f"step {step}" for step in steps[shown]])
-        axes.set_yticks(np.array([0.5, 1.5]) * real.shape[1], ["Real", "Model"])
-        axes.set_title(title)
+        # The first frame, the last that the model saw, and then evenly spaced predictions.
+        times = np.unique([0, *np.linspace(seen - 1, len(steps) - 1, frames_shown - 1).round().astype(int)])
+        strip = np.vstack([np.hstack([np.vstack(frames[time]) for time in times]) for frames in (real, predicted)])
+        views = real.shape[1]
+        axes.imshow(np.broadcast_to(strip, (*strip.shape[:2], 3)), extent=(-0.5, len(times) - 0.5, 2 * views, 0))
+        axes.axvline((times < seen).sum() - 0.5, color="#E69F00")
+        axes.set_xticks(range(len(times)), [str(step) for step in steps[times]])
+        axes.set_yticks([0.5 * views, 1.5 * views], ["Real", "Model"])
+        axes.set_xlabel("Step")
         axes.grid(visible=False)
-    return Drawing(figure, pd.DataFrame(numbers, columns=_COLUMNS))
+    return sheet.finish(figure, pd.DataFrame(numbers, columns=_COLUMNS))

@@ -1,25 +1,56 @@
-"""What all figures share."""
+"""What all figures share. A figure is drawn at the size at which it is printed, so its font sizes are the real ones."""
 
-import textwrap
+import math
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
-from matplotlib import style
+import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure, SubFigure
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from viewrl.analysis.figures.arm_styles import arm_styles
+from viewrl.analysis.figures.fonts import FAMILY, add_fallback_fonts
+from viewrl.analysis.presentation import Presentation
 from viewrl.analysis.scores.csv_io import write_table
+from viewrl.analysis.scores.evidence import Evidence
+from viewrl.analysis.typesetting import ems, wrap
 from viewrl.runs.folder import atomically
-from viewrl.runs.spec import Scale
-from viewrl.study.outputs import SCALE_NOTES
+from viewrl.study.outputs import Output
 
-METRIC_NAMES = {"return": "Return", "success": "Success (any step)", "final_success": "Success (final step)"}
-STATISTIC_NAMES = {"median": "Median", "iqm": "IQM", "mean": "Mean", "optimality_gap": "Optimality gap"}
-BOOTSTRAP_NOTE = "95% stratified bootstrap intervals; with few runs they are too narrow."
+DEFAULT_WIDTH = 5.5  # inches: the text of a NeurIPS or ICLR paper
+PAGE_HEIGHT = 9.0  # inches
+SMALL, NORMAL, LARGE = 7, 8, 9  # font sizes, in points
+LINE_HEIGHT = 0.125  # inches, of small text
+
+_FONT_WIDTH = 1.17  # DejaVu Sans is this much wider than the fonts that `ems` describes
+_LEGEND_HANDLE = 0.5  # inches, with the gaps on both sides
+_MARKERS_PER_LINE = 5
+_THEME = {
+    "font.size": NORMAL,
+    "axes.titlesize": NORMAL,
+    "axes.labelsize": SMALL,
+    "figure.titlesize": NORMAL,
+    "figure.labelsize": SMALL,
+    "legend.fontsize": SMALL,
+    "xtick.labelsize": SMALL,
+    "ytick.labelsize": SMALL,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "axes.titlepad": 3,
+    "axes.labelpad": 2,
+    "axes.linewidth": 0.6,
+    "grid.linewidth": 0.5,
+    "grid.color": "0.9",
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3.6,
+    "pdf.fonttype": 42,  # embedded TrueType; publishers refuse Matplotlib's default, Type 3
+}
 
 
 class Drawing(NamedTuple):
@@ -29,43 +60,123 @@ class Drawing(NamedTuple):
     numbers: pd.DataFrame
 
 
-def new_figure(width: float, height: float, scale: Scale, caption: str) -> Figure:
-    """A figure that says on its face at which scale it was made."""
-    style.use(["seaborn-v0_8-paper", "seaborn-v0_8-whitegrid", {"text.parse_math": False, "pdf.fonttype": 42}])
-    width = max(width, 5.5)
-    lines = [SCALE_NOTES[scale], *textwrap.wrap(caption, int(15 * width))]
-    figure = Figure(figsize=(width, height + 0.2 * len(lines)), layout="constrained")
-    figure.suptitle("\n".join(lines), fontsize=8, color="0.3")
-    return figure
+class Sheet(Presentation):
+    """Draws the parts that figures have in common, as the layout asks."""
 
+    def __init__(self, evidence: Evidence, output: Output) -> None:
+        super().__init__(evidence, output)
+        self.width = self.layout.inches(DEFAULT_WIDTH)
+        self.styles = arm_styles(evidence)
+        sns.set_theme("paper", "whitegrid", font=FAMILY, rc=_THEME | {"text.parse_math": self.layout.math})
 
-def short(label: str, width: int = 36) -> str:
-    """Wrapped, so that a long label does not squeeze its panel away."""
-    return textwrap.fill(label, width)
+    def wrapped(self, text: str, inches: float, size: float = SMALL) -> str:
+        """In lines of at most that width."""
+        return "\n".join(wrap(text, inches * 72 / size / _FONT_WIDTH, self.layout.math))
 
+    def inches(self, text: str) -> float:
+        """The width of small text."""
+        return max(ems(line, self.layout.math) for line in text.split("\n")) * _FONT_WIDTH * SMALL / 72
 
-def legend(figure: Figure | SubFigure, colors: Mapping[str, str], width: float) -> None:
-    """Below the panels, in as many columns as fit `width` inches."""
-    names = [short(name) for name in colors]
-    longest = max((len(line) for name in names for line in name.splitlines()), default=1)
-    columns = max(1, min(len(names), int(width / (0.6 + 0.07 * longest))))
-    handles = [Line2D([], [], color=color, linewidth=2) for color in colors.values()]
-    figure.legend(handles, names, loc="outside lower center", ncols=columns, frameon=False)
+    def per_row(self, panels: int, narrowest: float) -> int:
+        """How many panels share a row: as many as fit, spread evenly over the rows."""
+        if self.layout.per_row:
+            return max(1, min(panels, self.layout.per_row))
+        rows = math.ceil(panels / max(1, int(self.width / narrowest)))
+        return math.ceil(panels / rows) if panels else 1
 
+    def figure(
+        self, height: float, caption: str | None = None, legend: Mapping[str, str] | None = None, remark: str = ""
+    ) -> Figure:
+        """With `height` inches for panels. The title and the caption stand above them, and the legend below.
 
-def band(axes: Axes, rows: pd.DataFrame, x: str, color: str) -> None:
-    """The line of `value` over `x`, and the interval from `low` to `high`."""
-    if rows["value"].notna().any():
-        axes.plot(rows[x], rows["value"].astype(float), color=color, marker="o" if len(rows) == 1 else None)
-        axes.fill_between(
-            rows[x], rows["low"].astype(float), rows["high"].astype(float), color=color, alpha=0.18, linewidth=0
+        `legend` has a name for each arm's label. A `remark` stays even if the user replaces the caption.
+        """
+        title = self.wrapped(self.layout.title or "", 0.85 * self.width, LARGE)  # bold type is wider
+        paragraphs = (self.scale_note, f"{self.caption(caption)} {remark}")
+        note = "\n".join(self.wrapped(text, self.width - 0.1) for text in paragraphs).strip()
+        title_height = 0.17 * len(title.splitlines())
+        header = title_height + LINE_HEIGHT * len(note.splitlines()) + 0.04
+        names = [self.wrapped(name, self.width - _LEGEND_HANDLE - 0.2) for name in (legend or {}).values()]
+        columns, legend_height = self._legend_shape(names)
+        total = header + height + legend_height
+        if total > PAGE_HEIGHT and self.layout.width:
+            self.warn(
+                f"it is {total:.1f} inches high, so a page would shrink it and its text. Show fewer arms, tasks or "
+                "benchmarks, or set per_row or height in its layout."
+            )
+        engine = ConstrainedLayoutEngine(rect=(0, 0, 1, 1 - header / total), h_pad=0.03, w_pad=0.03)
+        figure = Figure(figsize=(self.width, total), layout=engine)
+        centered: dict[str, Any] = {"ha": "center", "va": "top"}
+        figure.text(0.5, 1 - 0.03 / total, title, size=LARGE, weight="bold", **centered)
+        figure.text(0.5, 1 - (0.03 + title_height) / total, note, size=SMALL, color="0.3", **centered)
+        if legend:
+            styles = [self.styles[label] for label in legend]
+            handles = [Line2D([], [], color=s.color, dashes=s.dashes, marker=s.marker, mew=0) for s in styles]
+            spacing: dict[str, Any] = {"handlelength": 3.2, "handletextpad": 0.5, "columnspacing": 1.2}
+            figure.legend(handles, names, loc="outside lower center", ncols=columns, frameon=False, **spacing)
+        return figure
+
+    def _legend_shape(self, names: Sequence[str]) -> tuple[int, float]:
+        """The number of columns that fit, and the height in inches."""
+        if not names:
+            return 1, 0
+        fitting = max(1, int((self.width - 0.1) / (_LEGEND_HANDLE + max(map(self.inches, names)))))
+        rows = math.ceil(len(names) / fitting)
+        extra_lines = sum(name.count("\n") for name in names)
+        return math.ceil(len(names) / rows), 0.15 * rows + LINE_HEIGHT * extra_lines + 0.1
+
+    def lines(self, axes: Axes, rows: pd.DataFrame, x: str) -> None:
+        """For each `label`, the line of `value` over the column `x`, in a band from `low` to `high`."""
+        rows = rows.astype(dict.fromkeys([x, "value", "low", "high"], float)).dropna(subset="value")
+        if rows.empty:
+            return
+        styles = {label: self.styles[label] for label in rows["label"]}
+        sns.lineplot(
+            rows,
+            x=x,
+            y="value",
+            hue="label",
+            style="label",
+            palette={label: style.color for label, style in styles.items()},
+            dashes={label: style.dashes for label, style in styles.items()},
+            markers={label: style.marker for label, style in styles.items()},
+            markeredgewidth=0,
+            estimator=None,
+            legend=False,
+            ax=axes,
         )
+        for index, (line, (label, own)) in enumerate(zip(axes.lines, rows.groupby("label", sort=False), strict=True)):
+            stride = max(1, len(own) // _MARKERS_PER_LINE)
+            line.set_markevery((index % stride, stride))  # staggered, so that one arm's markers hide no other's
+            color = styles[str(label)].color
+            axes.fill_between(own[x], own["low"], own["high"], color=color, alpha=0.15, linewidth=0)
+
+    def describe(self, axes: Axes, title: str, xlabel: str, ylabel: str, size: tuple[float, float]) -> None:
+        """Label a panel of about that width and height. The layout's own axis labels win."""
+        width, height = size
+        axes.set_title(self.wrapped(title, width - 0.3, NORMAL))
+        axes.set_xlabel(self.wrapped(xlabel if self.layout.xlabel is None else self.layout.xlabel, width - 0.3))
+        axes.set_ylabel(self.wrapped(ylabel if self.layout.ylabel is None else self.layout.ylabel, height - 0.2))
+
+    def finish(self, figure: Figure, numbers: pd.DataFrame) -> Drawing:
+        """The last step of every figure."""
+        for text in add_fallback_fonts(figure):
+            self.warn(
+                f"no installed font has all the letters of '{text}', so some are drawn as boxes. Give it another name "
+                "under layout.names, or install a font for its script."
+            )
+        return Drawing(figure, numbers)
 
 
-def step_axis(axes: Axes) -> None:
-    """Simulator steps along x."""
-    axes.set_xlabel("Simulator steps")
-    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+def say_empty(axes: Axes, message: str) -> None:
+    """In place of a panel's content."""
+    axes.text(0.5, 0.5, message, size=SMALL, color="0.3", ha="center", va="center", transform=axes.transAxes)
+    axes.set(xticks=[], yticks=[], xlabel="", ylabel="")
+
+
+def step_ticks(axes: Axes, width: float) -> None:
+    """Along x, as in 250k and 1M, for a panel of that many inches."""
+    axes.xaxis.set_major_locator(MaxNLocator(4 if width > 1.5 else 3, integer=True, steps=[1, 2, 2.5, 5, 10]))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
@@ -74,5 +185,7 @@ def save(drawing: Drawing, paths: Sequence[Path]) -> None:
     write_table(drawing.numbers, paths[-1])
     for path in paths[:-1]:
         metadata = {"CreationDate": None} if path.suffix == ".pdf" else {}
-        with atomically(path) as partial:
-            drawing.figure.savefig(partial, format=path.suffix[1:], dpi=160, metadata=metadata)
+        with atomically(path) as partial, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from")  # `Sheet.finish` has said so, once
+            drawing.figure.savefig(partial, format=path.suffix[1:], dpi=200, metadata=metadata)
+        drawing.figure.set_layout_engine("none")  # every format gets the first one's layout, which is slow to find

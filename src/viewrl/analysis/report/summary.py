@@ -4,8 +4,8 @@ import pandas as pd
 
 from viewrl.analysis.scores.csv_io import read_table
 from viewrl.analysis.scores.tidy import METRICS, shortfall
-from viewrl.analysis.tables.formats import number
 from viewrl.core.text import table
+from viewrl.runs.set_aside import set_aside_runs
 from viewrl.study.experiment import Experiment
 from viewrl.study.outputs import OUTPUTS, output_paths, table_path
 from viewrl.study.study import Study
@@ -15,7 +15,8 @@ _MOST_NAMED = 20
 
 def summarize(study: Study, experiment: Experiment) -> str:
     """The score table, the runs without a score, and where the files are."""
-    scores = read_table(path := table_path(study.root, experiment.name, "scores"))
+    path = table_path(study.root, experiment.name, "scores")
+    scores = read_table(path)
     rows = [
         [task, label, f"{(runs['status'] == 'done').sum()}/{len(runs)}", *(_spread(runs[m], m) for m in METRICS)]
         for (task, label), runs in scores.groupby(["task", "label"], sort=False)
@@ -23,26 +24,43 @@ def summarize(study: Study, experiment: Experiment) -> str:
     lines = [
         f"{experiment.name} at {experiment.scale} scale: last evaluation, mean (lowest to highest) over seeds",
         table(["task", "algorithm", "runs", "return", "success (any step)", "success (final step)"], rows),
+        *_without_score(scores),
+        *experiment.external_notes,
     ]
-    if lacking := scores[scores["status"] != "done"].to_dict("records"):
-        lines.append(f"Without a score ({shortfall(scores)}):")
-        lines += [
-            f"  {run['label']} {run['task']} seed {run['seed']}: {run['status']} {run['reason']}".rstrip()
-            for run in lacking[:_MOST_NAMED]
-        ]
-        lines += [f"  and {len(lacking) - _MOST_NAMED} more, in the scores"] if len(lacking) > _MOST_NAMED else []
+    planned = {member.run.id for member in experiment.members}
+    if count := sum(run.id in planned for run in set_aside_runs(study.root)):
+        lines.append(f"Runs set aside: {count}. The report lists them.")
     lines.append(f"Scores: {path}")
     for name in experiment.file.outputs:
-        paths = output_paths(study.root, experiment.name, name, OUTPUTS[name].form)
-        lines += [f"{OUTPUTS[name].title}: {first}" for first in paths[:1]]
-    verdicts = read_table(table_path(study.root, experiment.name, "claims")).drop_duplicates("number")["verdict"]
-    if len(verdicts):
-        lines.append("Claims: " + ", ".join(f"{count} {verdict}" for verdict, count in verdicts.value_counts().items()))
-    return "\n".join(lines)
+        if paths := output_paths(study.root, experiment.name, name, OUTPUTS[name].form):
+            lines.append(f"{OUTPUTS[name].title}: {paths[0]}")
+    return "\n".join([*lines, *_verdicts(study, experiment)])
 
 
 def _spread(values: "pd.Series[float]", metric: str) -> str:
-    digits = 1 if metric == "return" else 2
     if values.isna().all():
         return "-"
-    return f"{number(values.mean(), digits)} ({number(values.min(), digits)} to {number(values.max(), digits)})"
+    digits = 1 if metric == "return" else 2
+    return f"{values.mean():z.{digits}f} ({values.min():z.{digits}f} to {values.max():z.{digits}f})"
+
+
+def _without_score(scores: pd.DataFrame) -> list[str]:
+    lacking = scores[scores["status"] != "done"].to_dict("records")
+    if not lacking:
+        return []
+    lines = [f"Without a score ({shortfall(scores)}):"]
+    for run in lacking[:_MOST_NAMED]:
+        lines.append(f"  {run['label']} {run['task']} seed {run['seed']}: {run['status']} {run['reason']}".rstrip())
+    if len(lacking) > _MOST_NAMED:
+        lines.append(f"  and {len(lacking) - _MOST_NAMED} more, in the scores")
+    return lines
+
+
+def _verdicts(study: Study, experiment: Experiment) -> list[str]:
+    claims = read_table(table_path(study.root, experiment.name, "claims")).drop_duplicates("number")
+    if claims.empty:
+        return []
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in claims["verdict"].value_counts().items())
+    if experiment.scale == "paper":
+        return [f"Claims: {counts}"]
+    return [f"Claims: {counts}, at {experiment.scale} scale. These verdicts do not test any paper's own claim."]

@@ -2,20 +2,40 @@
 
 import pandas as pd
 
+from viewrl.analysis.presentation import Presentation
 from viewrl.analysis.scores.evidence import Evidence
+from viewrl.analysis.tables.cells import Number, Row, assemble
+from viewrl.core.settings import Settings
 
 
 def protocols(evidence: Evidence) -> pd.DataFrame:
     """A row for each suite, arm and set of tasks that are run alike."""
-    groups: dict[tuple[str, ...], dict[str, None]] = {}
-    names: dict[str, set[str]] = {}
-    for member in evidence.experiment.members:
-        s, (suite, _, task) = member.run.settings, member.run.task.partition("/")
-        cropped = f", cut from {s.env.size}" * (s.input_size < s.env.size)
-        image = f"{s.input_size} px{cropped}" if s.env.observation == "pixels" else "none: the true state"
-        key = suite, member.label, str(s.env.action_repeat), image, str(s.env.frame_stack), f"{s.steps:,}"
-        groups.setdefault(key, {})[task] = None
-        names.setdefault(suite, set()).add(task)
-    rows = [[*key, "all" if set(tasks) == names[key[0]] else ", ".join(tasks)] for key, tasks in groups.items()]
-    columns = ["Suite", "Arm", "Action repeat", "Image", "Stacked frames", "Simulator steps", "Tasks"]
-    return pd.DataFrame(sorted(rows, key=lambda row: list(names).index(row[0])), columns=columns)
+    shown = Presentation(evidence, "protocols")
+    members, rows = shown.members, list[Row]()
+    for suite in dict.fromkeys(member.run.suite for member in members):
+        suite_tasks = {member.run.task for member in members if member.run.suite == suite}
+        for label in shown.labels:
+            runs = {m.run.task: m.run for m in members if m.label == label and m.run.suite == suite}
+            alike: dict[tuple[tuple[str, str], ...], list[str]] = {}
+            for task, run in runs.items():
+                alike.setdefault(tuple(_protocol(run.settings).items()), []).append(task)
+            for protocol, tasks in alike.items():
+                listed = "all" if set(tasks) == suite_tasks else ", ".join(map(shown.short_task_name, tasks))
+                rows.append(([shown.name(suite), shown.name(label), listed], dict(protocol)))
+    return assemble(shown, ["Suite", "Arm", "Tasks"], rows, across="Setting")
+
+
+def _protocol(settings: Settings) -> dict[str, str]:
+    env = settings.env
+    if env.observation != "pixels":
+        image = "none: the true state"
+    elif settings.input_size < env.size:
+        image = f"{settings.input_size} px, cut from {env.size}"
+    else:
+        image = f"{settings.input_size} px"
+    return {
+        "Action repeat": Number.of(str(env.action_repeat)),
+        "Image": image,
+        "Stacked frames": Number.of(str(env.frame_stack)),
+        "Simulator steps": Number.of(f"{settings.steps:,}"),
+    }

@@ -1,0 +1,80 @@
+import html
+import math
+import re
+
+import pytest
+from drawn import finished
+
+from viewrl.analysis.report.claims import plain_numbers
+from viewrl.analysis.report.page import write_report
+from viewrl.analysis.report.summary import summarize
+from viewrl.analysis.scores.evidence import Evidence
+from viewrl.runs.set_aside import set_aside
+
+EXPERIMENT = """paper: VCD paper
+algorithms: [{name: vcd, label: <b>Ours}, sac]
+tasks: [dmc/finger-spin]
+seeds: [0, 1, 2]
+outputs: [task-scores]
+layout: {arms: [SAC]}
+claims:
+  - {text: Ours beats SAC, section: "4.3", test: higher, arm: <b>Ours, against: SAC, metric: return}
+  - {text: SAC falls below ours, test: lower, arm: SAC, against: <b>Ours, relative: true}
+"""
+
+
+@pytest.fixture(autouse=True)
+def few_resamples(monkeypatch):
+    monkeypatch.setattr(Evidence, "resamples", 200)
+
+
+def score(label, run):
+    return (400.0 if label == "SAC" else 1600.0) + run.seed
+
+
+def report(evidence):
+    """The page's text."""
+    write_report(evidence.study)
+    page = (evidence.study.root / "report.html").read_text(encoding="utf-8")
+    assert "<b>Ours" not in page
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page.partition("</nav>")[2])).split())
+
+
+def test_the_report_opens_with_every_arms_final_scores_and_gives_plain_effects(experiment):
+    text = report(finished(experiment(EXPERIMENT), score))
+    assert text.startswith("Final scores")
+    assert "Task <b>Ours SAC finger-spin 1601.0 ± 1.0 (3) 401.0 ± 1.0 (3)" in text.partition("Verdicts")[0]
+    assert "Ours beats SAC (VCD paper, Section 4.3)" in text
+    assert "<b>Ours vs SAC, dmc/finger-spin +1,200 +1,198 to +1,202 supported" in text
+    assert "SAC vs <b>Ours, dmc/finger-spin -75.0%" in text
+
+
+@pytest.mark.parametrize("scale", ["laptop", "paper"])
+def test_only_a_verdict_at_paper_scale_reads_as_one_on_the_papers_claim(experiment, scale):
+    evidence = finished(experiment(EXPERIMENT), score, scale=scale)
+    text, printed = report(evidence), summarize(evidence.study, evidence.experiment)
+    assert ("supported at laptop scale; not a test of the paper's claim" in text) == (scale == "laptop")
+    assert ("neither confirm nor refute" in text) == (scale == "laptop")
+    assert ("do not test any paper's own claim" in printed) == (scale == "laptop")
+
+
+def test_runs_that_were_set_aside_are_listed_with_their_score(experiment):
+    path = experiment(EXPERIMENT)
+    before = finished(path, score)
+    set_aside(before.study.folders[before.experiment.members[1].run.id], "the <disk> was full")
+    evidence = finished(path, lambda label, run: 5.0)
+    assert "<b>Ours in mine dmc/finger-spin 1 done 1601.0 the <disk> was full" in report(evidence)
+    assert "Runs set aside: 1" in summarize(evidence.study, evidence.experiment)
+
+
+@pytest.mark.parametrize(
+    ("values", "shown"),
+    [
+        ([1035.2, 310.4, 12000.0], ["+1,035", "+310", "+12,000"]),
+        ([0.0123, -0.05, 0.0746], ["+0.0123", "-0.0500", "+0.0746"]),
+        ([500.0, 0.04, 999.9], ["+500.00", "+0.04", "+999.90"]),
+        ([-0.0, math.nan, math.nan], ["+0", "", ""]),
+    ],
+)
+def test_effects_have_no_exponent_and_keep_their_sign(values, shown):
+    assert plain_numbers(values) == shown
