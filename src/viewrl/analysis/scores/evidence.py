@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -22,11 +21,6 @@ from viewrl.study.study import Study
 __all__ = ["Arm", "Array", "Evidence", "arms"]
 
 _RUN = ["label", "task", "seed"]
-# From Okabe and Ito's and Paul Tol's palettes, which stay distinct under colour blindness.
-_COLORS = (
-    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#332288"),
-    *("#999933", "#882255", "#117733", "#000000", "#D55E00", "#777777"),
-)
 
 
 @dataclass(frozen=True)
@@ -53,14 +47,6 @@ class Evidence:
     def resamples(self) -> int:
         """How many resamples the bootstrap draws."""
         return 200 if self.experiment.scale == "smoke" else 10_000
-
-    @cached_property
-    def colors(self) -> dict[str, str]:
-        """An algorithm has its own colour in every figure. Its variants get those that no other arm has."""
-        files = self.study.catalog.algorithms
-        own = {m.label: f.color for m in self.experiment.members if (f := files[m.run.algorithm]).label == m.label}
-        spare = cycle([color for color in _COLORS if color not in own.values()] or _COLORS)
-        return {label: own.get(label) or next(spare) for label in dict.fromkeys(self.scores["label"])}
 
     def first_runs(self, kind: Inspection) -> dict[tuple[str, str], RunSpec]:
         """By label and task, the run of the first seed, where that inspection applies."""
