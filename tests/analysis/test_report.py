@@ -43,7 +43,7 @@ def report(evidence):
 def test_the_report_opens_with_every_arms_final_scores_and_gives_plain_effects(experiment):
     text = report(finished(experiment(EXPERIMENT), score))
     assert text.startswith("Final scores")
-    assert "Task <b>Ours SAC finger-spin 1601.0 ± 1.0 (3) 401.0 ± 1.0 (3)" in text.partition("Verdicts")[0]
+    assert "Arm finger-spin <b>Ours 1601.0 ± 1.0 (3) SAC 401.0 ± 1.0 (3) Return on dmc" in text.partition("Verdicts")[0]
     assert "Ours beats SAC (VCD paper, Section 4.3)" in text
     assert "<b>Ours vs SAC, dmc/finger-spin +1,200 +1,198 to +1,202 supported" in text
     assert "SAC vs <b>Ours, dmc/finger-spin -75.0%" in text

@@ -20,7 +20,7 @@ from viewrl.runs.folder import atomically
 from viewrl.study.claims import VERDICTS
 from viewrl.study.experiment import Experiment
 from viewrl.study.layout import Layout
-from viewrl.study.outputs import OUTPUTS, SCALE_NOTES, Output, output_paths
+from viewrl.study.outputs import METRIC_NAMES, OUTPUTS, SCALE_NOTES, Output, output_paths
 from viewrl.study.study import Study
 
 _VIDEO_BYTES = 60_000_000  # shared equally by the experiments that have videos
@@ -88,12 +88,14 @@ def _final_scores(evidence: Evidence) -> list[Exhibit]:
     """
     exhibits = []
     for benchmark in evidence.experiment.benchmarks:
+        runs = evidence.scores[evidence.scores["task"].str.startswith(f"{benchmark.suite}/")]
+        turn = runs["label"].nunique() > runs["task"].nunique()  # a page has more room for rows than for columns
         for metric in dict.fromkeys([evidence.score(benchmark.suite).metric, "return"]):
-            layout = Layout.model_validate({"benchmarks": [benchmark.name], "metric": metric})
-            frame = task_scores(evidence, layout)
-            rows = [row[1:] for row in text_rows(frame)]
-            caption = table_caption(Presentation(evidence, "task-scores", layout), frame)
-            exhibits.append(Exhibit(evidence.title(benchmark), caption, table=rows))
+            layout = Layout.model_validate({"benchmarks": [benchmark.name], "metric": metric, "turn": turn})
+            rows = [row[1:] for row in text_rows(task_scores(evidence, layout))]
+            steps = evidence.published_steps(benchmark) if evidence.published(benchmark) else None
+            caption = f"Published values are from their papers' own runs, at {steps:,} simulator steps." if steps else ""
+            exhibits.append(Exhibit(f"{METRIC_NAMES[metric]} on {evidence.title(benchmark)}", caption, table=rows))
     return exhibits
 
 

@@ -80,7 +80,7 @@ def _statistics_rows(shown: Presentation, benchmark: Benchmark, with_runs: bool)
         if gain := gain_rows.get(arm.label):
             row["Gain"] = with_notes("none", [gain["note"]]) if pd.isna(gain["gain"]) else _percent(gain["gain"])
         if entry := entries.get(arm.label):
-            row |= entry.cells
+            row = entry.cells | row
             for key, value in entry.published.items():
                 published = _percent(value) if key == "gain" else Number.of(number(value, digits))
                 row[f"Published {STATISTIC_NAMES.get(key, key)}"] = published
