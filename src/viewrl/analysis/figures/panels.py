@@ -26,6 +26,8 @@ def panels(evidence: Evidence) -> Drawing:
     table = evidence.aggregates[evidence.aggregates["benchmark"] == evidence.title(benchmark)]
     runs = evidence.values(benchmark)
     notes = caveats(arms(runs[runs["label"].isin([label for panel in wanted for label in panel.arms])]))
+    for label in (label for panel in wanted for label in panel.arms if label not in notes):
+        notes[label] = [f"no score on {sheet.benchmark_name(benchmark)}"]
     columns = sheet.per_row(len(wanted), narrowest=1.6)
     grid_rows, height = math.ceil(len(wanted) / columns), sheet.layout.height or 2.1
     figure = sheet.figure(

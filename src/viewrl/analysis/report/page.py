@@ -94,7 +94,9 @@ def _final_scores(evidence: Evidence) -> list[Exhibit]:
             layout = Layout.model_validate({"benchmarks": [benchmark.name], "metric": metric, "turn": turn})
             rows = [row[1:] for row in text_rows(task_scores(evidence, layout))]
             steps = evidence.published_steps(benchmark) if evidence.published(benchmark) else None
-            caption = f"Published values are from their papers' own runs, at {steps:,} simulator steps." if steps else ""
+            caption = (
+                f"Published values are from their papers' own runs, at {steps:,} simulator steps." if steps else ""
+            )
             exhibits.append(Exhibit(f"{METRIC_NAMES[metric]} on {evidence.title(benchmark)}", caption, table=rows))
     return exhibits
 
