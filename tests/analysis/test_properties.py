@@ -1,6 +1,9 @@
 """What must hold for every study, tried on generated ones. Each study is a function of its number."""
 
 import random
+import re
+from functools import partial
+from itertools import product
 from statistics import fmean, median, stdev
 
 import numpy as np
@@ -12,6 +15,7 @@ from made_up_studies import analysed, claims, evaluations
 import viewrl
 from viewrl.analysis.scores.evidence import Evidence
 from viewrl.analysis.stats.comparisons import gains, improvements
+from viewrl.analysis.tables.score_tables import statistics, task_scores
 
 from support import catalog, slow
 
@@ -143,6 +147,11 @@ def test_reversing_a_claim_mirrors_its_verdict(analyse, number):
             assert same["high"].tolist() == pytest.approx((-own["low"]).tolist(), nan_ok=True)
 
 
+def references(task):
+    suite, _, name = task.partition("/")
+    return (0, 1000) if suite == "dmc" else catalog().suites[suite].score.references[name]
+
+
 def scores_from_results(evidence, folder, rows):
     """Normalised scores by suite, label and task, from `viewrl.results` and the external rows alone."""
     returns = viewrl.results(folder).scores.query("status == 'done'").set_index("id")["return"]
@@ -150,8 +159,7 @@ def scores_from_results(evidence, folder, rows):
     raw += [(EXTERNAL, row.split(",")[1], float(row.split(",")[3])) for row in rows]
     scores = {}
     for label, task, value in raw:
-        suite, _, name = task.partition("/")
-        low, high = (0, 1000) if suite == "dmc" else catalog().suites[suite].score.references[name]
+        suite, (low, high) = task.partition("/")[0], references(task)
         scores.setdefault((suite, label), {}).setdefault(task, []).append((value - low) / (high - low))
     return scores
 
@@ -199,3 +207,48 @@ def test_every_number_can_be_recomputed_from_the_results(analyse, tmp_path, numb
         name = file["claims"][row.number - 1]["statistic"]
         own, other = (statistic(name, row.where, label) for label in (row.arm, row.against))
         assert row.effect == pytest.approx((own - other) / (abs(other) if row.relative else 1), abs=1e-9)
+
+
+def first_number(cell):
+    found = re.match(r"[-+]?[\d.]+", cell) if isinstance(cell, str) else None
+    return float(found[0]) if found else None
+
+
+@pytest.mark.parametrize("number", STUDIES)
+def test_every_number_in_the_printed_tables_can_be_recomputed_too(analyse, tmp_path, number):
+    file, rows = generated(number)
+    evidence = analyse(file | {"claims": []}, rows)
+    scores, checked = scores_from_results(evidence, tmp_path, rows), []
+
+    def check(cell, exact, digits):
+        """`exact` is called only for a cell that has a number, since a task may lack runs."""
+        if (shown := first_number(cell)) is not None:
+            checked.append(shown)
+            assert shown == pytest.approx(exact(), abs=0.51 * 10**-digits)
+
+    def of(name, suite, label):
+        return BY_DEFINITION[name](list(scores[suite, label].values()))
+
+    def gain(suite, label):
+        base = of("mean", suite, file["baseline"])
+        return 100 * (of("mean", suite, label) - base) / abs(base)
+
+    def raw(name, task, label):
+        low, high = references(task)
+        return name([low + (high - low) * value for value in scores[task.partition("/")[0], label][task]])
+
+    def mean_row(suite, label):
+        return of("mean", suite, label) * (1000 if suite == "dmc" else 1)
+
+    for row in statistics(evidence).to_dict("records"):
+        for name in ("Median", "IQM", "Mean"):
+            check(row[name], partial(of, name.lower(), row["Benchmark"], row["Arm"]), 3)
+        check(row["Gain"], partial(gain, row["Benchmark"], row["Arm"]), 1)
+    for row, label in product(task_scores(evidence).to_dict("records"), evidence.experiment.labels):
+        suite, cell = row["Benchmark"], row[label]
+        if row["Task"].startswith("Mean"):
+            check(cell, partial(mean_row, suite, label), 1 if suite == "dmc" else 3)
+        elif isinstance(cell, str):
+            check(cell, partial(raw, fmean, f"{suite}/{row['Task']}", label), 1)
+            check(cell.partition("± ")[2], partial(raw, stdev, f"{suite}/{row['Task']}", label), 1)
+    assert len(checked) > 20
