@@ -13,7 +13,7 @@ claims:
      against: [MFSC w/o res, MFSC w/o bis], metric: return, each_task: true}
   - {text: It does so throughout training, section: "6.5", test: higher, arm: MFSC,
      against: [MFSC w/o res, MFSC w/o bis], metric: return, of: area, each_task: true}
-  - {text: Losing the bisimulation loss costs more than losing the reconstruction, section: "6.5", test: lower,
+  - {text: MFSC scores lower without bisimulation than without reconstruction, section: "6.5", test: lower,
      arm: MFSC w/o bis, against: MFSC w/o res, metric: return, each_task: true}
   - {text: Without the bisimulation loss the seeds vary most, section: "6.5", test: higher, arm: MFSC w/o bis,
      against: [MFSC, MFSC w/o res], statistic: spread, metric: return, each_task: true}

@@ -18,7 +18,7 @@ claims:
      arm: [MFSC (frozen dynamics), MFSC w/o res, MFSC w/o bis, MFSC (missing view)], against: MFSC (blind)}
   - {text: The whole of MFSC beats both ablations, section: "6.5", test: higher, arm: MFSC,
      against: [MFSC w/o res, MFSC w/o bis], metric: return, each_task: true}
-  - {text: Losing the bisimulation loss costs more than losing the reconstruction, section: "6.5", test: lower,
+  - {text: MFSC scores lower without bisimulation than without reconstruction, section: "6.5", test: lower,
      arm: MFSC w/o bis, against: MFSC w/o res, metric: return, each_task: true}
   - {text: One missing view costs little, section: "6.4", test: no-worse, arm: MFSC (missing view), against: MFSC,
      metric: return, each_task: true, relative: true, margin: 0.2}
