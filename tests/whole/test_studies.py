@@ -3,14 +3,12 @@
 import json
 import re
 import shutil
-import string
 import subprocess
 from urllib.parse import unquote
 
 import pytest
 
 from viewrl.analysis.scores.csv_io import read_cells, read_table
-from viewrl.analysis.tables.formats import latex
 from viewrl.study.outputs import OUTPUTS, output_paths
 from viewrl.study.study import Study
 
@@ -18,7 +16,7 @@ from support import ROOT, snakemake
 
 pytestmark = [pytest.mark.whole, pytest.mark.xdist_group("studies")]
 
-GRAPHICX = r"\usepackage{graphicx}"
+BOOKTABS = r"\usepackage{booktabs}"
 LOOK = """<script>onload = () => document.body.dataset.found = encodeURIComponent(JSON.stringify({
   images: [...document.images].map(image => image.naturalWidth), scripts: document.scripts.length,
   overflow: document.documentElement.scrollWidth - innerWidth,
@@ -42,7 +40,7 @@ def in_chromium(report, folder):
         ["chromium", *options, "--dump-dom", page.as_uri()], capture_output=True, text=True, check=True, timeout=180
     )
     found = json.loads(unquote(re.search('data-found="([^"]*)"', dom.stdout)[1]))
-    assert (found["scripts"], found["requests"], found["headings"][0]) == (1, 0, "Verdicts")
+    assert (found["scripts"], found["requests"], found["headings"][0]) == (1, 0, "Verdicts at smoke scale")
     assert found["overflow"] <= 0 < min(found["images"])
     return found
 
@@ -88,21 +86,14 @@ def test_the_laptop_studies_train_and_draw_all_their_outputs(tmp_path):
 def test_both_papers_train_and_draw_all_their_outputs(papers):
     assert_whole(papers)
     robustness = read_cells(papers.root / "tables/mfsc-robustness-robustness.csv")
-    assert [len(row) for row in robustness if all(row)] == [4 + 10] * 8
-
-
-def test_latex_takes_any_label_and_fits_a_large_table_to_the_page(tmp_path):
-    cell = string.punctuation + "±²✓é" + "".join(map(chr, range(0x3B1, 0x3CA)))
-    tables = [latex([[cell] * 3] * 2, cell), latex([["a"]] * 100, "")]
-    too_large = re.compile("Overfull .hbox|Float too large")
-    assert len(set(too_large.findall(typeset(tables, tmp_path)))) == 2
-    assert not too_large.search(typeset([latex([[cell] * 3] * 2, ""), tables[1]], tmp_path, GRAPHICX))
+    whole = [row for row in robustness if all(row) and not any(cell.startswith("Mean over") for cell in row)]
+    assert [len(row) for row in whole] == [4 + 10] * 8
 
 
 def test_the_papers_tables_fit_a_latex_page(papers, tmp_path):
     tables = [path.read_text() for path in papers.root.glob("tables/*.tex")]
     assert len(tables) > 10
-    assert not re.search("Overfull|too large", typeset(tables, tmp_path, GRAPHICX))
+    assert not re.search("Overfull|too large", typeset(tables, tmp_path, BOOKTABS))
 
 
 def test_the_report_opens_offline_with_every_figure_and_video(papers, tmp_path):

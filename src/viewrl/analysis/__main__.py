@@ -5,11 +5,9 @@ Each stage imports only what it uses, since SciPy and Matplotlib take seconds to
 
 import json
 import sys
-from pkgutil import resolve_name
 
-from viewrl.analysis.scores.evidence import Evidence
 from viewrl.core.errors import reported
-from viewrl.study.outputs import OUTPUTS, SCALE_NOTES, output_paths
+from viewrl.study.outputs import OUTPUTS
 from viewrl.study.stamps import REPORT, TABLES, Stamps
 from viewrl.study.study import Study
 
@@ -31,7 +29,9 @@ def run_stage(study: Study, stage: str, name: str = "") -> None:
 
             write_tables(study, name)
         else:
-            _write_output(study, stage, name)
+            from viewrl.analysis.outputs import write_output
+
+            write_output(study, name, next(output for output in OUTPUTS if output == stage))
 
 
 def _print_summary(study: Study) -> None:
@@ -39,20 +39,6 @@ def _print_summary(study: Study) -> None:
 
     print("\n\n".join(summarize(study, experiment) for experiment in study.experiments.values()))
     print(f"Report: {study.root / 'report.html'}")
-
-
-def _write_output(study: Study, stage: str, name: str) -> None:
-    kind = next(kind for output, kind in OUTPUTS.items() if output == stage)
-    made = resolve_name(f"viewrl.analysis.{kind.maker}")(Evidence.read(study, name))
-    paths = output_paths(study.root, name, stage, kind.form)
-    if kind.form == "figure":
-        from viewrl.analysis.figures.style import save
-
-        save(made, paths)
-    else:
-        from viewrl.analysis.tables.formats import write_formats
-
-        write_formats(made, paths, f"{name}. {kind.caption} {SCALE_NOTES[study.config.scale]}")
 
 
 if __name__ == "__main__":

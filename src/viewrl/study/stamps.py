@@ -8,12 +8,13 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_json
 
-from viewrl.core.imports import module_file, reached_files
+from viewrl.core.imports import reached_files
 from viewrl.core.places import PACKAGE
 from viewrl.runs.derived import derived
 from viewrl.runs.folder import write_json
@@ -87,9 +88,14 @@ class Stamps:
             content, modules = self._of_tables(experiment), ["experiment_tables"]
         else:
             content, modules = self._of_output(stage, experiment), ["outputs", _KINDS[stage].maker.partition(":")[0]]
-        start = [file for module in modules if (file := module_file(f"viewrl.analysis.{module}"))]
+        start = [PACKAGE / "analysis" / f"{module.replace('.', '/')}.py" for module in modules]
         cards = PACKAGE.glob("*/*/card.py")  # which are found by their folder, and not imported by name
         return hashlib.sha256(to_json([content, self._files(reached_files([*start, *cards]))])).hexdigest()
+
+    @cached_property
+    def _catalog(self) -> str:
+        """An arm's colour depends on the other algorithms' too, and the report compares runs with other scales."""
+        return hashlib.sha256(to_json([self.study.catalog.suites, self.study.catalog.algorithms])).hexdigest()
 
     def _of_tables(self, name: str) -> list[Any]:
         experiment, catalog = self.study.experiments[name], self.study.catalog
@@ -111,10 +117,10 @@ class Stamps:
         experiment, inspection = self.study.experiments[name], _KINDS[stage].inspection
         folders = [self.study.folders[member.run.id] for member in experiment.members]
         inspected = self._files(derived(folder, inspection) for folder in folders) if inspection else []
-        return [self._read(TABLES, name), experiment.file, inspected]
+        return [self._read(TABLES, name), experiment.file, self._catalog, inspected]
 
     def _of_report(self) -> list[Any]:
-        content: list[Any] = [self.study.catalog.suites, self.study.catalog.algorithms]
+        content: list[Any] = [self._catalog]
         content.append([(path.parent.name, _digest_of(path)) for path in set_aside_notes(self.study.root)])
         for name, experiment in self.study.experiments.items():
             content += [name, self._read(TABLES, name), experiment.file]

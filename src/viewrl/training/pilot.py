@@ -49,7 +49,7 @@ class _Checks:
     def check_device(self) -> Check:
         self.device = choose_device(self.options.device)
         self.found(gpu=self.device.type == "cuda")
-        self.execution = set_up(self.run.settings, self.device, self.options)
+        self.execution = set_up(self.run.settings, self.device, self.options, self.run.suite)
         return Check(outcome="ok", detail=device_name(self.device))
 
     def check_renderer(self) -> Check:

@@ -55,7 +55,7 @@ class Trial(Loop):
 
 def measure(run: RunSpec, device: torch.device, options: Options, seconds: float) -> Speed:
     """Time a run for at least `seconds`."""
-    execution = set_up(run.settings, device, options)
+    execution = set_up(run.settings, device, options, run.suite)
     with closing(Trial(run, device, execution)) as trial:
         return speed_of(run, trial, execution, options, seconds)
 
