@@ -1,0 +1,58 @@
+"""Test an algorithm or an environment: that it learns, that a seed repeats, and that it resumes after a kill."""
+
+import tempfile
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from viewrl.core import registry
+from viewrl.core.errors import UserError, suggest
+from viewrl.core.schema import validate
+from viewrl.runs.spec import RunSpec, Scale
+from viewrl.study.catalog import Catalog
+from viewrl.study.extras import require
+from viewrl.study.layers import Layer, refuse_unused
+
+
+def configure(parser: ArgumentParser) -> None:
+    """Add the arguments."""
+    parser.add_argument("name", help="an algorithm or a suite, such as one that `viewrl new` wrote")
+    parser.add_argument("--task", help="default: the learner's probe task, or the suite's first task")
+    parser.add_argument("--seed", type=int, default=0, help="default: 0")
+    parser.add_argument("--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="as for `train`")
+
+
+def run(arguments: Namespace) -> int:
+    """Print one line per check. The runs are made in a temporary folder."""
+    catalog, overrides = Catalog(), Layer.from_arguments(arguments.set)
+    algorithm, task = _subject(catalog, arguments.name, overrides)
+    task = arguments.task or task
+
+    def run_at(scale: Scale) -> RunSpec:
+        settings = catalog.resolve(algorithm, task, scale, [overrides])
+        refuse_unused(overrides, [settings])
+        names = {"algorithm": algorithm, "task": task, "seed": arguments.seed, "scale": scale}
+        return validate(RunSpec, names | {"settings": settings}, "command line")
+
+    short, full = run_at("smoke"), run_at("laptop")
+    require([short.suite])
+
+    from viewrl.training.checks import run_checks
+
+    print(f"Checking {algorithm} on {task}, with the {short.settings.learner} learner.", flush=True)
+    failed = False
+    with tempfile.TemporaryDirectory(prefix="viewrl-check-") as scratch:
+        for finding in run_checks(short, full, Path(scratch)):
+            print(f"{finding.state:8}{finding.check}: {finding.detail}", flush=True)
+            failed |= finding.state == "FAILED"
+    return int(failed)
+
+
+def _subject(catalog: Catalog, name: str, overrides: Layer) -> tuple[str, str]:
+    """The algorithm and the task that exercise what `name` names."""
+    if name in catalog.algorithms:
+        learner = overrides.values.get("learner", catalog.algorithms[name].learners[0])
+        return name, registry.learner_card(learner).probe_task
+    if name in catalog.suites:
+        return catalog.plain_algorithm(name), f"{name}/{next(iter(catalog.suites[name].names), '')}"
+    hint = suggest(name, [*catalog.algorithms, *catalog.suites])
+    raise UserError(f"viewrl check: no algorithm or suite is called '{name}'. {hint}")

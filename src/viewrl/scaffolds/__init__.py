@@ -1,0 +1,1 @@
+"""The examples that `viewrl new` copies, with the name `example_plugin` replaced. Nothing imports them here."""

@@ -1,0 +1,59 @@
+"""The card of this learner: its settings, checks and cost. It must not import torch."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import Field
+
+from viewrl.core.cards import Conflict, EncoderSize, LearnerCard, Training
+from viewrl.core.schema import Count, Fraction, Model, Positive, Weight
+from viewrl.core.settings import Settings
+from viewrl.learners.replay_checks import Discount, n_step_conflicts, whole_run_frames
+
+
+class ExamplePluginSettings(Model):
+    """Set these by dotted keys, as in `--set example_plugin.lr=1e-4` or in an experiment's `sweep`."""
+
+    capacity: Count = Field(100_000, description="frames in the replay")
+    random_steps: Count = Field(500, description="agent steps of uniform actions before the first update")
+    batch: Count = Field(64, description="samples per update")
+    n_step: Count = Field(3, description="rewards summed before bootstrapping")
+    discount: Discount = Field(0.97, description="per agent step")
+    hidden: Count = Field(256, description="width of the hidden layers")
+    lr: Positive = Field(5e-4, description="Adam's rate")
+    tau: Fraction = Field(0.01, description="moving-average step of the target critic")
+    noise: Weight = Field(0.4, description="std of the exploration noise")
+
+
+class ExamplePluginCard(LearnerCard):
+    """viewrl/core/cards.py lists all that a card can state."""
+
+    label = "example-plugin"
+    citation = "Continuous control with deep reinforcement learning"
+    code = "agent:ExamplePlugin"
+    settings = ExamplePluginSettings
+    actions = "continuous"
+    offers = ("auxiliary loss", "continuous actions")
+    replaces = "sac"  # so it runs on dm_control
+
+    def conflicts(self, settings: Settings) -> Iterator[Conflict]:
+        """These are refused before any job starts."""
+        return n_step_conflicts(settings)
+
+    def stored_frames(self, settings: Settings) -> int:
+        """A short run needs no large replay."""
+        return min(int(self.own(settings).capacity), whole_run_frames(settings))
+
+    def training(self, settings: Settings, encoder: EncoderSize) -> Training:
+        """`viewrl plan` predicts time and memory from this."""
+        own: ExamplePluginSettings = self.own(settings)
+        heads = 2 * own.hidden * (own.hidden + settings.encoder.dim)
+        return Training(settings.agent_steps - own.random_steps, own.batch, target_passes=1, head_parameters=heads)
+
+    def budget_schedules(self, settings: Settings) -> list[str]:
+        """Name a setting here if `update` uses its argument `progress`. Otherwise a run can be trained for longer."""
+        return []
+
+    def hurried(self, settings: Settings, frames: int) -> dict[str, Any]:
+        """Speed trials skip the random steps."""
+        return {"random_steps": settings.env.parallel * self.own(settings).n_step, "capacity": frames}
