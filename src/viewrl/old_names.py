@@ -110,6 +110,7 @@ _NOW_PACKAGES = {"analysis.report": "analysis.report.page", "analysis.tables": "
 _MOVED_NAMES = {
     "agents.recurrent:masked_mean": "nets.layers:masked_mean",
     "spec.claim:claim": "runs.lock:locked",
+    "spec.experiment_file:External": "study.external:External",
     "spec.outputs:KINDS": "study.outputs:OUTPUTS",
     "spec.plugins:KINDS": "core.plugins:PLUGIN_SLOTS",
     "spec.plugins:read_plugin": "core.plugin_files:read_plugin",

@@ -3,8 +3,12 @@
 import textwrap
 from argparse import ArgumentParser, Namespace
 
+from viewrl.core.places import config_files
+from viewrl.core.schema import validate
 from viewrl.core.text import table
-from viewrl.study.study import Study
+from viewrl.core.yaml_io import read_yaml
+from viewrl.study.catalog import Catalog
+from viewrl.study.experiment_file import ExperimentFile
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -12,14 +16,18 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    """Print all three."""
-    study = Study({"command line": {"experiments": "all", "scale": "smoke"}})
-    algorithms = [[name, ", ".join(file.learners), file.description] for name, file in study.catalog.algorithms.items()]
+    """Print the three lists, with a study's own files and plugins among viewrl's."""
+    catalog = Catalog()
+    algorithms = [[name, ", ".join(file.learners), file.description] for name, file in catalog.algorithms.items()]
     print(table(["ALGORITHM", "LEARNER", ""], algorithms))
-    for name, suite in study.catalog.suites.items():
+    for name, suite in catalog.suites.items():
         print(f"\nTASKS: {suite.description}")
         print(
             textwrap.fill("  ".join(f"{name}/{task}" for task in suite.names or ["NAME"]), 110, break_on_hyphens=False)
         )
-    print("\n" + table(["EXPERIMENT", ""], [[name, e.description] for name, e in study.experiments.items()]))
+    files = config_files(catalog.root, "experiments")
+    experiments = [
+        [name, validate(ExperimentFile, read_yaml(path), str(path)).description or ""] for name, path in files.items()
+    ]
+    print("\n" + table(["EXPERIMENT", ""], experiments))
     return 0

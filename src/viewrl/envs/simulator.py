@@ -14,8 +14,6 @@ from viewrl.core.registry import suite_card
 Pixels = NDArray[np.uint8]
 Vector = NDArray[np.float32]
 
-SUITES = {name: f"viewrl.suites.{name}.simulator" for name in ("atari", "dmc", "gym", "metaworld", "probe", "pybullet")}
-
 
 class Outcome(NamedTuple):
     """The result of one simulator step. `success` is None where the suite has no such notion."""

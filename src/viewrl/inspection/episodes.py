@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from viewrl.envs.env import View
+from viewrl.envs.env import EnvObservation
 from viewrl.envs.simulator import Vector
 from viewrl.envs.vector import Purpose, episode_seed
 from viewrl.inspection.trained import Trained
@@ -12,7 +12,7 @@ from viewrl.inspection.trained import Trained
 class Moment(NamedTuple):
     """What the agent saw, what it did, and what that paid."""
 
-    view: View
+    observation: EnvObservation
     action: Vector
     reward: float
 
@@ -22,5 +22,5 @@ def play(trained: Trained) -> Iterator[Moment]:
     env, policy = trained.env, trained.policy()
     env.reset(episode_seed(trained.run.seed, Purpose.EVALUATION, 0), 0)
     while not env.episode.done:
-        action = policy(view := env.view)
-        yield Moment(view, action.clip(-1, 1), env.step(action))
+        action = policy(observation := env.observation)
+        yield Moment(observation, action.clip(-1, 1), env.step(action))

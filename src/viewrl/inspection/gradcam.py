@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from viewrl.envs.env import View
+from viewrl.envs.env import EnvObservation
 from viewrl.inspection.episodes import play
 from viewrl.inspection.trained import Trained
 from viewrl.training.bridge import to_observation
@@ -49,9 +49,9 @@ def write_gradcam(trained: Trained, path: Path) -> None:
     agent, model, moments = trained.agent, trained.agent.representation, list(play(trained))
     assert isinstance(model, Explainable)
     steps = np.unique(np.linspace(0, len(moments) - 1, _SAMPLES).astype(int))
-    views, actions, rewards = zip(*(moments[step] for step in steps), strict=True)
+    observations, actions, rewards = zip(*(moments[step] for step in steps), strict=True)
     device = agent.replay.device
-    observation = to_observation(View(*map(np.stack, zip(*views, strict=True))), device)
+    observation = to_observation(EnvObservation(*map(np.stack, zip(*observations, strict=True))), device)
     reward = agent.learned_rewards(torch.tensor(rewards, device=device))
 
     maps: list[Tensor] = []

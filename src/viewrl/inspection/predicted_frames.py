@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from viewrl.envs.env import View
+from viewrl.envs.env import EnvObservation
 from viewrl.inspection.episodes import play
 from viewrl.inspection.trained import Trained
 from viewrl.learners.recurrent import Imaginative
@@ -21,9 +21,9 @@ def write_prediction(trained: Trained, path: Path) -> None:
     agent, preprocess = trained.agent, trained.agent.representation.preprocess
     assert isinstance(agent, Imaginative)
     moments, device = list(islice(play(trained), _STEPS)), trained.agent.replay.device
-    views = [*(moment.view for moment in moments), trained.env.view]
-    observation = to_observation(View(*map(np.stack, zip(*views, strict=True))), device)
-    seen = max(2, min(_SEEN, len(views) // 2))
+    observations = [*(moment.observation for moment in moments), trained.env.observation]
+    observation = to_observation(EnvObservation(*map(np.stack, zip(*observations, strict=True))), device)
+    seen = max(2, min(_SEEN, len(observations) // 2))
     actions = torch.tensor(np.stack([moment.action for moment in moments]), device=device)
     images = agent.imagine_images(observation.first(seen), actions)
     real = preprocess.middle(observation.pixels[:, -1])
@@ -32,7 +32,7 @@ def write_prediction(trained: Trained, path: Path) -> None:
         np.savez_compressed(
             file,
             allow_pickle=False,
-            steps=np.arange(len(views)) * trained.run.settings.env.action_repeat,
+            steps=np.arange(len(observations)) * trained.run.settings.env.action_repeat,
             seen=seen,
             real=real.movedim(2, -1).cpu().numpy(),
             predicted=predicted.movedim(2, -1).cpu().numpy(),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from viewrl.envs.vector import Purpose, episode_seed, stack_views
+from viewrl.envs.vector import Purpose, episode_seed, stack_observations
 from viewrl.inspection import measures
 from viewrl.inspection.measures import Array
 from viewrl.inspection.trained import Trained
@@ -23,7 +23,7 @@ class _Episode(NamedTuple):
     latents: Array
     states: Array
     values: Array
-    predictions: Array  # [steps, 2, dim] next latent states, from two random views
+    predictions: Array  # [steps, 2, dim] next latent states, from two random augmentations
 
 
 @torch.no_grad()
@@ -35,17 +35,20 @@ def _play(trained: Trained, number: int, *, random: bool) -> _Episode:
     rewards: list[float] = []
     while not env.episode.done and len(rewards) < _MOST_STEPS:
         if not random:
-            action = policy(env.view).clip(-1, 1)
+            action = policy(env.observation).clip(-1, 1)
         elif s.discrete:
             action = np.eye(env.action_dim, dtype=np.float32)[rng.integers(env.action_dim)]
         else:
             action = rng.uniform(-1, 1, env.action_dim).astype(np.float32)
-        observation, taken = to_observation(stack_views([env]), device), torch.tensor(action[None], device=device)
+        observation, taken = (
+            to_observation(stack_observations([env]), device),
+            torch.tensor(action[None], device=device),
+        )
         code = model.encode(observation._replace(memory=memory))
         memory = model.remember(code, taken)
         if isinstance(model, Predictive):
-            views = torch.cat([model.encode_augmented(observation).latent for _ in range(2)])
-            predictions.append(model.dynamics(views, taken.repeat(2, 1)).cpu().numpy())
+            latents_now = torch.cat([model.encode_augmented(observation).latent for _ in range(2)])
+            predictions.append(model.dynamics(latents_now, taken.repeat(2, 1)).cpu().numpy())
         latents.append(code.latent[0].cpu().numpy())
         states.append(env.simulator.true_state())
         rewards.append(env.step(action))

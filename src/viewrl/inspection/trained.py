@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from viewrl.core.errors import UserError
-from viewrl.envs.env import Env, View
+from viewrl.envs.env import Env, EnvObservation
 from viewrl.envs.simulator import Vector
 from viewrl.envs.vector import make_envs
 from viewrl.learners.agent import Agent
@@ -24,7 +24,7 @@ from viewrl.training.device import choose_device
 
 @dataclass(frozen=True)
 class Trained:
-    """`env` is one evaluation environment of the run's task; `policy` and `encode` take its `view`."""
+    """`env` is one evaluation environment of the run's task; `policy` and `encode` take its `observation`."""
 
     run: RunSpec
     agent: Agent
@@ -35,19 +35,19 @@ class Trained:
         """The torch module, which reads preprocessed images."""
         return self.agent.representation.encoder
 
-    def policy(self) -> Callable[[View], Vector]:
+    def policy(self) -> Callable[[EnvObservation], Vector]:
         """Actions without exploration. Take a new one for each episode, since it may have a memory."""
         choose = torch.no_grad()(self.agent.policy())
-        return lambda view: to_actions(choose(to_observation(_batch(view), self.agent.replay.device)))[0]
+        return lambda observation: to_actions(choose(to_observation(_batch(observation), self.agent.replay.device)))[0]
 
     @torch.no_grad()
-    def encode(self, view: View) -> Tensor:
+    def encode(self, observation: EnvObservation) -> Tensor:
         """The latent state."""
-        return self.agent.representation.encode(to_observation(_batch(view), self.agent.replay.device)).latent[0]
+        return self.agent.representation.encode(to_observation(_batch(observation), self.agent.replay.device)).latent[0]
 
 
-def _batch(view: View) -> View:
-    return View(np.array([view.pixels]), np.array([view.extra]))
+def _batch(observation: EnvObservation) -> EnvObservation:
+    return EnvObservation(np.array([observation.pixels]), np.array([observation.extra]))
 
 
 def load(folder: RunFolder, device: str = "cpu", *, trust_code: bool = False) -> Trained:

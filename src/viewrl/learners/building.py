@@ -1,14 +1,10 @@
 """Build the agent that some settings describe. Only the chosen learner and method are imported."""
 
-from viewrl.core import registry
 from viewrl.core.plugin_code import load_plugin
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Spaces
 from viewrl.learners.agent import Agent
 from viewrl.methods.representation import Representation
-
-LEARNERS = {n: f"{(c := registry.learner_card(n)).package}.{c.code}" for n in registry.built_in("learners")}
-REPRESENTATIONS = {n: f"{(m := registry.method_card(n)).package}.{m.code}" for n in registry.built_in("methods")}
 
 
 def make_agent(settings: Settings, spaces: Spaces) -> Agent:
