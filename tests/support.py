@@ -14,6 +14,7 @@ import pytest
 import torch
 
 from viewrl.cli import main
+from viewrl.core.registry import built_in, learner_card
 from viewrl.data.batch import Observation, Sequences, Spaces, Step
 from viewrl.learners.building import make_agent
 from viewrl.runs.folder import write_json
@@ -28,7 +29,7 @@ CPU = torch.device("cpu")
 catalog = cache(Catalog)
 PAIRS = [(name, learner) for name, file in catalog().algorithms.items() for learner in file.learners]
 HOME = defaultdict(lambda: "dmc/cartpole-swingup", ppo="metaworld/drawer-close", rainbow="atari/pong")  # by learner
-PROBES = defaultdict(lambda: "probe/intercept", ppo="probe/aim")
+PROBES = {name: learner_card(name).probe_task for name in built_in("learners")}
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 
 

@@ -2,9 +2,11 @@ import re
 import shutil
 
 import pytest
+import yaml
 
 from viewrl.core.errors import UserError
 from viewrl.core.places import CONFIG
+from viewrl.core.registry import learner_card
 from viewrl.runs.spec import SCALES, RunSpec
 from viewrl.study.catalog import Catalog
 from viewrl.study.layers import Layer
@@ -92,7 +94,7 @@ def test_layers_go_algorithm_suite_task_scale_experiment_command_line(tmp_path, 
 def test_every_algorithm_resolves_on_every_task_of_its_suites(scale):
     resolved = 0
     for name, algorithm in catalog().algorithms.items():
-        home = ["sac"] * (name in ("dreamer", "planet", "slac"))
+        home = [learner_card(learner).replaces for learner in algorithm.learners]
         for task in [*catalog().tasks, "gym/Any-v0"]:
             if name == "keypoint3d" and not task.startswith(("metaworld", "pybullet", "probe/aim")):
                 continue  # it needs cameras
@@ -140,13 +142,26 @@ def test_a_record_reads_back_and_a_newer_one_is_refused():
         RunSpec.from_record(run.to_record() | {"format_version": 99}, "f")
 
 
-@pytest.mark.parametrize("path", sorted(CONFIG.glob("algorithms/*")) + sorted(CONFIG.glob("suites/[!p]*")), ids=str)
+def unsourced(node, lines, path=()):
+    """The keys at `paper` scale whose value has no comment, on its own line or on the line of a key above it."""
+    for key, value in node.value:
+        here = (*path, key.value)
+        not_paper = {"laptop", "smoke", "probe", "score", "names", "revision", "representation"} & set(here)
+        if not_paper or "#" in lines[key.start_mark.line].replace('"#', ""):
+            continue
+        if isinstance(value, yaml.MappingNode):
+            yield from unsourced(value, lines, here)
+        elif here[0] in ("settings", "on_learner", "suites", "tasks", "scales"):
+            yield ".".join(here)
+
+
+@pytest.mark.parametrize("path", [*sorted(CONFIG.glob("algorithms/*")), *sorted(CONFIG.glob("suites/*"))], ids=str)
 def test_paper_values_carry_their_source(path):
-    paper = re.split(r"\n *(?:scales|suites:\n  probe|probe):", path.read_text().partition("\nsettings:")[2])[0]
-    values = re.findall(r"(?m)^ *(?!revision|representation|- )[\w.-]+: +\S.*$", paper)
-    values = [line for line in values if not re.match(r" *(revision|representation):", line)]
-    assert values
-    assert [line for line in values if "#" not in line] == []
+    text = path.read_text()
+    if path.stem != "probe":
+        assert list(unsourced(yaml.compose(text), text.splitlines())) == []
+    without_sources = re.sub(r"  # .*", "", text)
+    assert list(unsourced(yaml.compose(without_sources), without_sources.splitlines()))
 
 
 def test_a_variant_differs_from_its_base_only_where_it_says():

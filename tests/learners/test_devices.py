@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from viewrl.data.batch import Spaces
-from viewrl.learners.building import LEARNERS, REPRESENTATIONS, make_agent
+from viewrl.learners.building import make_agent
 
 from support import DEVICES, HOME, PAIRS, filled_agent, slow, spec
 
@@ -84,6 +84,9 @@ def test_an_update_at_full_size_moves_every_trainable_parameter(algorithm, learn
 
 
 def test_agents_import_without_a_simulator():
-    imports = "; ".join(f"import {name.partition(':')[0]}" for name in [*LEARNERS.values(), *REPRESENTATIONS.values()])
-    code = f"import sys; {imports}; print(sorted({{'mujoco', 'gymnasium', 'viewrl.envs'}} & set(sys.modules)))"
+    code = (
+        "import sys; from viewrl.core.registry import built_in, built_in_card\n"
+        "[built_in_card(room, name).load() for room in ('learners', 'methods') for name in built_in(room)]\n"
+        "print(sorted({'mujoco', 'gymnasium', 'viewrl.envs'} & set(sys.modules)))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

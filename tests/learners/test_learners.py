@@ -181,3 +181,17 @@ def test_augmentation_and_auxiliary_loss_switch_independently(algorithm, changes
 def test_the_released_clip_on_the_representation_falls_to_its_floor():
     run = spec("mfsc-released", "probe/reach", "ppo.rollout=1", "ppo.minibatch=8", "ppo.encoder_grad_norm=[15, 5, 2]")
     assert [filled_agent(run, updates).gradient_limits for updates in (1, 2, 3)] == [(15, 0.5), (7, 0.5), (5, 0.5)]
+
+
+def test_adams_state_follows_its_parameters_when_their_order_changes():
+    run = spec("sac", "probe/reach", "sac.random_steps=16")
+    saved, restored = filled_agent(run, 2), filled_agent(run, 2)
+    list(saved.update(0))
+    restored.optimizers["critic"].param_groups[0]["params"].reverse()
+    restored.restore(saved.training_state())
+    for name in ("critic.heads.0.0.weight", "critic.heads.1.4.bias"):
+        moments = [
+            agent.optimizers["critic"].state[agent.get_parameter(name)]["exp_avg"] for agent in (saved, restored)
+        ]
+        assert moments[0].any()
+        assert torch.equal(*moments)

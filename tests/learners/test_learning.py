@@ -11,7 +11,9 @@ from viewrl.training.evaluation import evaluate
 
 from support import CPU, PAIRS, PROBES, catalog, slow, spec, trained
 
-QUICK = [("mfsc", "ppo"), ("vcd", "sac"), ("vcd", "rainbow")]
+PAPERS = [("mfsc", "ppo"), ("vcd", "sac"), ("vcd", "rainbow")]
+# The default tests train one algorithm of every learner: the papers' methods, and else the first that has it.
+QUICK = list(({pair[1]: pair for pair in reversed(PAIRS)} | {pair[1]: pair for pair in PAPERS}).values())
 
 
 def share_of_optimum(loop, returns=None):
@@ -72,7 +74,7 @@ VALUED = [
     ("sac", "sac"),
     ("der", "rainbow"),
     slow("drq-eps", "rainbow"),
-    *(slow(*pair) for pair in QUICK),
+    *(slow(*pair) for pair in PAPERS),
 ]
 
 
@@ -90,4 +92,4 @@ def test_learns_the_true_values(algorithm, learner, task):
             env.step(np.eye(env.action_dim, dtype=np.float32)[0])
     means = np.reshape(ratios, (10, -1)).mean(0)
     print(f"{loop.run.name} on {learner}: {means.min():.3f} to {means.max():.3f} of the true values")
-    assert means == pytest.approx(1, rel=0.1)
+    assert means == pytest.approx(1, rel=0.05)
