@@ -19,6 +19,7 @@ SMALL = {
     "dreamer.free_nats=0",
     "planet": "planet.prefill=16 planet.updates=1 planet.batch=2 planet.sequence=3 planet.capacity=16 "
     "planet.free_nats=0",
+    "drq_v2": "drq_v2.random_steps=2 drq_v2.n_step=2 drq_v2.batch=2 drq_v2.capacity=16",
     "slac": "slac.random_steps=2 slac.pretraining=0 slac.batch=2 slac.model_batch=2 slac.capacity=20",
 }
 OWN = {

@@ -25,6 +25,7 @@ BUDGETS = {  # each learner on each simulator
     "dreamer probe/intercept": "steps=320 env.parallel=2 dreamer.prefill=32 dreamer.updates=1 dreamer.capacity=100",
     "slac probe/intercept": "steps=200 env.parallel=2 slac.random_steps=16 slac.pretraining=40 slac.batch=8 "
     "slac.model_batch=4",
+    "drq-v2 probe/intercept": "steps=320 env.parallel=2 drq_v2.random_steps=32 drq_v2.batch=8 drq_v2.capacity=100",
     "planet probe/reach": "steps=320 env.parallel=2 planet.prefill=32 planet.updates=1 planet.iterations=2",
     "pi-sac probe/reach": "steps=200 env.parallel=2 sac.random_steps=16 sac.pretraining=40 sac.batch=8",
     "f2c probe/aim": "steps=1024 ppo.rollout=8 ppo.epochs=1 env.drop_view=0.3",
@@ -71,7 +72,7 @@ def undisturbed(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("case", "kills"),
-    [(case, 4) for case in list(BUDGETS)[:5]] + [pytest.param(case, 20, marks=pytest.mark.verify) for case in BUDGETS],
+    [(case, 4) for case in list(BUDGETS)[:6]] + [pytest.param(case, 20, marks=pytest.mark.verify) for case in BUDGETS],
 )
 def test_kills_at_random_moments_change_nothing(case, kills, tmp_path):
     assert finish(tmp_path / "whole", case)[0] == 0

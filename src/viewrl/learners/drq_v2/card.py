@@ -1,0 +1,69 @@
+"""DrQ-v2: its settings, checks and cost. A default never changes, since run ids depend on it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import Field
+
+from viewrl.core.cards import Conflict, EncoderSize, LearnerCard, Training
+from viewrl.core.schema import Count, Fraction, Model, Positive, Weight
+from viewrl.core.settings import Settings
+from viewrl.learners.replay_checks import Discount, n_step_conflicts, whole_run_frames
+
+
+class DrQv2Settings(Model):
+    """DDPG with n-step returns, twin critics and a schedule of exploration noise. The defaults are the authors'."""
+
+    capacity: Count = Field(1_000_000, description="frames in the replay")
+    random_steps: Count = Field(2000, description="agent steps of uniform actions before the first update")
+    update_period: Count = Field(2, description="agent steps per update")
+    batch: Count = Field(256, description="samples per update")
+    n_step: Count = Field(3, description="rewards summed before bootstrapping")
+    discount: Discount = Field(0.99, description="per agent step")
+    reward_scale: Positive = Field(1.0, description="factor on the rewards that the critic learns")
+    lr: Positive = Field(1e-4, description="Adam's rate for all networks")
+    trunk: Count = Field(
+        50, description="width of the layer with which the actor and the critic each read the features"
+    )
+    hidden: Count = Field(1024, description="width of the actor's and critics' two hidden layers")
+    critic_tau: Fraction = Field(0.01, description="moving-average step of the target critic")
+    noise_start: Weight = Field(1.0, description="std of the noise on the actions at the start")
+    noise_end: Weight = Field(0.1, description="that std after `noise_steps`")
+    noise_steps: Count = Field(500_000, description="agent steps over which that std falls linearly")
+    noise_clip: Weight = Field(0.3, description="largest noise on the actions in the two losses")
+
+
+class DrQv2Card(LearnerCard):
+    """An off-policy learner for continuous actions, with no target encoder."""
+
+    label = "DrQ-v2"
+    citation = "Mastering Visual Continuous Control: Improved Data-Augmented Reinforcement Learning"
+    code = "agent:DrQv2"
+    settings = DrQv2Settings
+    actions = "continuous"
+    offers = ("auxiliary loss", "continuous actions")
+    replaces = "sac"
+
+    def conflicts(self, settings: Settings) -> Iterator[Conflict]:
+        return n_step_conflicts(settings)
+
+    def stored_frames(self, settings: Settings) -> int:
+        return min(int(settings.drq_v2.capacity), whole_run_frames(settings))
+
+    def training(self, settings: Settings, encoder: EncoderSize) -> Training:
+        s: DrQv2Settings = settings.drq_v2
+        inputs = encoder.features if settings.encoder.spatial else settings.encoder.dim
+        return Training(
+            updates=(settings.agent_steps - s.random_steps) // s.update_period,
+            batch=s.batch,
+            target_passes=1,
+            head_parameters=2 * inputs * s.trunk + 3 * s.hidden * (s.hidden + s.trunk),
+            weight_copies=2,
+            n_step=s.n_step,
+        )
+
+    def budget_schedules(self, settings: Settings) -> list[str]:
+        return []
+
+    def hurried(self, settings: Settings, frames: int) -> dict[str, Any]:
+        return {"random_steps": settings.env.parallel * settings.drq_v2.n_step, "update_period": 1, "capacity": frames}
