@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from viewrl.core.text import markdown_table
 from viewrl.runs.spec import Scale
 from viewrl.study.catalog import Catalog
 from viewrl.study.study import Study
@@ -9,14 +10,8 @@ from viewrl.study.study import Study
 SCALES: tuple[Scale, ...] = ("laptop", "paper")
 
 
-def table(header: list[str], rows: Iterable[Iterable[object]]) -> str:
-    """In Markdown."""
-    lines = [f"| {' | '.join(map(str, row))} |" for row in (header, *rows)]
-    return "\n".join([lines[0], "|" + "---|" * len(header), *lines[1:]])
-
-
 def names(items: Iterable[str]) -> str:
-    """As code."""
+    """Join names, each in code font."""
     return ", ".join(f"`{item}`" for item in items)
 
 
@@ -34,7 +29,7 @@ def protocols(catalog: Catalog) -> Iterator[list[str]]:
 
 
 def page() -> str:
-    """The whole of it."""
+    """Return the page as Markdown."""
     catalog = Catalog()
     algorithms = [[f"`{name}`", a.label, names(a.learners), a.description] for name, a in catalog.algorithms.items()]
     suites = [
@@ -45,12 +40,12 @@ def page() -> str:
         "# Algorithms and tasks",
         "`python scripts/catalog_page.py` prints this page from `config/`. `viewrl list` names every task.",
         "## Algorithms",
-        table(["Name", "In figures", "Learners", "Is"], algorithms),
+        markdown_table(["Name", "In figures", "Learners", "Is"], algorithms),
         "## Suites",
-        table(["Name", "Is", "Tasks", "Score"], suites),
+        markdown_table(["Name", "Is", "Tasks", "Score"], suites),
         "## The papers' tasks",
         "As `mfsc` and `vcd` run them. Steps are simulator steps, and an image's side is given before any crop.",
-        table(["Suite", "Tasks", *(f"`{scale}`" for scale in SCALES)], protocols(catalog)),
+        markdown_table(["Suite", "Tasks", *(f"`{scale}`" for scale in SCALES)], list(protocols(catalog))),
     ]
     return "\n\n".join(parts)
 
