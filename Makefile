@@ -25,7 +25,7 @@ test: $(ENV)
 test-studies: $(ENV)  ## both papers at smoke scale, the report in Chromium, the tables in LaTeX, the manual's commands and the wheel
 	$(BIN)/pytest -m "whole and not verify"
 
-test-cluster: $(ENV)  ## the image and a one-node SLURM; needs root and `.ci/install`
+test-cluster: $(ENV)  ## the image and a two-node SLURM; needs root and `.ci/install`
 	$(BIN)/pytest -m "cluster and not verify"
 
 lint: $(ENV)

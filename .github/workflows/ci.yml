@@ -14,7 +14,7 @@ jobs:
     timeout-minutes: 90
     container:
       image: debian:12  # .ci/install names its packages
-      options: --privileged --init --volume /srv  # the tests build images, in /srv, and start a one-node SLURM
+      options: --privileged --init --volume /srv  # the tests build images, in /srv, and start a two-node SLURM
     steps:
       - run: apt-get update -qq && apt-get install -y -qq bzip2 ca-certificates curl git python3
       - uses: actions/checkout@v4

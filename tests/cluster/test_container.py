@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -55,9 +54,9 @@ def test_a_run_in_the_image_sees_none_of_the_hosts_packages_and_settings(user, i
 
 
 def test_frames_are_drawn_when_nv_mounts_gl_libraries_that_need_a_newer_glibc(user, image, folder):
-    for library in ("libEGL.so.1", "libGLdispatch.so.0", "libOpenGL.so.0", "libGL.so.1"):
-        needing_a_newer_glibc(library, folder / library)
-    mounted = [f"--bind={folder}:/.singularity.d/libs", "--env=PYTHONPATH=src"]  # the place that --nv uses
+    names = ("libEGL.so.1", "libGLdispatch.so.0", "libOpenGL.so.0", "libGL.so.1")
+    libraries = ",".join(str(needing_a_newer_glibc(name, folder / name)) for name in names)
+    mounted = [f"--containlibs={libraries}", "--env=PYTHONPATH=src"]  # which mounts them as --nv does
     selftest = ["python", "-m", "viewrl.training.selftest", "dmc", "cpu"]
     assert "llvmpipe" in user.run("apptainer", "exec", *mounted, image, *selftest).stdout
 
@@ -72,15 +71,16 @@ def test_the_image_has_all_that_compilation_needs(user, image):
     assert "are there" in user.run("apptainer", "exec", "--env=PYTHONPATH=src", image, *selftest).stdout
 
 
-def test_ones_own_method_runs_in_the_image_from_an_installed_viewrl(image, scratch, wheel_python):
-    """This runs as root, who in a container of its own has Apptainer only in a user namespace."""
-    env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | {"APPTAINER_USERNS": "1"}
-    study = scratch / "study"
-    subprocess.run([wheel_python.with_name("viewrl"), "init", study], check=True, cwd=scratch, env=env)
-    examples = shutil.copytree(ROOT / "examples", scratch / "elsewhere")
+def test_ones_own_method_runs_in_the_image_from_an_installed_viewrl(user, image, folder, wheel_python):
+    (installed,) = wheel_python.parents[1].glob("lib/*/site-packages/viewrl")
+    shutil.copytree(installed, folder / "site/viewrl")
+    (folder / "site/torch.py").write_text("raise SystemExit('a package beside viewrl leaked in')")
+    env, study = {"PYTHONPATH": folder / "site"}, folder / "study"
+    user.viewrl("init", study, cwd=folder, env=env)
+    examples = shutil.copytree(ROOT / "examples", folder / "elsewhere")
     config = ["scale=smoke", f"experiments={examples}/inverse.yaml", f"image={image}"]
-    command = [wheel_python, "-m", "snakemake", "-call", "--use-singularity", "--config", *config]
-    subprocess.run(command, check=True, cwd=study, env=env)
+    user.snakemake("--cores=all", "--use-singularity", "--config", *config, cwd=study, env=env)
+    assert (study / ".images/code/viewrl").resolve() == folder / "site/viewrl"
     assert [entry["image"] for entry in provenances(study / "results")] == [str(image)] * 2
     assert len(list(study.rglob("policy.gif"))) == 2
 
@@ -121,10 +121,11 @@ def buildah(base, scratch, monkeypatch):
     subprocess.run(["umount", scratch / "graph/overlay"], check=False, capture_output=True)
 
 
-def test_buildah_makes_the_same_image_as_apptainer(buildah, tmp_path):
+@pytest.mark.parametrize("builder", ["buildah", pytest.param("podman", marks=pytest.mark.verify)])
+def test_another_builder_makes_the_same_image_as_apptainer(buildah, tmp_path, builder):
     (tmp_path / "Dockerfile").write_text(SMALL_DOCKERFILE)
     (tmp_path / "note").write_text("copied\n")
-    subprocess.run([sys.executable, "-c", BUILD, "localhost/base", "small.sif", "buildah"], cwd=tmp_path, check=True)
+    subprocess.run([sys.executable, "-c", BUILD, "localhost/base", "small.sif", builder], cwd=tmp_path, check=True)
     command = ["apptainer", "-q", "exec", tmp_path / "small.sif", "sh", "-c", "cat /opt/note; echo $GREETING"]
     assert subprocess.check_output(command, text=True) == "copied\nhello cpu\nhello\n"
 

@@ -77,6 +77,9 @@ def two_nodes(folder, user, submit_limit=None):
         "SchedulerParameters": "batch_sched_delay=0,sched_interval=1",
         "PreemptType": "preempt/partition_prio",
         "PreemptMode": "REQUEUE",
+        "JobAcctGatherType": "jobacct_gather/linux",
+        "JobAcctGatherParams": "OverMemoryKill,UsePss",  # enforces a job's memory request without cgroups
+        "JobAcctGatherFrequency": 3,
         "GresTypes": "gpu",
         "KillWait": 5,
         "MessageTimeout": 30,  # for a busy machine
