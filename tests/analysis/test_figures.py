@@ -182,6 +182,15 @@ def test_with_three_seeds_a_figure_speaks_of_their_range_and_not_of_a_bootstrap(
     assert "bootstrap" not in said
 
 
+def test_training_episodes_of_one_arm_do_not_displace_the_evaluations_of_another(experiment):
+    evidence = finished(experiment(f"algorithms: [vcd, sac]\n{ONE_TASK}"))
+    evidence.curves.loc[evidence.curves["label"] == "SAC", "episodes"] = "training"
+    figure, numbers = made(evidence, "returns")
+    assert set(zip(numbers["label"], numbers["episodes"], strict=True)) == {("VCD", "evaluation"), ("SAC", "training")}
+    assert texts(figure.legends[0]) == ["VCD (n=3)", "SAC (n=3, training episodes)"]
+    assert figure.axes[0].get_ylabel() == "Return"
+
+
 def test_no_layout_hides_the_scale_or_what_makes_arms_unlike(experiment):
     text = """algorithms: [vcd, {name: sac, tasks: [dmc/finger-spin]}, {name: drq, settings: {steps: 40000}}]
 tasks: [dmc/finger-spin, dmc/cheetah-run]

@@ -115,6 +115,18 @@ def test_unlike_arms_get_no_gain_and_no_bold(experiment, change, note):
     assert "461.0" not in bold(made(evidence, "task-scores"))
 
 
+def test_an_external_arm_in_first_place_does_not_make_two_unlike_arms_alike(experiment, tmp_path):
+    (tmp_path / "x.csv").write_text("algorithm,task,seed,score\nTheirs,dmc/finger-spin,0,5\n")
+    text = """algorithms: [vcd, {name: sac, settings: {env.episode_steps: 400}}]
+tasks: [dmc/finger-spin]
+seeds: [0]
+external: [x.csv]
+layout: {arms: [Theirs (external), VCD, SAC]}"""
+    frame = made(finished(experiment(text), score), "task-scores")
+    assert bold(frame) == []
+    assert frame.iloc[0, 2:].tolist() == ["5.0 (1)", *(f"{x} (1, different episode lengths)" for x in (900.0, 100.0))]
+
+
 def test_like_arms_get_their_gain_even_if_the_baseline_is_hidden(experiment):
     layout = "layout: {arms: [DrQ, VCD], outputs: {statistics: {columns: [Gain, Optimality gap], names: {Gain: Up}}}}"
     text = f"algorithms: [vcd, sac, drq]\n{TWO_TASKS}baseline: SAC\noutputs: [statistics]\n{layout}"

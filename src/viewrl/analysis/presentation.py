@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import product
+from itertools import combinations, product
 
 import pandas as pd
 
@@ -45,16 +45,20 @@ def caveats(group: Sequence[Arm]) -> dict[str, list[str]]:
             notes.append(f"{count} of {len(budgets)} tasks")
         if own := sorted(set(arm.runs.loc[arm.runs["task"].isin(uneven), "env_steps"])):
             notes.append(" and ".join(f"{steps:,}" for steps in own) + " steps")
-        # Renderers, reward versions and the like; tasks and budgets have been named above.
-        shared = [Arm(each.label, _on_shared_tasks(each.runs, group[0].runs, arm.runs)) for each in (group[0], arm)]
-        if not uneven and not shared[0].runs.empty and (reason := why_unlike(*shared)):
-            notes.append(f"{reason} from the first arm")
-        found[arm.label] = list(dict.fromkeys(notes))
-    return found
+        found[arm.label] = notes
+    for pair in combinations(group, 2):
+        if reason := _other_difference(*pair, uneven):
+            for arm in pair:
+                found[arm.label].append(reason)
+    return {label: list(dict.fromkeys(notes)) for label, notes in found.items()}
 
 
-def _on_shared_tasks(runs: pd.DataFrame, first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    return runs[runs["task"].isin(set(first["task"]) & set(second["task"]))]
+def _other_difference(first: Arm, second: Arm, uneven: Sequence[str]) -> str:
+    """What sets two arms apart, such as their renderers, on the tasks that both have with the same budget."""
+    tasks = (first.task_names & second.task_names) - set(uneven)
+    if tasks != first.task_names or tasks != second.task_names:
+        first, second = (Arm(arm.label, arm.runs[arm.runs["task"].isin(tasks)]) for arm in (first, second))
+    return why_unlike(first, second)
 
 
 class Presentation:

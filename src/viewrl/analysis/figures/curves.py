@@ -55,14 +55,14 @@ def mean_curve(points: pd.DataFrame, metric: str) -> pd.DataFrame:
 
 
 def _panel_numbers(sheet: Sheet, task: str, metric: str) -> pd.DataFrame:
-    """Training episodes stand in where the runs were evaluated only at their end."""
+    """An arm's curve is of its evaluations. If it was evaluated once or never, its training episodes stand in."""
     points = sheet.evidence.curves
-    points = points[(points["task"] == task) & points[metric].notna() & points["label"].isin(sheet.labels)]
-    episodes = "training" if (points["episodes"] == "training").any() else "evaluation"
-    lines = [
-        mean_curve(arm.runs, metric).assign(task=task, metric=metric, label=arm.label, episodes=episodes)
-        for arm in sheet.arms(points[points["episodes"] == episodes])
-    ]
+    lines = []
+    for arm in sheet.arms(points[(points["task"] == task) & points[metric].notna()]):
+        training, evaluation = (arm.runs[arm.runs["episodes"] == kind] for kind in ("training", "evaluation"))
+        own = evaluation if evaluation["env_steps"].nunique() > 1 or training.empty else training
+        keys = {"task": task, "metric": metric, "label": arm.label, "episodes": own["episodes"].iloc[0]}
+        lines.append(mean_curve(own, metric).assign(**keys))
     return pd.concat(lines, ignore_index=True)[_COLUMNS] if lines else pd.DataFrame(columns=_COLUMNS)
 
 
@@ -73,7 +73,7 @@ def _draw(sheet: Sheet, panels: Sequence[tuple[str, str]]) -> Drawing:
     columns = sheet.per_row(len(panels), narrowest=1.6 if len(panels) <= 12 else 1.35)
     rows, width = math.ceil(len(panels) / columns), sheet.width / columns
     height = sheet.layout.height or max(0.95, min(2.2, 0.4 + 0.6 * width, (PAGE_HEIGHT - 1.3) / rows))
-    figure = sheet.figure(rows * height, _caption(set(numbers["band"])), _legend(sheet, set(numbers["label"])))
+    figure = sheet.figure(rows * height, _caption(set(numbers["band"])), _legend(sheet, tables))
     scores = sheet.evidence.scores
     finished_tasks = set(scores.loc[(scores["status"] == "done") & scores["label"].isin(sheet.labels), "task"])
     ylabels = [_ylabel(metric, table) for (_, metric), table in zip(panels, tables, strict=True)]
@@ -95,7 +95,7 @@ def _draw(sheet: Sheet, panels: Sequence[tuple[str, str]]) -> Drawing:
 
 
 def _ylabel(metric: str, table: pd.DataFrame) -> str:
-    in_training = (table["episodes"] == "training").any()
+    in_training = set(table["episodes"]) == {"training"}
     return f"{METRIC_NAMES[metric]} in training" if in_training else METRIC_NAMES[metric]
 
 
@@ -110,9 +110,12 @@ def _caption(bands: set[str]) -> str | None:
     return "Each line is a single run."
 
 
-def _legend(sheet: Sheet, drawn: set[str]) -> dict[str, str]:
+def _legend(sheet: Sheet, tables: Sequence[pd.DataFrame]) -> dict[str, str]:
     """Each arm's name, with its number of seeds on a task and whatever it lacks."""
     scores, names = sheet.evidence.scores, {}
+    drawn = {label for table in tables for label in table["label"]}
+    mixed = [table for table in tables if table["episodes"].nunique() > 1]  # their axes cannot say "in training"
+    in_training = {label for table in mixed for label in table.loc[table["episodes"] == "training", "label"]}
     for arm in sheet.arms(scores[scores["task"].isin(sheet.tasks)]):
         runs, notes = arm.runs, []
         seeds = (runs["status"] == "done").groupby(runs["task"]).sum()
@@ -121,6 +124,8 @@ def _legend(sheet: Sheet, drawn: set[str]) -> dict[str, str]:
         notes.append(shortfall(runs))
         if any(len(set(renderers) - {""}) > 1 for _, renderers in runs["renderer"].groupby(runs["task"])):
             notes.append("mixed renderers")
+        if arm.label in in_training:
+            notes.append("training episodes")
         if seeds.any() and arm.label not in drawn:
             notes.append("no curve")
         names[arm.label] = with_notes(sheet.name(arm.label), notes)

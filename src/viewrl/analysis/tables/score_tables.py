@@ -1,6 +1,7 @@
 """Tables of scores, with published ones beside them."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
 import pandas as pd
@@ -28,7 +29,7 @@ _PUBLISHED_NOTE = "Published values are from their papers' own runs and budgets.
 def mark_best_if_alike(cells: Mapping[str, Number], group: Sequence[Arm], lowest: bool = False) -> None:
     """`cells` are by label. Among arms with different tasks or budgets, none is the best."""
     rivals = [arm for arm in group if cells[arm.label].head]
-    if not any(why_unlike(rivals[0], arm) for arm in rivals[1:]):
+    if not any(why_unlike(first, second) for first, second in combinations(rivals, 2)):
         mark_best((cells[arm.label] for arm in rivals), lowest)
 
 
