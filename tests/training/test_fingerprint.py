@@ -1,6 +1,7 @@
 """A checkpoint survives edits that leave its science alone, and is refused after those that do not."""
 
 import json
+import logging
 import multiprocessing
 import re
 import shutil
@@ -13,7 +14,7 @@ import torch
 from viewrl.core.errors import UserError
 from viewrl.core.places import PACKAGE
 from viewrl.envs.vector import make_envs
-from viewrl.runs.folder import RunFolder
+from viewrl.runs.folder import RunFolder, run_folders
 from viewrl.runs.options import Options
 from viewrl.suites.probe.simulator import Aim
 from viewrl.training import fingerprint, rehearsal
@@ -165,6 +166,22 @@ def test_a_run_that_cannot_be_rehearsed_trains_and_resumes_only_under_the_same_c
     monkeypatch.setattr(fingerprint, "source_hash", lambda: "edited")
     with pytest.raises(UserError, match="not measured"):
         train(run_of("mfsc"), folder, Options())
+
+
+def test_a_new_seed_is_told_if_the_code_has_changed_since_the_others(tmp_path, monkeypatch, caplog):
+    def code_of(seed):
+        run = run_of("mfsc").changed(seed=seed)
+        train(run, folder := run_folders(tmp_path, [run])[run.id], Options(checkpoint_seconds=0 if seed == 0 else 600))
+        return json.loads(folder.result.read_text())["provenance"]["fingerprints"]
+
+    monkeypatch.setattr(logging.getLogger("viewrl"), "propagate", True)
+    first = code_of(0)
+    monkeypatch.setattr(fingerprint, "source_hash", lambda: "harmless")
+    assert (code_of(1), "has changed" in caplog.text) == (first, False)
+    monkeypatch.setattr(fingerprint, "source_hash", lambda: "harmful")
+    monkeypatch.setattr(torch.nn.GELU, "forward", lambda self, inputs: inputs.relu())
+    assert code_of(2) == code_of(3) != first
+    assert "the training code has changed since its other seeds were trained" in caplog.text
 
 
 def examiner(run):

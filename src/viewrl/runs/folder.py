@@ -68,6 +68,11 @@ class RunFolder:
         return self.path / "result.json"
 
     @property
+    def fingerprint(self) -> Path:
+        """What the training code did in a rehearsal, for the run's other seeds to compare with."""
+        return self.path / "fingerprint.json"
+
+    @property
     def checkpoint(self) -> Path:
         """A folder that exists only while the run is unfinished."""
         return self.path / "checkpoint"

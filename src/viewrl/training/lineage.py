@@ -1,12 +1,19 @@
 """The record that a run carries from checkpoint to checkpoint: which code has trained it, and where it came from."""
 
+import hashlib
 import logging
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, ValidationError
 
+from viewrl.core.errors import UserError
+from viewrl.runs.folder import RunFolder, atomically, read_json
+from viewrl.runs.spec import RunSpec
 from viewrl.training.fingerprint import Examiner, Fingerprint, written_by_first_release
 
+_MOST_SEEDS = 20  # that a new run looks at
 _log = logging.getLogger(__name__)
 
 
@@ -17,7 +24,9 @@ class CodeChangedError(Exception):
 class Lineage(BaseModel):
     """Its fields lie at the top of a checkpoint's state. All but `fingerprint` end in `result.json`."""
 
-    fingerprints: list[str]  # the hash of each version of viewrl's source that has trained the run
+    # A name for each way of training that the run has seen. Code that behaves alike keeps the name, so the report can
+    # warn of an arm whose runs differ in these.
+    fingerprints: list[str] = Field(min_length=1)
     fingerprint: Fingerprint | None = None  # checkpoints of the first release have none
     upgrades: list[dict[str, Any]] = []  # each change of the software under the run
     continued_from: list[dict[str, Any]] = []  # the shorter runs that it went on from, the shortest first
@@ -29,27 +38,80 @@ class Lineage(BaseModel):
 
     def resumed(self, examiner: Examiner, env_steps: int, *, allow_code_change: bool) -> Self:
         """The lineage once this process has taken the run over. Raises `CodeChangedError` if it should not."""
-        software, saved = examiner.software, self.fingerprint
-        if saved:
-            changes, objection = software.changes_since(saved.software), examiner.objection(saved)
-            finding = "the same behaviour"
-        else:
-            changes, objection, finding = ["viewrl's code"], None, "a compatible release"
-            if not written_by_first_release(self.fingerprints[-1]):
-                objection = "it was written by an unknown version of viewrl, whose behaviour cannot be compared."
+        software, saved, objection = examiner.software, self.fingerprint, self._objection(examiner)
         if objection and not allow_code_change:
             raise CodeChangedError(objection)
-        upgrades = list(self.upgrades)
+        resumed = self.model_copy(deep=True)
+        changes = software.changes_since(saved.software) if saved else ["viewrl's code"]
         if objection:
             _log.warning("%s: going on as asked, although %s", examiner.run.name, objection)
-            upgrades.append({"env_steps": env_steps, "changed": changes, "allowed_despite": objection})
+            resumed.upgrades.append({"env_steps": env_steps, "changed": changes, "allowed_despite": objection})
+            resumed.fingerprints.append(self._next_name(examiner))
         elif changes:
+            finding = "the same behaviour" if saved else "a compatible release"
             _log.info("%s: changed since the checkpoint: %s. Found %s.", examiner.run.name, ", ".join(changes), finding)
-            upgrades.append({"env_steps": env_steps, "changed": changes, "found": finding})
-        # Keeping the first measurement means that many small changes cannot add up unnoticed.
-        keep = saved and not objection and saved.software.same_hardware(software)
-        fingerprint = Fingerprint(software=software, behaviour=saved.behaviour if saved and keep else None)
-        sources = list(self.fingerprints)
-        if sources[-1] != software.source:
-            sources.append(software.source)
-        return self.model_copy(update={"fingerprints": sources, "fingerprint": fingerprint, "upgrades": upgrades})
+            resumed.upgrades.append({"env_steps": env_steps, "changed": changes, "found": finding})
+        resumed.fingerprint = Fingerprint(software=software)
+        if saved and not objection and saved.software.same_hardware(software):
+            # The first measurement stays the reference, so that many small changes cannot add up unnoticed.
+            resumed.fingerprint.behaviour = saved.behaviour
+        return resumed
+
+    def join_other_seeds(self, examiner: Examiner, folder: RunFolder) -> None:
+        """For a new run: take the name of its other seeds' code if it trains alike, and warn if it does not."""
+        others = list(_other_seeds(examiner.run, folder))
+        for other in others:
+            if other.fingerprint and not examiner.software.changes_since(other.fingerprint.software):
+                self.fingerprints = other.fingerprints[-1:]
+                return
+        if not others:
+            return
+        if objection := others[0]._objection(examiner):
+            self.fingerprints = [others[0]._next_name(examiner)]
+            _log.warning(
+                "%s: the training code has changed since its other seeds were trained: %s The report will say that "
+                "the arm mixes code. To train those seeds again, use `viewrl redo`.",
+                examiner.run.name,
+                objection,
+            )
+        else:
+            self.fingerprints = others[0].fingerprints[-1:]
+
+    def write(self, folder: RunFolder) -> None:
+        """For the run's other seeds."""
+        with atomically(folder.fingerprint) as partial:
+            partial.write_text(self.model_dump_json(include={"fingerprints", "fingerprint"}), encoding="utf-8")
+
+    def _objection(self, examiner: Examiner) -> str | None:
+        if self.fingerprint:
+            return examiner.objection(self.fingerprint)
+        if written_by_first_release(self.fingerprints[-1]):
+            return None
+        return "it was written by an unknown version of viewrl, whose behaviour cannot be compared."
+
+    def _next_name(self, examiner: Examiner) -> str:
+        """The same for every run that goes from this code to that of this process."""
+        software = examiner.software.model_dump_json(include={"source", "packages"})
+        return hashlib.sha256((self.fingerprints[-1] + software).encode()).hexdigest()[:12]
+
+
+def _other_seeds(run: RunSpec, folder: RunFolder) -> Iterator[Lineage]:
+    """Of a study's runs that differ from this one only in the seed, those whose code can be compared."""
+    found = 0
+    for path in sorted(folder.path.parent.glob("seed*-*")):
+        seed, _, other_id = path.name.removeprefix("seed").partition("-")
+        other = RunFolder(path)
+        if other == folder or not (other.fingerprint.exists() or other.ended):
+            continue
+        with suppress(UserError, ValidationError, ValueError, KeyError):  # its damage is no reason to stop this run
+            if run.changed(seed=int(seed)).id != other_id:
+                continue
+            found += 1
+            if other.fingerprint.exists():
+                lineage = Lineage.model_validate(read_json(other.fingerprint))
+            else:
+                lineage = Lineage.model_validate(read_json(other.result)["provenance"])
+            if lineage.fingerprint or written_by_first_release(lineage.fingerprints[-1]):
+                yield lineage
+        if found == _MOST_SEEDS:
+            return

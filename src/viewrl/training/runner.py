@@ -83,8 +83,8 @@ class _Attempt:
             self.progress.write(self.folder)
             with watchdog(self.options.hang_seconds), ExitStack() as stack:
                 self._open(stack)
-                if not self._resume():
-                    self._go_on_from_a_shorter_run()
+                if not (self._resume() or self._go_on_from_a_shorter_run()):
+                    self.lineage.join_other_seeds(self.examiner, self.folder)
                 if self.options.tensorboard:
                     self.board = stack.enter_context(closing(TensorBoard(self.folder.path / "tensorboard")))
                 self._train()
@@ -99,7 +99,7 @@ class _Attempt:
     def _open(self, stack: ExitStack) -> None:
         prepare_process(self.options.threads)
         device = choose_device(self.options.device)
-        self.execution = set_up(self.run.settings, device, self.options)
+        self.execution = set_up(self.run.settings, device, self.options, self.run.suite)
         self.loop = stack.enter_context(closing(Loop(self.run, device, self.execution)))
         self.renderer = self.loop.envs.envs[0].renderer() if self.run.settings.sees else None
         resuming = any(self.folder.checkpoint.glob("state-*.safetensors"))
@@ -147,17 +147,18 @@ class _Attempt:
         _log.info("%s: resuming at step %d", self.run.name, self.loop.env_steps)
         return True
 
-    def _go_on_from_a_shorter_run(self) -> None:
+    def _go_on_from_a_shorter_run(self) -> bool:
         """Use the longest that will do. If none will, say why, and leave the run at its start."""
         reasons = []
         for shorter in [self.shorter] if self.shorter else shorter_runs(self.run, self.folder):
             if not (reason := why_not_continued(self.run, shorter) or self._go_on_from(shorter)):
-                return
+                return True
             reasons.append(f"cannot go on from {shorter.folder.path}: {reason}")
         if self.shorter:
             raise UserError(f"--from: {reasons[0]}")
         if reasons:
             _log.warning("%s: starting from step 0, since it %s", self.run.name, reasons[0])
+        return False
 
     def _go_on_from(self, shorter: Shorter) -> str | None:
         """Take over its state, or else return the reason against that."""
@@ -218,6 +219,8 @@ class _Attempt:
     def _save(self) -> None:
         self.checkpoints.save(self.loop.state() | self.lineage.model_dump() | {"cpu_seconds": self._cpu_seconds()})
         self.loop.log.write(self.folder.metrics)
+        if self.lineage.fingerprint and self.lineage.fingerprint.behaviour:
+            self.lineage.write(self.folder)
 
     def _keep_checkpoint(self) -> None:
         """A full disk costs only the chance to train for longer, and not the result."""

@@ -1,0 +1,153 @@
+"""Write one archive of a study, from which `snakemake figures` redraws everything on another machine."""
+
+import io
+import platform
+import shlex
+import tempfile
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from contextlib import redirect_stdout
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from viewrl.cli import init
+from viewrl.core.errors import UserError
+from viewrl.core.yaml_io import parse_yaml, read_yaml
+from viewrl.runs.archive import CHECKSUMS, SUFFIXES, pack, stem
+from viewrl.runs.folder import RunFolder, read_json, write_json
+from viewrl.runs.set_aside import NOTE, set_aside_notes
+from viewrl.runs.spec import SCALES
+from viewrl.study.portable import copy_definition
+from viewrl.study.study import Study
+
+_README = """\
+# {name}
+
+The results of a viewrl study at `{scale}` scale. {ended} of its {planned} runs had ended.
+
+| Path | Holds |
+|---|---|
+| `{scores}` | The final score of every run |
+| `results/{scale}/runs/` | Each run's resolved settings, evaluations and metrics{weights} |
+| `config/` | The experiments, and the settings of their algorithms and tasks |
+| `versions.json` | The software that trained the runs, and the software that wrote this archive |
+
+To check the files, and to make every table, every figure and the report with viewrl {version} or later:
+
+    sha256sum --check --quiet {checksums}
+    snakemake figures --cores 2
+
+`snakemake` runs the Python files of any plugin in this folder, so read those first.
+"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    """Add the arguments."""
+    add = parser.add_argument
+    add("experiments", nargs="*", help="names, groups or YAML files; default: as in config/config.yaml")
+    add("-o", "--out", type=Path, metavar="FILE", help="a .tar.gz or .zip; default: study-SCALE.tar.gz")
+    add("--weights", action="store_true", help="include each run's final weights")
+    add("--scale", choices=SCALES, help="default: as in config/config.yaml")
+    add("--results", metavar="DIR", help="default: as in config/config.yaml")
+    add("--configfile", nargs="+", action="extend", default=[], type=Path, metavar="FILE", help="as for snakemake")
+    add("--config", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="as for snakemake")
+
+
+def run(arguments: Namespace) -> int:
+    """The study is chosen as for `snakemake`, and only its own runs are exported."""
+    if archives := [name for name in arguments.experiments if name.endswith(SUFFIXES)]:
+        raise UserError(f"{archives[0]}: is not an experiment. Write --out {shlex.quote(archives[0])}.")
+    study = Study(_sources(arguments))
+    archive: Path = arguments.out or Path(f"study-{study.config.scale}.tar.gz")
+    stem(archive)
+    if archive.exists():
+        raise UserError(f"{archive}: exists already. Choose another --out, or remove it.")
+    ended = [folder for folder in study.folders.values() if folder.ended]
+    if not ended:
+        raise UserError(
+            f"{study.root}: no run of {', '.join(study.experiments)} has ended. Give the experiments, the --scale and "
+            "any --config that you gave to snakemake."
+        )
+    try:
+        archive.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            _assemble(study, ended, Path(scratch), stem(archive), weights=arguments.weights)
+            pack(Path(scratch), archive)
+    except OSError as error:
+        raise UserError(f"{archive}: cannot be written: {error}.") from None
+    print(f"{archive}: {len(ended)} of {len(study.runs)} runs, {archive.stat().st_size / 1e6:.1f} MB")
+    if len(ended) < len(study.runs):
+        print("The other runs have not ended. The archive's tables will list them as missing.")
+    if arguments.weights and (lacking := sum(not folder.model.exists() for folder in ended)):
+        print(f"{lacking} of the runs have no weights: they failed, or were copied without them.")
+    return 0
+
+
+def _sources(arguments: Namespace) -> dict[str, Any]:
+    config = {}
+    for assignment in arguments.config:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise UserError(f"--config: '{assignment}' has no value. Write KEY=VALUE, as in scale=paper.")
+        config[key] = value if key in ("results", "experiments") else parse_yaml(value, f"--config {key}")
+    names = [name for each in arguments.experiments for name in ([each] if Path(each).is_file() else each.split(","))]
+    given = {"experiments": names, "scale": arguments.scale, "results": arguments.results}
+    files = {str(path): read_yaml(path) for path in arguments.configfile}
+    return files | {"--config": config, "command line": {key: value for key, value in given.items() if value}}
+
+
+def _assemble(study: Study, ended: list[RunFolder], target: Path, name: str, *, weights: bool) -> None:
+    """Lay the archive's content out in `target`."""
+    with redirect_stdout(io.StringIO()):
+        init.run(Namespace(folder=target))
+    copy_definition(study, target)
+    for folder in [*ended, *(RunFolder(note.parent) for note in set_aside_notes(study.root))]:
+        records = [folder.spec, folder.result, folder.metrics, folder.fingerprint, folder.path / NOTE]
+        pictures = [*folder.path.glob("*.png"), *folder.path.glob("derived/*")]
+        for path in [*records, *pictures, *([folder.model] if weights else [])]:
+            link = target / "results" / path.relative_to(study.results)
+            if path.is_file() and not link.exists():
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(path.resolve())
+    _write_scores(study, scores := _free(target, "scores.csv"))
+    write_json(_free(target, "versions.json"), _versions(ended))
+    readme = _README.format(
+        name=name,
+        scores=scores.name,
+        scale=study.config.scale,
+        ended=len(ended),
+        planned=len(study.runs),
+        weights=", and its weights" if weights else "",
+        version=metadata.version("viewrl"),
+        checksums=CHECKSUMS,
+    )
+    _free(target, "README.md").write_text(readme, encoding="utf-8")
+
+
+def _free(target: Path, name: str) -> Path:
+    """A file of the user's may have that name, such as someone else's scores.csv."""
+    return target / (f"viewrl-{name}" if (target / name).exists() else name)
+
+
+def _write_scores(study: Study, path: Path) -> None:
+    import pandas as pd
+
+    from viewrl.analysis.scores.csv_io import write_table
+    from viewrl.analysis.scores.tidy import tidy
+
+    tables = [tidy(each, study.folders)[0].assign(experiment=name) for name, each in study.experiments.items()]
+    write_table(pd.concat(tables, ignore_index=True).assign(scale=study.config.scale), path)
+
+
+def _versions(ended: list[RunFolder]) -> dict[str, Any]:
+    """For training, each version with its number of runs."""
+    trained: dict[str, Counter[str]] = {}
+    for folder in ended:
+        provenance = read_json(folder.result).get("provenance", {})
+        facts = {key: provenance.get(key) for key in ("commit", "device", "renderer")} | provenance.get("packages", {})
+        for name, value in facts.items():
+            trained.setdefault(name, Counter())[str(value or "unknown")] += 1
+    installed = {package.name: package.version for package in metadata.distributions()}
+    exported = {"python": platform.python_version()} | dict(sorted(installed.items()))
+    return {"trained_with": trained, "exported_with": exported}
