@@ -3,97 +3,111 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from viewrl.core.errors import UserError
+from viewrl.core.errors import UserError, suggest
 from viewrl.core.text import table
-from viewrl.external.score_files import ScoredRun, read_scores
-from viewrl.external.score_text import step_count
-from viewrl.study.catalog import Catalog
-
-Scores = dict[str, dict[str, list[float]]]  # by algorithm and task
+from viewrl.external.options import QUANTITIES, ROLES, Options, Role
 
 
 def configure(parser: ArgumentParser) -> None:
     """Add the arguments."""
     add = parser.add_argument
-    add("file", type=Path, help="a table of algorithm, task, seed, score and perhaps step; or JSON of task to scores")
+    add("file", type=Path, nargs="+", help="files or folders of per-run scores or curves; see docs/scores.md")
     add("--at", "--steps", metavar="STEP", help="for curves: take each run's last evaluation at or before this step")
     add("--normalize", "--normalise", action="store_true", help="dm_control by 1000, Atari by human and random scores")
     add("--resamples", type=int, default=10_000, metavar="N", help="of the bootstrap; default: 10000")
     add("--json", action="store_true", help="print JSON")
+    add = parser.add_argument_group("what a file does not say itself").add_argument
+    repeatable: dict[str, Any] = {"action": "append", "default": []}
+    add("--column", metavar="ROLE=NAME", help=f"the column for one of: {', '.join(ROLES)}", **repeatable)
+    add("--task", metavar="NAME", help="the task of files that name none")
+    add("--algorithm", metavar="NAME", help="the algorithm of files that name none")
+    add("--where", metavar="COLUMN=VALUE,...", help="keep only these rows; * stands for any text", **repeatable)
+    add("--ignore", metavar="COLUMN", help="a column in which the runs of one algorithm may differ", **repeatable)
+    add("--quantity", choices=QUANTITIES, help="what the scores measure")
+    add("--percent", action="store_true", help="the scores are percentages")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
+    add("--step-size", type=int, metavar="N", help="simulator steps for each of the file's steps")
 
 
 def run(arguments: Namespace) -> int:
-    """Whatever makes algorithms unlike each other is named on standard error."""
+    """Print the estimates and how each file was read. What the user should check goes to standard error."""
     if not 1 <= arguments.resamples <= 1_000_000:
         raise UserError("--resamples: give a number from 1 to 1000000.")
-    catalog, path = Catalog(), arguments.file
-    runs = read_scores(path, [task for task in catalog.tasks if not task.startswith("probe/")])
-    budget = _budget(runs, arguments.at, path)
-    scores: Scores = {}
-    for scored in runs:
-        low, high = _bounds(catalog, scored.task) if arguments.normalize else (0, 1)
-        value = (scored.at(budget, path) - low) / (high - low)
-        scores.setdefault(scored.algorithm, {}).setdefault(scored.task, []).append(value)
-    notes = _notes(scores)
+    options = _options(arguments)
+
+    from viewrl.external.comparison import compare
+    from viewrl.external.score_files import runs_of
+    from viewrl.external.table import describe, read_table
+    from viewrl.study.catalog import Catalog
+    from viewrl.study.external import vocabulary_of
+
+    vocabulary = vocabulary_of(Catalog())
+    found = read_table(arguments.file, options, vocabulary)
+    runs, readings, notes = runs_of(found), found.readings, found.notes
+    del found
+    comparison = compare(runs, vocabulary, options, at=arguments.at, normalize=arguments.normalize)
+    del runs
+    notes += comparison.notes
     for note in notes:
-        print(f"viewrl: {path}: {note}", file=sys.stderr)
-    results = {algorithm: _estimates(tasks, arguments.resamples) for algorithm, tasks in scores.items()}
-    print(
-        json.dumps({"algorithms": results, "notes": notes}, indent=1) if arguments.json else _describe(results, scores)
-    )
+        print(f"viewrl: {note}", file=sys.stderr)
+    scores = comparison.scores
+    results = {name: _estimates(tasks, arguments.resamples, comparison.has_gap) for name, tasks in scores.items()}
+    if arguments.json:
+        counts = {name: {task: len(values) for task, values in tasks.items()} for name, tasks in scores.items()}
+        measure = {"quantity": comparison.quantity, "step": comparison.step}
+        about = {"runs": counts, "measure": measure, "files": [asdict(reading) for reading in readings]}
+        print(json.dumps({"algorithms": results, "notes": notes} | about, indent=1))
+    else:
+        print(_table(results, scores), "", comparison.caption, *describe(readings), sep="\n")
     return 0
 
 
-def _budget(runs: list[ScoredRun], given: str | None, path: Path) -> int:
-    ends = {run.curve[-1][0] for run in runs if run.curve}
-    if given is None:
-        if len(ends) > 1:
-            raise UserError(f"{path}: the runs end at different steps, {min(ends):,} to {max(ends):,}. Add --at STEP.")
-        return max(ends, default=0)
-    if not ends:
-        raise UserError(f"--at: {path} has no column of steps. Leave --at out.")
-    if (budget := step_count(given)) is None:
-        raise UserError(f"--at: '{given}' is no number of steps. Write 100000 or 100k.")
-    return budget
+def _options(arguments: Namespace) -> Options:
+    columns: dict[Role, str] = {}
+    for key, name in _pairs(arguments.column, "--column", "ROLE=NAME, as in score=eval_return"):
+        if not (role := next((role for role in ROLES if role == key), None)):
+            raise UserError(f"--column: unknown role '{key}'. {suggest(key, ROLES)}")
+        if columns.setdefault(role, name) != name:
+            raise UserError(f"--column: {role} is given twice. Keep one, or join two columns as {role}=A+B.")
+    where: dict[str, list[str]] = {}
+    for key, values in _pairs(arguments.where, "--where", "COLUMN=VALUE, as in State=finished"):
+        where.setdefault(key, []).extend(value.strip() for value in values.split(","))
+    if arguments.step_size is not None and not 1 <= arguments.step_size <= 10**9:
+        raise UserError("--step-size: give a number from 1 to 1000000000.")
+    same = ("task", "algorithm", "ignore", "quantity", "percent", "decimal", "step_size")
+    return Options(columns=columns, where=where, **{name: getattr(arguments, name) for name in same})
 
 
-def _bounds(catalog: Catalog, task: str) -> tuple[float, float]:
-    suite = catalog.suites.get(task.partition("/")[0])
-    if suite is None or (bounds := suite.score.bounds(task)) is None:
-        raise UserError(f"--normalize: no reference scores are known for '{task}'. Normalise the file yourself.")
-    return bounds
+def _pairs(texts: list[str], option: str, form: str) -> list[tuple[str, str]]:
+    pairs = [(key.strip(), value.strip()) for key, _, value in (text.partition("=") for text in texts)]
+    for text, pair in zip(texts, pairs, strict=True):
+        if not all(pair):
+            raise UserError(f"{option}: '{text}' is incomplete. Write {form}.")
+    return pairs
 
 
-def _notes(scores: Scores) -> list[str]:
-    notes, all_tasks = [], {task for tasks in scores.values() for task in tasks}
-    for algorithm, tasks in scores.items():
-        if lacking := sorted(all_tasks - tasks.keys()):
-            notes.append(f"{algorithm} has no run on {', '.join(lacking)}, so it cannot be compared with the others")
-        counts = {task: len(values) for task, values in tasks.items()}
-        if fewer := [f"{n} on {task}" for task, n in counts.items() if n < max(counts.values())]:
-            notes.append(f"{algorithm} has unequal numbers of seeds ({', '.join(fewer)}); all runs are used")
-        if min(counts.values()) < 2:
-            notes.append(f"{algorithm} has a task with one run, so it gets no intervals")
-    return notes
-
-
-def _estimates(tasks: dict[str, list[float]], resamples: int) -> dict[str, Any]:
+def _estimates(tasks: dict[str, list[float]], resamples: int, has_gap: bool) -> dict[str, Any]:
     import numpy as np
 
     from viewrl.analysis.stats.aggregates import STATISTICS, interval_estimates
 
     estimates = interval_estimates([np.sort(tasks[task]) for task in sorted(tasks)], resamples)
+    if not has_gap:
+        estimates[:, STATISTICS.index("optimality_gap")] = np.nan
     return {
         name: {key: None if np.isnan(x) else float(x) for key, x in zip(("value", "low", "high"), column, strict=True)}
         for name, column in zip(STATISTICS, estimates.T, strict=True)
     }
 
 
-def _describe(results: dict[str, Any], scores: Scores) -> str:
+def _table(results: dict[str, Any], scores: dict[str, dict[str, list[float]]]) -> str:
     def cell(estimate: dict[str, Any]) -> str:
+        if estimate["value"] is None:
+            return "-"
         interval = "" if estimate["low"] is None else " [{low:.4g}, {high:.4g}]".format(**estimate)
         return f"{estimate['value']:.4g}{interval}"
 

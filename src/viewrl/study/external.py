@@ -1,27 +1,78 @@
-"""Other people's runs, as arms of an experiment."""
+"""Other people's runs, as arms of an experiment. The readers need pandas, and are imported only if there are any."""
+
+from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import AliasChoices, BeforeValidator, Field
 
 from viewrl.core.errors import UserError
-from viewrl.core.schema import Model
-from viewrl.external.score_files import ScoredRun, read_scores
+from viewrl.core.registry import suite_card
+from viewrl.core.schema import Count, Model, Text
+from viewrl.external.files import find_files, some
+from viewrl.external.measures import check_comparable, in_raw_units, range_fault, training_notes
+from viewrl.external.options import Options, Quantity, Role
+from viewrl.external.score_files import ScoredRun, runs_of, shortfall_notes
+from viewrl.external.score_text import plain
+from viewrl.external.task_names import TaskNames
+from viewrl.external.vocabulary import Scoring, Vocabulary
 from viewrl.study.catalog import Catalog
+
+if TYPE_CHECKING:
+    from viewrl.external.tidy import Reading
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _as_mapping(value: Any) -> Any:
+    """Accept `score=NAME`, as on the command line."""
+    if isinstance(value, str | list) and all(isinstance(item, str) and "=" in item for item in _as_list(value)):
+        return dict(item.split("=", 1) for item in _as_list(value))
+    return value
+
+
+Name = Annotated[Text, Field(min_length=1)]
+Names = Annotated[list[Name], BeforeValidator(_as_list), Field(min_length=1)]
 
 
 class External(Model):
-    """An entry of `external`: files of per-run scores or curves, whose algorithms join the experiment as arms."""
+    """An entry of `external`: files of per-run scores or curves, whose algorithms join the experiment as arms.
 
-    file: str
-    suffix: str = " (external)"  # added to their labels
+    Apart from `suffix` and `budget`, its keys are the options of `viewrl stats`; docs/scores.md explains them.
+    """
+
+    file: Name | Names = Field(validation_alias=AliasChoices("file", "files"))  # files, folders or patterns
+    suffix: Text = " (external)"  # added to their labels
+    budget: Count | None = None  # the simulator steps that its final scores were trained for
+    columns: Annotated[dict[Role, Name], BeforeValidator(_as_mapping)] = Field(
+        default={}, validation_alias=AliasChoices("columns", "column")
+    )
+    task: Name | None = None
+    algorithm: Name | None = None
+    where: Annotated[dict[str, Names], BeforeValidator(_as_mapping)] = {}
+    ignore: Annotated[list[Name], BeforeValidator(_as_list)] = []
+    quantity: Quantity | None = None
+    percent: bool = False
+    decimal: Literal[".", ","] | None = None
+    step_size: Count | None = None
+
+    def sources(self, folder: Path) -> list[Path]:
+        """`folder` holds the experiment's own file."""
+        return [folder / Path(name).expanduser() for name in _as_list(self.file)]
 
     def files(self, folder: Path) -> list[Path]:
-        """Every file that the entry reads. `folder` holds the experiment's own file."""
-        return [folder / Path(self.file).expanduser()]
+        """Every file that the entry reads."""
+        return find_files(self.sources(folder))[0]
+
+    def options(self, folder: Path) -> Options:
+        """For the readers."""
+        return Options(**self.model_dump(exclude={"file", "suffix", "budget"}), study=folder)
 
 
 ExternalEntry = Annotated[External, BeforeValidator(lambda entry: {"file": entry} if isinstance(entry, str) else entry)]
@@ -35,7 +86,7 @@ class ExternalRun:
     run: ScoredRun
     path: Path
     budget: int  # of our runs on its task
-    quantity: str = "return"  # the suite's metric
+    budget_assumed: bool = False  # neither the file nor its entry says how long it was trained
 
     @property
     def task(self) -> str:
@@ -48,14 +99,29 @@ class ExternalRun:
         return self.run.seed
 
     @property
+    def quantity(self) -> str:
+        """The suite's metric."""
+        return self.run.quantity
+
+    @property
+    def episodes(self) -> str:
+        """Either "evaluation" or "training". The former is assumed if the file does not say."""
+        return self.run.episodes or "evaluation"
+
+    @property
     def score(self) -> float:
         """At the budget."""
-        return self.run.at(self.budget, self.path)
+        return self.run.at(self.budget)
 
     @property
     def curve(self) -> list[tuple[int, float]]:
         """Steps and scores up to the budget; empty if the file has final scores only."""
         return [(step, value) for step, value in self.run.curve if step <= self.budget]
+
+    def at(self, step: int) -> float | None:
+        """The score that stands for a step up to the budget, if there is one."""
+        position = self.run.position(step) if self.run.steps or step == self.budget else None
+        return None if position is None else self.run.scores[position]
 
 
 @dataclass(frozen=True)
@@ -66,29 +132,93 @@ class ExternalScores:
     notes: list[str] = field(default_factory=list)
 
 
+def vocabulary_of(catalog: Catalog, own_tasks: Collection[str] = ()) -> Vocabulary:
+    """The catalog's tasks and algorithms. Where a name fits several suites, those of `own_tasks` come first."""
+
+    @cache
+    def scoring(task: str) -> Scoring:
+        suite, slash, _ = task.partition("/")
+        if not slash or suite not in catalog.suites:
+            return Scoring()
+        score = catalog.suites[suite].score
+        unscaled = score.metric == "return" and score.divisor == 1 and not score.references
+        limits = (score.return_range[0], score.return_range[1]) if score.return_range else None
+        return Scoring(score.metric, None if unscaled else score.bounds(task), limits)
+
+    published = [name for name in catalog.suites if suite_card(name).published]
+    tasks = [task for task in catalog.tasks if task.partition("/")[0] in published]
+    algorithms = {plain(text) for name, file in catalog.algorithms.items() for text in (name, file.label)}
+    return Vocabulary(TaskNames([*own_tasks, *tasks]), scoring, algorithms)
+
+
 def read_external(
     entries: Sequence[External], experiment: Path, budgets: Mapping[str, int], catalog: Catalog, taken: Collection[str]
 ) -> ExternalScores:
     """The entries' runs on the tasks of `budgets`. `taken` are the labels of the experiment's own arms."""
     found = ExternalScores()
-    for entry in entries:
-        labels = {*taken, *(run.label for run in found.runs)}
-        for run in external_runs(entry.files(experiment.parent)[0], entry.suffix, budgets, labels):
-            metric = catalog.suites[run.task.partition("/")[0]].score.metric
-            found.runs.append(ExternalRun(run.label, run.run, run.path, run.budget, metric))
+    for index, entry in enumerate(entries):
+        try:
+            own = _read_entry(entry, experiment.parent, budgets, vocabulary_of(catalog, budgets))
+            earlier = {(run.label, run.task) for run in found.runs}
+            for run in own.runs:
+                if run.label in taken or (run.label, run.task) in earlier:
+                    raise UserError(f"{run.path}: another arm is called '{run.label}' too. Give it another `suffix`.")
+        except UserError as error:
+            raise UserError(f"{experiment}: external.{index}: {error}") from None
+        found.runs.extend(own.runs)
+        # Notes go into reports, which should not depend on where the study's folder lies.
+        inside = f"{experiment.parent}/" if experiment.parent != Path() else ""
+        found.notes.extend(f"{note.replace(inside, '')}." for note in own.notes)
     return found
 
 
-def external_runs(path: Path, suffix: str, budgets: Mapping[str, int], taken: Collection[str]) -> list[ExternalRun]:
-    """The file's runs on the tasks of `budgets`. `taken` are the labels in use."""
-    everything = read_scores(path, budgets)
-    runs = [
-        ExternalRun(run.algorithm + suffix, run, path, budgets[run.task]) for run in everything if run.task in budgets
-    ]
-    if not runs:
-        raise UserError(f"{path}: none of its tasks, such as '{everything[0].task}', is among {', '.join(budgets)}.")
+def _read_entry(entry: External, folder: Path, budgets: Mapping[str, int], vocabulary: Vocabulary) -> ExternalScores:
+    from viewrl.external.table import describe, read_table
+
+    options = entry.options(folder)
+    table = read_table(entry.sources(folder), options, vocabulary)
+    everything = runs_of(table)
+    if not (runs := [run for run in everything if run.task in budgets]):
+        raise UserError(
+            f"{everything[0].file}: none of its tasks, such as '{everything[0].task}', is among {some(budgets, 30)}. "
+            f"If it is one of them, name it with {options.show('task', 'NAME')}."
+        )
+    files = {run.file for run in runs}
+    readings = [reading for reading in table.readings if reading.file in files]
+    _refuse_other_steps(readings, options)
+    check_comparable(runs, vocabulary, options)
+    runs = [in_raw_units(run, vocabulary.scoring(run.task)) for run in runs]
+    notes = [*describe(readings), *table.notes, *training_notes(runs)]
     for run in runs:
-        if run.label in taken:
-            raise UserError(f"{path}: another arm is called '{run.label}' too. Give this file another suffix.")
-        run.run.at(run.budget, path)
-    return runs
+        if fault := range_fault(run, vocabulary.scoring(run.task)):
+            raise UserError(f"{fault}. It was computed from a normalised score; is that a percentage?")
+        if not run.steps and entry.budget not in (None, budgets[run.task]):
+            raise UserError(
+                f"{run.file}: its scores are for {entry.budget:,} steps, but the experiment trains for "
+                f"{budgets[run.task]:,} on {run.task}. Compare at one budget, or remove the entry."
+            )
+        run.at(budgets[run.task])
+    for budget in sorted({budgets[run.task] for run in runs}):
+        notes += shortfall_notes((run for run in runs if budgets[run.task] == budget), budget)
+    if not entry.budget and (final := dict.fromkeys(run.algorithm for run in runs if not run.steps)):
+        notes.append(
+            f"the scores of {some(final)} come without a step, and are taken to be for this experiment's budget; "
+            "state theirs with `budget: STEPS`"
+        )
+    arms = [
+        ExternalRun(
+            run.algorithm + entry.suffix, run, Path(run.file), budgets[run.task], not (run.steps or entry.budget)
+        )
+        for run in runs
+    ]
+    return ExternalScores(arms, notes)
+
+
+def _refuse_other_steps(readings: Sequence[Reading], options: Options) -> None:
+    for reading in readings:
+        if reading.step_unit:
+            raise UserError(
+                f"{reading.file}: its column '{reading.columns['step']}' counts {reading.step_unit}, and the "
+                "experiment counts simulator steps. Say how many of those each one is with "
+                f"{options.show('step_size', 'N')} (for agent steps, the authors' action repeat)."
+            )

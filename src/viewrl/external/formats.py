@@ -1,0 +1,161 @@
+"""Tell the formats apart, and read those that particular programs write."""
+
+import io
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from viewrl.core.errors import UserError
+from viewrl.external import score_text
+from viewrl.external.delimited import read_delimited
+from viewrl.external.json_scores import read_json
+from viewrl.external.options import Options
+from viewrl.external.score_text import read_bytes, read_text
+from viewrl.external.sheet import Sheet
+from viewrl.external.task_names import TaskNames
+
+_MONITOR_WINDOW = 100  # episodes, as in Stable-Baselines3's ep_rew_mean
+# Stable-Baselines3's names, and ones that say what they measure.
+_EVALUATED = {"results": "eval_return", "successes": "eval_success"}
+_MONITORED = {"r": "train_return", "is_success": "train_is_success", "success": "train_success", "l": "timesteps"}
+_UNREADABLE = re.compile(r"(?i).*\.(npy|pkl|pickle|pt|parquet|feather|h5|tar|tgz|wandb)|.*tfevents.*")
+
+
+def read_sheets(paths: Sequence[Path], options: Options, tasks: TaskNames) -> Iterator[Sheet]:
+    """A sheet for each file. The monitors of one run's parallel environments make one sheet together."""
+    parallel: dict[Path, list[Path]] = {}
+    for path in paths:
+        if re.fullmatch(r"\d+\.monitor\.csv", path.name):
+            parallel.setdefault(path.parent, []).append(path)
+        else:
+            yield _read_file(path, options, tasks)
+    for monitors in parallel.values():
+        yield _monitors({path: read_text(path) for path in monitors}, "monitor", options)
+
+
+def _read_file(path: Path, options: Options, tasks: TaskNames) -> Sheet:
+    name = re.sub(r"(?i)\.gz$", "", path.name)
+    if _UNREADABLE.fullmatch(name):
+        raise UserError(f"{path}: this kind of file cannot be read. Export its scores as CSV or JSON.")
+    stem = Path(name).stem
+    if name.lower().endswith(".npz"):
+        sheet = _evaluations(path)
+    elif re.match(r'#\s*\{.*"t_start"', text := read_text(path)):
+        return _monitors({path: text}, stem.removesuffix(".monitor"), options)
+    elif re.match(r'\s*(\{|\[\s*[\[{\]\d"-])', text):
+        sheet = read_json(path, text, tasks)
+    elif re.search(r"(?m)^Env: .*\s+Timestep\s", text[:2000]):
+        sheet = _blocks(path, text)
+    else:
+        sheet = read_delimited(path, text, options)
+    sheet.stem = stem
+    if list(sheet.cells) == ["Wall time", "Step", "Value"]:
+        _tensorboard(sheet)
+    elif [" - " in column for column in sheet.cells.columns] == [False, *[True] * max(1, sheet.cells.shape[1] - 1)]:
+        _wandb_chart(sheet)
+    return sheet
+
+
+def _blocks(path: Path, text: str) -> Sheet:
+    """MR.Q: for each task a line `Env: NAME`, a header, and rows of a step and each seed's score, aligned by tabs."""
+    rows: list[tuple[int, str, str, str, str]] = []
+    task = ""
+    seeds: list[str] = []
+    for line, content in enumerate(text.splitlines(), 1):
+        if content.startswith("Env:"):
+            task, seeds = content.removeprefix("Env:"), []
+        elif content.startswith("Timestep"):
+            seeds = re.findall(r"Seed\s*(\S+)", content)
+        elif content.strip("-= \t\0\x1a") and task:
+            step, *scores = content.split()
+            if len(scores) != len(seeds):
+                raise UserError(f"{path}, line {line}: {len(scores)} scores for {len(seeds)} seeds. Mend the row.")
+            rows += [(line, task, seed, step, score) for seed, score in zip(seeds, scores, strict=True)]
+    cells = pd.DataFrame(rows, columns=["line", "Env", "Seed", "Timestep", "return"]).set_index("line")
+    return Sheet(path, "MR.Q's blocks", cells, agent_steps=True)
+
+
+def _evaluations(path: Path) -> Sheet:
+    """Stable-Baselines3's EvalCallback: `results`, and perhaps `successes`, of each episode at each of `timesteps`."""
+    try:
+        content = io.BytesIO(read_bytes(path))
+        if sum(member.file_size for member in zipfile.ZipFile(content).infolist()) > score_text.MOST_BYTES:
+            raise UserError(f"{path}: unpacked, it may have {score_text.MOST_BYTES:,} bytes at most.")
+        content.seek(0)
+        with np.load(content, allow_pickle=False) as arrays:
+            if not {"timesteps", "results"} <= set(arrays):
+                raise UserError(f"{path}: expected the arrays timesteps and results, and found: {', '.join(arrays)}.")
+            steps = arrays["timesteps"]
+            means = {name: arrays[name].reshape(len(steps), -1).mean(1) for name in _EVALUATED if name in arrays}
+            cells = pd.DataFrame({"timesteps": steps} | means, index=range(1, len(steps) + 1))
+    except (ValueError, TypeError, OSError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+        raise UserError(f"{path}: not readable as Stable-Baselines3's evaluations.npz ({error}).") from None
+    cells = cells.rename(columns=_EVALUATED)
+    sheet = Sheet(path, "Stable-Baselines3's evaluations", cells, place="evaluation", one_run=True, renamed=_EVALUATED)
+    sheet.details.append("a score is the mean over the episodes of one evaluation")
+    return sheet
+
+
+def _monitors(texts: dict[Path, str], stem: str, options: Options) -> Sheet:
+    """Stable-Baselines3's Monitor: a line of JSON, then each training episode's return, length and time."""
+    parts = []
+    for path, text in texts.items():
+        heading, _, rest = text.partition("\n")
+        part = read_delimited(path, "\n" + rest, Options(columns={"score": "r"}))
+        try:
+            about = json.loads(heading.strip(",; \t\r").removeprefix("#"))
+            columns = ["r", "l", "t", *(name for name in ("is_success", "success") if name in part.cells)]
+            episodes = part.cells[columns].replace({"True": "1", "False": "0"}).astype(float)
+            episodes["t"] += about["t_start"]
+        except (ValueError, KeyError, TypeError) as error:
+            raise part.error(f"a monitor file needs a line of JSON, then numbers under r, l and t ({error}).") from None
+        if (missing := episodes.isna().any(axis=1)).any():
+            raise part.error("a value is no number. Correct or remove the row.", missing.idxmax())
+        parts.append(episodes.assign(env_id=str(about.get("env_id"))))
+    episodes = pd.concat(parts).sort_values("t", kind="stable")
+    if episodes["env_id"].nunique() > 1:
+        raise part.error("the monitors in its folder are of different tasks. Give each run a folder of its own.")
+    means = episodes.drop(columns=["l", "t", "env_id"]).rolling(_MONITOR_WINDOW, min_periods=1).mean()
+    cells = means.rename(columns=_MONITORED)
+    cells["timesteps"] = episodes["l"].cumsum().to_numpy()
+    if (episodes["env_id"] != "None").all():
+        cells["env_id"] = episodes["env_id"].to_numpy()
+    sheet = Sheet(next(iter(texts)), "Stable-Baselines3's monitor", cells, stem=stem, one_run=True, renamed=_MONITORED)
+    sheet.details.append(f"a score is the mean of the last {_MONITOR_WINDOW} episodes, and a step the sum of lengths")
+    if len(texts) > 1:
+        sheet.notes.append(f"the {len(texts)} monitors in its folder count as the parallel environments of one run")
+    return sheet
+
+
+def _tensorboard(sheet: Sheet) -> None:
+    """TensorBoard's download of one scalar of one run. Only the file's name can say which scalar it is."""
+    sheet.format, sheet.one_run = "TensorBoard's export", True
+    sheet.delimiter = "" if sheet.delimiter == "," else sheet.delimiter
+    if match := re.fullmatch(r"run[-_](.*)-tag-(.+)", sheet.stem):
+        sheet.stem, sheet.cells = match[1], sheet.cells.rename(columns={"Value": match[2]})
+        sheet.renamed = {"Value": match[2]}
+
+
+def _wandb_chart(sheet: Sheet) -> None:
+    """A chart of Weights & Biases: the x axis, then for each run `RUN - METRIC`, with `__MIN` and `__MAX`."""
+    cells, (axis, *columns) = sheet.cells, map(str, sheet.cells)
+    runs: dict[str, dict[str, pd.Series[str]]] = {}
+    for column in columns:
+        run, _, metric = column.rpartition(" - ")
+        if metric.endswith(("__MIN", "__MAX")) or metric == "_step":
+            continue
+        # A single run's least and greatest value differ too where the chart has put its steps into bins.
+        grouped = ": " in run and not run.startswith("Name: ")
+        if grouped and not cells[column].equals(cells.get(f"{column}__MIN", cells[column])):
+            raise sheet.error(f"'{column}' is the mean of a group of runs. Turn grouping off, and export it again.")
+        runs.setdefault(run.removeprefix("Name: "), {})[metric] = cells[column]
+    if runs:
+        parts = [pd.DataFrame({axis: cells[axis], "run": run} | metrics) for run, metrics in runs.items()]
+        sheet.cells, sheet.format, sheet.sparse = pd.concat(parts), "a Weights & Biases chart", True
+        sheet.fixed, sheet.delimiter = {"seed": "run"}, "" if sheet.delimiter == "," else sheet.delimiter
