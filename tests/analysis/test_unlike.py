@@ -219,3 +219,25 @@ def test_a_curves_interval_is_that_of_each_step_alone():
     for step, column in enumerate(values.T):
         alone = bootstrap(lambda seeds: seeds.mean(-1)[None], [np.sort(column[~np.isnan(column)])], 200)[:, 0]
         assert curve[:, step] == pytest.approx(alone, nan_ok=True)
+
+
+def test_external_scores_without_steps_say_so_and_stand_for_the_end_alone(evidence, tmp_path):
+    rows = [f"Theirs,dmc/finger-spin,{seed},{100 + seed}" for seed in range(3)]
+    (tmp_path / "theirs.csv").write_text("\n".join(["algorithm,task,seed,return", *rows]))
+    text = f"algorithms: [vcd]\ntasks: [dmc/finger-spin]\n{SEEDS}external: theirs.csv\n"
+    text += "benchmarks: [{name: Early, suite: dmc, share: 0.2}]\nclaims:\n"
+    for benchmark in ("dmc", "Early"):
+        text += f"- {{text: t, test: higher, arm: VCD, against: Theirs (external), benchmark: {benchmark}}}\n"
+    table = claims(evidence(text, scale="paper"))
+    assert table["verdict"].tolist() == ["supported", "not run"]
+    assert table["note"][0] == "Theirs (external) does not state its budget"
+
+
+@pytest.mark.parametrize(("steps", "early"), [((0, 100_000, 500_000), 0.1), ((200_000, 500_000), np.nan)])
+def test_an_external_curve_is_read_at_each_benchmarks_step(evidence, tmp_path, steps, early):
+    rows = [f"Theirs,dmc/finger-spin,0,{step},{step // 1000}" for step in steps]
+    (tmp_path / "theirs.csv").write_text("\n".join(["algorithm,task,seed,env_steps,return", *rows]))
+    text = "algorithms: [vcd]\ntasks: [dmc/finger-spin]\nseeds: [0]\nexternal: theirs.csv\n"
+    text += "benchmarks: [{name: Early, suite: dmc, share: 0.2}, {name: Late, suite: dmc}]"
+    means = evidence(text, scale="paper").aggregates.query("statistic == 'mean'")["value"]
+    assert means.tolist() == pytest.approx([0.16, early, 0.8, 0.5], nan_ok=True)

@@ -9,7 +9,7 @@ import pandas as pd
 from viewrl.analysis.scores.arms import Arm, Array, arms
 from viewrl.analysis.scores.csv_io import read_table
 from viewrl.analysis.scores.measures import Measure, measure_of
-from viewrl.analysis.scores.tidy import METRICS
+from viewrl.analysis.scores.tidy import EXTERNAL, METRICS
 from viewrl.runs.derived import Inspection, applies
 from viewrl.runs.spec import RunSpec
 from viewrl.study.catalog import Score
@@ -91,7 +91,8 @@ class Evidence:
         finished = runs["status"] == "done"
         runs.loc[finished & runs[measure.quantity].isna(), "status"] = f"without {measure.quantity}"
         if benchmark.share < 1 or of != "score":
-            runs = runs.drop(columns=list(METRICS)).merge(self._from_curves(runs, of), "left", _RUN)
+            metrics = self._earlier_scores(runs) if of == "score" else self._over_training(runs, of)
+            runs = runs.drop(columns=list(METRICS)).merge(metrics, "left", _RUN)
         runs["value"] = runs[metric] if metric else self.normalized(runs, suite, differences=of == "gain")
         runs.loc[(runs["status"] == "done") & runs["value"].isna(), "status"] = "without a curve"
         return runs.assign(**measure._asdict(), **self._protocols(runs, measure.quantity))
@@ -137,18 +138,30 @@ class Evidence:
         names = ["episode_steps", "reward_version"] if quantity == "return" else ["episode_steps"]
         return {name: [getattr(env, name) if env else None for env in own] for name in names}
 
-    def _from_curves(self, runs: pd.DataFrame, of: str) -> pd.DataFrame:
-        """Each run's metrics from its evaluations up to its `env_steps`: the last, their mean, or last minus first.
-
-        The mean and the difference need two evaluations, and come with a `schedule`: the steps that they rest on.
-        """
+    def _evaluations(self, runs: pd.DataFrame) -> pd.DataFrame:
+        """The evaluations of some runs up to the `env_steps` of each, in the order of their steps."""
         limits = runs[[*_RUN, "env_steps"]].rename(columns={"env_steps": "limit"})
         points = self.curves[self.curves["episodes"] == "evaluation"].merge(limits, on=_RUN)
         points = points[points["env_steps"] <= points["limit"]].astype(dict.fromkeys(METRICS, float))
-        by_run = points.sort_values("env_steps").groupby(_RUN)
+        return points.sort_values("env_steps")
+
+    def _earlier_scores(self, runs: pd.DataFrame) -> pd.DataFrame:
+        """Each run's metrics at its `env_steps`, which lie before the end of its budget."""
+        steps = dict(zip(runs[_RUN].itertuples(index=False, name=None), runs["env_steps"], strict=True))
+        own = self._evaluations(runs[runs["id"] != EXTERNAL]).drop_duplicates(_RUN, keep="last")
+        rows = own[[*_RUN, *METRICS]].to_dict("records")
+        for run in self.experiment.external:  # a curve that is logged coarsely may have no point for that step
+            if (key := (run.label, run.task, run.seed)) in steps:
+                rows.append({**dict(zip(_RUN, key, strict=True)), run.quantity: run.at(steps[key])})
+        return pd.DataFrame(rows, columns=[*_RUN, *METRICS]).astype(dict.fromkeys(METRICS, float))
+
+    def _over_training(self, runs: pd.DataFrame, of: str) -> pd.DataFrame:
+        """Each run's metrics as the mean of its evaluations (`area`), or as the last minus the first (`gain`).
+
+        Both need two evaluations, and come with a `schedule`: the steps that they rest on.
+        """
+        by_run = self._evaluations(runs).groupby(_RUN)
         metrics, steps = by_run[list(METRICS)], by_run["env_steps"]
-        if of == "score":
-            return metrics.last().reset_index()
         if of == "area":
             found = metrics.mean().assign(schedule=steps.agg(lambda each: " ".join(map(str, each))))
         else:

@@ -99,5 +99,5 @@ def _training_points(folder: RunFolder) -> list[Row]:
 def _external_rows(run: ExternalRun) -> tuple[Row, list[Row]]:
     keys = dict(zip(_KEYS, (run.label, EXTERNAL, run.task, run.seed, EXTERNAL), strict=True))
     score = {"env_steps": run.budget, run.quantity: run.score, "status": "done"}
-    curve = [keys | {"env_steps": step, run.quantity: value, "episodes": "evaluation"} for step, value in run.curve]
+    curve = [keys | {"env_steps": step, run.quantity: value, "episodes": run.episodes} for step, value in run.curve]
     return keys | score | {"reason": "", "renderer": "", "code": ""}, curve

@@ -184,5 +184,17 @@ def _row(claim: Claim, comparison: _Comparison, finding: _Finding, evidence: Evi
         "low": low,
         "high": high,
         "runs": " vs ".join(str(len(arm.done)) for arm in comparison.arms),
-        "note": finding.note,
+        "note": "; ".join(filter(None, [finding.note, *_assumptions(comparison, evidence.experiment)])),
     }
+
+
+def _assumptions(comparison: _Comparison, experiment: Experiment) -> list[str]:
+    """What a reader must know about the external arms of a comparison. It does not change the outcome."""
+    labels, notes = {arm.label for arm in comparison.arms}, set()
+    for run in experiment.external:
+        if run.label in labels and run.task in comparison.tasks:
+            if run.budget_assumed:
+                notes.add(f"{run.label} does not state its budget")
+            if run.episodes == "training":
+                notes.add(f"{run.label} is scored on training episodes")
+    return sorted(notes)
