@@ -241,3 +241,11 @@ def test_an_external_curve_is_read_at_each_benchmarks_step(evidence, tmp_path, s
     text += "benchmarks: [{name: Early, suite: dmc, share: 0.2}, {name: Late, suite: dmc}]"
     means = evidence(text, scale="paper").aggregates.query("statistic == 'mean'")["value"]
     assert means.tolist() == pytest.approx([0.16, early, 0.8, 0.5], nan_ok=True)
+
+
+def test_a_comparison_says_if_an_external_curve_has_no_point_at_the_budget(evidence, tmp_path):
+    rows = [f"Theirs,dmc/finger-spin,{seed},{step},{seed}" for seed in range(3) for step in (0, 70_000, 140_000)]
+    (tmp_path / "theirs.csv").write_text("\n".join(["algorithm,task,seed,env_steps,return", *rows]))
+    text = f"algorithms: [vcd]\ntasks: [dmc/finger-spin]\n{SEEDS}settings: {{steps: 80k}}\nexternal: theirs.csv\n"
+    table = claims(evidence(text + "claims: [{text: t, test: higher, arm: VCD, against: Theirs (external)}]"))
+    assert table["note"].item() == "Theirs (external) is scored on its last point before step 80,000"

@@ -195,6 +195,9 @@ def _assumptions(comparison: _Comparison, experiment: Experiment) -> list[str]:
         if run.label in labels and run.task in comparison.tasks:
             if run.budget_assumed:
                 notes.add(f"{run.label} does not state its budget")
+            step = round(comparison.benchmark.share * run.budget)
+            if run.curve and run.at(step) is not None and step not in dict(run.curve):
+                notes.add(f"{run.label} is scored on its last point before step {step:,}")
             if run.episodes == "training":
                 notes.add(f"{run.label} is scored on training episodes")
     return sorted(notes)
