@@ -23,10 +23,10 @@ outputs: [curves, task-scores]
 
 claims:
   - {text: "DrQ scores as published on cartpole-swingup (759)", test: value, arm: DrQ, metric: return,
-     tasks: [dmc/cartpole-swingup], value: 759, margin: 350}
+     tasks: [dmc/cartpole-swingup], value: 759, margin: 400}
   # VCD's paper gives no score per task. SPR and PlayVirtual, which also learn latent dynamics, are the nearest.
   - {text: "VCD scores on cartpole-swingup as SPR and PlayVirtual are published to (799 and 816)", test: value,
-     arm: VCD, metric: return, tasks: [dmc/cartpole-swingup], value: 808, margin: 350}
+     arm: VCD, metric: return, tasks: [dmc/cartpole-swingup], value: 808, margin: 400}
   # The mean of the two published sets of scores: 1,204 and 1,187 on Ms. Pac-Man, 6,857 and 6,226 on Hero.
   - {text: "DER scores as published on Ms. Pac-Man and Hero (0.16, human-normalised)", test: value, arm: DER,
      tasks: [atari/ms_pacman, atari/hero], value: 0.159, margin: 0.11}

@@ -46,8 +46,8 @@ def test_later_jobs_take_their_memory_and_time_from_the_pilot(tmp_path):
     finding = Finding(run=run.name, gpu=True, speed=speed, extra_memory_mb=9000)
     PilotFile(kinds={kind_of(run): finding}).write(tmp_path / "paper")
     after = plan_of(tmp_path, max_runtime=100_000)
-    assert after.memory_mb(job, 1) == pytest.approx(1.2 * (before.study.cost(run).memory_mb + 9000) + 200, abs=1)
-    assert after.minutes(job) - 10 == pytest.approx(10 * (before.minutes(job) - 10), rel=0.05)
+    assert after.memory_mb(job, 1) == pytest.approx(1.2 * (before.study.cost(run).memory_mb + 9000) + 1700, abs=1)
+    assert after.minutes(job) - 40 == pytest.approx(10 * (before.minutes(job) - 40), rel=0.05)
     on_cpu = [plan_of(results, 0) for results in (tmp_path, tmp_path / "other")]
     assert on_cpu[0].memory_mb(job, 1) == on_cpu[1].memory_mb(job, 1)
 

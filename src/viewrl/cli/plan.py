@@ -111,6 +111,7 @@ def _describe(study: Study, runs: list[dict[str, Any]], detail: bool) -> str:
         lines[0] += " Hours with a ~ rest on assumed speeds, until `snakemake pilot` or --measure."
     if study.config.software_rendering:
         lines.append("The GPU hours include drawing MuJoCo's frames on the CPU (software_rendering).")
+    lines += [note for experiment in study.experiments.values() for note in experiment.external_notes]
     left = [entry for entry in runs if not entry["ended"]]
     lines.append(
         f"{len(runs)} runs, {len(left)} to train: {_hours(left, 'cpu', ',.1f')} core hours or "

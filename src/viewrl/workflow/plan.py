@@ -34,6 +34,8 @@ RETRY_MEMORY = 1.5  # each attempt asks for this many times the memory of the on
 
 _CLUSTER_MINUTES = 24 * 60
 _WORKER_MB = 400
+_COMPILER_MB = 1500  # for the compiler's processes, which have ended by the time that the pilot measures
+_COMPILE_MINUTES = 30
 _TEXT_KEYS = ("results", "experiments", "only_tasks", "image", "base_image")
 
 
@@ -51,6 +53,7 @@ class Plan:
         # Some clusters hand out whole nodes with their GPUs, unasked. There the user sets device=cuda.
         has_gpus = self.device == "cuda" or bool(cluster_gpus if self.on_cluster else visible_gpus())
         self.on_gpu = has_gpus and self.device != "cpu"
+        self.compiles = self.config.compile == "on" or (self.config.compile == "auto" and self.on_gpu)
         self.max_runtime = self.config.max_runtime or (_CLUSTER_MINUTES if self.on_cluster else None)
         self.container = Container(study, cuda=has_gpus)
         self.markers, self.logs = study.root / ".markers", study.root / "logs"
@@ -186,9 +189,10 @@ class Plan:
     def run_memory_mb(self, run: RunSpec, *, piloted: bool = True) -> float:
         """The prediction with a margin. What the pilot measured replaces the allowances for workers and CUDA."""
         predicted, finding = self.study.cost(run).memory_mb, self.study.pilot.kinds.get(kind_of(run))
+        compiler = _COMPILER_MB if self.compiles else 0
         if piloted and finding and finding.gpu == self.on_gpu and finding.extra_memory_mb is not None:
-            return 1.2 * (predicted + max(0, finding.extra_memory_mb)) + 200
-        return 1.2 * (predicted + _WORKER_MB * self.workers(run)) + 200 + (GPU_HOST_MB if self.on_gpu else 0)
+            return 1.2 * (predicted + max(0, finding.extra_memory_mb)) + 200 + compiler
+        return 1.2 * (predicted + _WORKER_MB * self.workers(run)) + 200 + (GPU_HOST_MB if self.on_gpu else compiler)
 
     def threads(self, job: str) -> int:
         """A core per run, or per worker: a trainer waits while its workers step."""
@@ -199,8 +203,9 @@ class Plan:
         return math.ceil(sum(map(self.run_memory_mb, self._runs(job))) * RETRY_MEMORY ** (attempt - 1))
 
     def minutes(self, job: str) -> int:
-        """Twice the prediction, up to the limit. A job that needs longer is submitted again."""
+        """Twice the prediction and time to start, up to the limit. A job that needs longer is submitted again."""
         predicted = math.ceil(120 * sum(map(self.hours, self._runs(job)))) + 10
+        predicted += _COMPILE_MINUTES if self.compiles else 0
         return min(predicted, self.max_runtime or predicted)
 
     # Commands
