@@ -27,7 +27,7 @@ def install(folder: Path, runs: Path, **scenario: Any) -> dict[str, str]:
     squeue does not list; then a space and `ends`, `advances` or `idles`, for what the job does to its runs.
     """
     folder.mkdir(parents=True)
-    state = {"runs": str(runs), "limit": None, "outages": 0, "fates": [], "queue": {}, "submitted": 0}
+    state: dict[str, Any] = {"runs": str(runs), "limit": None, "outages": 0, "fates": [], "queue": {}, "submitted": 0}
     (folder / "state.json").write_text(json.dumps(state | scenario))
     (folder / "submissions").touch()
     for name in _COMMANDS:

@@ -23,7 +23,7 @@ def on_cluster(workflow: Any) -> bool:
         return True
     if workflow.resource_settings.nodes is None:
         return False
-    from snakemake.cli import parse_args
+    from snakemake.cli import parse_args  # type: ignore[import-untyped]
 
     with redirect_stderr(io.StringIO()):  # it names the profiles once more
         return parse_args(sys.argv[1:])[1].executor not in _LOCAL_EXECUTORS

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from snakemake.scheduling.job_scheduler import JobScheduler
+from snakemake.scheduling.job_scheduler import JobScheduler  # type: ignore[import-untyped]
 
 from viewrl.workflow.display import Display
 from viewrl.workflow.resubmission import keep_log
