@@ -146,6 +146,12 @@ def test_render_is_no_problem_if_it_returns_the_cameras_or_there_are_none(observ
     assert build(observation, drawn=[RGB, OTHER]).inputs().problem is None
 
 
+def test_entries_that_are_no_arrays_are_left_alone():
+    observation = {"eye": RGB, "q": POSITION, "hits": (np.ones(2), np.ones(3)), "none": None, "own": 1.5}
+    space = spaces.Dict(eye=space_of(RGB), hits=spaces.Sequence(space_of(POSITION)), own=spaces.Space())
+    assert build(observation | {"empty": np.ones((0, 9))}, space, views=["eye"]).true_state().tolist() == [0.5, -2]
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

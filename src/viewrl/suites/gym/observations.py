@@ -19,6 +19,7 @@ from viewrl.envs.simulator import Pixels, Vector
 # it may well be a table of features. A smaller array is still read as an image if `env.views` names it.
 _LEAST_SIDE = 8
 _LEAST_SIDE_OF_MATRIX = 32
+_ARRAY_SPACES = (spaces.Box, spaces.Discrete, spaces.MultiBinary, spaces.MultiDiscrete)
 _RANGE_TOLERANCE = 0.1  # the share of its declared range by which an image may overshoot that range
 
 
@@ -39,7 +40,8 @@ class Entry:
     @property
     def is_numeric(self) -> bool:
         """Whether it holds numbers, and always equally many."""
-        return self.example.dtype.kind in "biuf" and (self.space is None or self.space.is_np_flattenable)
+        fixed_size = self.space is None or isinstance(self.space, _ARRAY_SPACES)
+        return fixed_size and self.example.dtype.kind in "biuf" and self.example.size > 0
 
     @property
     def is_camera(self) -> bool:
@@ -69,21 +71,24 @@ def find_entries(observation: Any, space: spaces.Space[Any] | None, path: tuple[
     This follows the observation itself, so that a camera is found even if the declared space leaves it out.
     """
     if isinstance(observation, Mapping):
-        declared = space.spaces if isinstance(space, spaces.Dict) else {}
+        declared: Mapping[Any, Any] = space.spaces if isinstance(space, spaces.Dict) else {}
         for key in sorted(observation, key=str):
             yield from find_entries(observation[key], declared.get(key), (*path, key))
-    elif isinstance(space, spaces.Tuple):
-        for index, part in enumerate(space.spaces):
-            yield from find_entries(observation[index], part, (*path, index))
-    elif isinstance(observation, tuple | list) and not isinstance(space, spaces.Box) and _has_arrays(observation):
+    elif isinstance(observation, tuple | list) and _has_parts(observation, space):
+        declared = dict(enumerate(space.spaces)) if isinstance(space, spaces.Tuple) else {}
         for index, value in enumerate(observation):
-            yield from find_entries(value, None, (*path, index))
+            yield from find_entries(value, declared.get(index), (*path, index))
     else:
-        yield Entry(path, space, np.array(observation))
+        try:
+            example = np.asarray(observation).copy()
+        except (TypeError, ValueError):  # it is no array, and so can be neither a view nor proprioception
+            example = np.array(None)
+        yield Entry(path, space, example)
 
 
-def _has_arrays(values: Sequence[Any]) -> bool:
-    return not all(map(np.isscalar, values))
+def _has_parts(values: Sequence[Any], space: spaces.Space[Any] | None) -> bool:
+    """Whether a tuple or list holds separate entries, as opposed to the numbers of one array."""
+    return isinstance(space, spaces.Tuple) or (space is None and not all(map(np.isscalar, values)))
 
 
 def _channels_first(shape: tuple[int, ...]) -> bool:
