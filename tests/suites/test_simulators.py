@@ -8,7 +8,7 @@ import pytest
 
 from viewrl.envs.vector import VectorEnv, make_envs
 from viewrl.suites.metaworld.box_close import BoxCloseReward
-from viewrl.suites.pybullet.simulator import ant_reward
+from viewrl.suites.pybullet.simulator import Stage, ant_reward
 
 from support import ROOT, catalog, slow, spec
 
@@ -184,6 +184,17 @@ def test_the_ants_reward_by_hand():
 def test_an_ant_that_does_nothing_sinks_and_that_terminates():
     ours = simulator(ANT)
     assert 10 < next(step for step in range(100) if ours.step(np.zeros(8, np.float32)).terminated) < 30
+
+
+def test_ants_that_share_a_stage_are_drawn_as_on_a_stage_of_their_own():
+    first, second, alone = (simulator(ANT, scale="paper") for _ in range(3))
+    alone.stage = Stage("ant", first.stage.settings)
+    assert first.stage is second.stage
+    for action in np.random.default_rng(0).uniform(-1, 1, (3, 8)).astype(np.float32):
+        for ant, sign in [(first, 1), (second, -1), (alone, 1)]:
+            ant.step(sign * action)
+        assert not np.array_equal(second.render(), alone.render())
+        assert np.array_equal(first.render(), alone.render())
 
 
 def test_the_cameras_follow_the_ant_and_one_ant_has_no_colours():

@@ -6,7 +6,7 @@ Images always come from PyBullet's software renderer, so they are the same on ev
 import importlib
 import os
 import weakref
-from functools import partial
+from functools import lru_cache, partial
 from types import ModuleType
 from typing import Any
 
@@ -106,13 +106,20 @@ class Stage:
         return np.asarray(image, np.uint8).reshape(size, size, 4)[..., :3]
 
 
+@lru_cache(maxsize=4)
+def _shared_stage(name: str, settings_json: str) -> Stage:
+    """A stage keeps nothing from one frame to the next and takes 30 MB, so the ants of a process share one."""
+    return Stage(name, EnvSettings.model_validate_json(settings_json))
+
+
 class Ant(Simulator):
     """Walk along x. The episode terminates when the torso sinks to the ground."""
 
     action_dim = 8
 
     def __init__(self, name: str, settings: EnvSettings) -> None:
-        self.views, self.client, self.stage = len(settings.cameras), _Client(), Stage(name, settings)
+        self.views, self.client = len(settings.cameras), _Client()
+        self.stage = _shared_stage(name, settings.model_dump_json())
 
     def reset(self, seed: int, number: int | None = None) -> None:
         self._build()  # anew, because a restored world would keep contacts from earlier episodes
