@@ -56,7 +56,8 @@ suites:
             n_step: 3
             discount: 0.97
             reward_scale: 0.125
-            lr: 1e-4
+            lr: 1e-3
+            actor_lr: 1e-4  # a faster actor saturates its tanh, and then keeps one action
             hidden: 256
             noise_steps: 10_000
         tasks:

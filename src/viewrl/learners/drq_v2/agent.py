@@ -57,7 +57,7 @@ class DrQv2(Agent):
         self.target_critic = frozen_copy(self.critic)
         self.to(self.replay.device)
         self.make_adam("critic", trainable(representation, self.critic), lr=s.lr)
-        self.make_adam("actor", trainable(self.actor), lr=s.lr)
+        self.make_adam("actor", trainable(self.actor), lr=s.actor_lr or s.lr)
 
     @property
     def noise_std(self) -> float:

@@ -22,6 +22,7 @@ class DrQv2Settings(Model):
     discount: Discount = Field(0.99, description="per agent step")
     reward_scale: Positive = Field(1.0, description="factor on the rewards that the critic learns")
     lr: Positive = Field(1e-4, description="Adam's rate for all networks")
+    actor_lr: Positive | None = Field(None, description="the actor's rate, if not `lr`")
     trunk: Count = Field(
         50, description="width of the layer with which the actor and the critic each read the features"
     )
