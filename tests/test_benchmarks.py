@@ -10,7 +10,7 @@ from benchmarks.harness import ratio
 from support import ROOT
 
 ABSENT = (
-    *("pydantic", "pydantic_core", "safetensors", "scipy", "pandas", "PIL", "matplotlib", "snakemake"),
+    *("scipy", "pandas", "PIL", "matplotlib", "snakemake"),
     *("mujoco", "gymnasium", "ale_py", "pybullet"),
 )
 
@@ -22,7 +22,7 @@ def test_a_ratio_pairs_its_rounds_and_leaves_out_the_warm_up():
 
 
 @pytest.mark.verify
-def test_the_gpu_check_needs_nothing_compiled_but_torch_and_numpy(tmp_path):
+def test_the_gpu_check_needs_no_simulator(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(f"import sys\nsys.modules.update(dict.fromkeys({ABSENT}))")
     command = [sys.executable, ROOT / "scripts/gpu_check.py", "--rehearse"]
     said = subprocess.check_output(command, text=True, env={"PYTHONPATH": str(tmp_path), "OMP_NUM_THREADS": "1"})

@@ -109,6 +109,9 @@ _NOW_PACKAGES = {"analysis.report": "analysis.report.page", "analysis.tables": "
 # Names that did not move with their module, or that changed.
 _MOVED_NAMES = {
     "agents.recurrent:masked_mean": "nets.layers:masked_mean",
+    "analysis.style:BOOTSTRAP_NOTE": "study.outputs:BOOTSTRAP_NOTE",
+    "analysis.style:METRIC_NAMES": "study.outputs:METRIC_NAMES",
+    "analysis.style:STATISTIC_NAMES": "study.outputs:STATISTIC_NAMES",
     "spec.claim:claim": "runs.lock:locked",
     "spec.experiment_file:External": "study.external:External",
     "spec.outputs:KINDS": "study.outputs:OUTPUTS",

@@ -78,7 +78,7 @@ def test_a_run_without_weights_says_so(run, tmp_path):
 def test_a_prediction_holds_the_real_frames_and_the_models(algorithm, tmp_path):
     folder = train(tmp_path / "run", algorithm, "probe/reach")
     assert main(["inspect", str(folder), "--only", "prediction"]) == 0
-    first = next(play(viewrl.load(folder))).view.pixels[-1]
+    first = next(play(viewrl.load(folder))).observation.pixels[-1]
     with np.load(folder / "derived/prediction.npz") as file:
         assert (file["real"].shape, file["predicted"].shape, file["seen"]) == (*[(9, 2, 16, 16, 3)] * 2, 4)
         assert np.array_equal(file["real"][0], np.moveaxis(first, 1, -1))

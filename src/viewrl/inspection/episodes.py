@@ -1,6 +1,7 @@
 """One evaluation episode of a trained agent, step by step."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from viewrl.envs.env import EnvObservation
@@ -15,6 +16,8 @@ class Moment(NamedTuple):
     observation: EnvObservation
     action: Vector
     reward: float
+
+    view = property(attrgetter("observation"))  # its name in the first release
 
 
 def play(trained: Trained) -> Iterator[Moment]:

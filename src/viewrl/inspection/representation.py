@@ -40,10 +40,8 @@ def _play(trained: Trained, number: int, *, random: bool) -> _Episode:
             action = np.eye(env.action_dim, dtype=np.float32)[rng.integers(env.action_dim)]
         else:
             action = rng.uniform(-1, 1, env.action_dim).astype(np.float32)
-        observation, taken = (
-            to_observation(stack_observations([env]), device),
-            torch.tensor(action[None], device=device),
-        )
+        observation = to_observation(stack_observations([env]), device)
+        taken = torch.tensor(action[None], device=device)
         code = model.encode(observation._replace(memory=memory))
         memory = model.remember(code, taken)
         if isinstance(model, Predictive):

@@ -25,9 +25,8 @@ def write_video(trained: Trained, path: Path) -> None:
     env, s = trained.env, trained.run.settings
     images = []
     for _ in islice(play(trained), _MOST_STEPS):
-        images.append(
-            side_by_side(env.observation.pixels[-1].transpose(0, 2, 3, 1) if s.sees else env.simulator.render())
-        )
+        views = env.observation.pixels[-1].transpose(0, 2, 3, 1) if s.sees else env.simulator.render()
+        images.append(side_by_side(views))
     zoom = -(-_LEAST_HEIGHT // s.env.size)
     frames = [
         Image.fromarray(image.repeat(zoom, 0).repeat(zoom, 1)) for image in images[:: -(-len(images) // _MOST_FRAMES)]
