@@ -67,6 +67,14 @@ def test_runs_that_were_set_aside_are_listed_with_their_score(experiment):
     assert "Runs set aside: 1" in summarize(evidence.study, evidence.experiment)
 
 
+def test_the_report_says_how_external_files_were_read(experiment, tmp_path):
+    (tmp_path / "theirs.csv").write_text(
+        "agent,env,seed,episode_reward\nTheirs,finger-spin,0,5\nTheirs,finger-spin,1,7\n"
+    )
+    evidence = finished(experiment(f"{EXPERIMENT}external: [theirs.csv]"), score)
+    assert "episode_reward" in report(evidence).partition("How its external scores were read")[2]
+
+
 @pytest.mark.parametrize(
     ("values", "shown"),
     [
