@@ -122,6 +122,8 @@ def test_what_names_a_relabelled_arm_follows_it_and_its_published_values_do_not(
         ("[{name: sac, settings: {sac.lr: 1}, sweep: {sac.lr: [2]}}]", [], "settings.sac.lr: this entry also sweeps"),
         ("[sac]\nsweep: {sac.lr: [1], sac: {lr: [2]}}", [], "sac.lr is swept twice"),
         ("[sac]\nsweep: {sac: {lr: 1}}", [], "sweep.sac.lr: expected a list"),
+        ("[{name: sac, sweep: {sac.lr: [1, 2]}}]\nbaseline: SAC", [], "swept values, in quotes: 'SAC, sac.lr=1'"),
+        ("[{name: sac, label: DrQ (published)}]\npublished: {dmc: {DrQ: rliable}}", [], "an arm is called"),
         ("[sac]\nclams:", [], "clams: unknown key"),
     ],
 )

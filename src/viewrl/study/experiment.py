@@ -105,8 +105,10 @@ def load_experiment(path: Path, catalog: Catalog, scale: Scale, overrides: Seque
     external = read_external(file.external, path, _budgets(members), catalog, {member.label for member in members})
     file = with_resolved_labels(file, relabelled(members))
     experiment = Experiment(path, file, scale, members, published, external.runs, external.notes)
+    for label in set(experiment.labels).intersection(experiment.published_labels):
+        raise UserError(f"{path}: published: an arm is called '{label}' too. Give the arm another label.")
     if file.baseline:
-        _check(file.baseline, experiment.labels, "arm", f"{path}: baseline")
+        _check_arm(file.baseline, experiment.labels, f"{path}: baseline")
     _check_benchmarks(experiment, catalog)
     _check_panels(experiment)
     _check_claims(experiment, catalog)
@@ -125,6 +127,12 @@ def _budgets(members: Sequence[Member]) -> dict[str, int]:
 def _check(name: str, known: Collection[str], what: str, where: str) -> None:
     if name not in known:
         raise UserError(f"{where}: unknown {what} '{name}'. {suggest(name, known)}")
+
+
+def _check_arm(label: str, labels: Collection[str], where: str) -> None:
+    if label not in labels and (swept := sorted(each for each in labels if each.startswith(f"{label}, "))):
+        raise UserError(f"{where}: unknown arm '{label}'. Name it with its swept values, in quotes: '{swept[0]}'.")
+    _check(label, labels, "arm", where)
 
 
 def _check_benchmarks(experiment: Experiment, catalog: Catalog) -> None:
@@ -155,7 +163,7 @@ def _check_panels(experiment: Experiment) -> None:
     for index, panel in enumerate(file.panels):
         where = f"{experiment.path}: panels.{index}"
         for label in panel.arms:
-            _check(label, settings, "arm", f"{where}.arms")
+            _check_arm(label, settings, f"{where}.arms")
         if panel.style == "line":
             values = (item for label in panel.arms for item in setting_values(settings[label]).items())
             numeric = {key for key, value in values if type(value) in (int, float)}
@@ -169,7 +177,7 @@ def _check_claims(experiment: Experiment, catalog: Catalog) -> None:
     for index, claim in enumerate(file.claims):
         where = f"{experiment.path}: claims.{index}"
         for label in (*claim.arm, *claim.against):
-            _check(label, labels, "arm", where)
+            _check_arm(label, labels, where)
         if claim.benchmark:
             _check(claim.benchmark, suites, "benchmark", f"{where}.benchmark")
         for task in claim.tasks or []:
