@@ -68,6 +68,24 @@ def test_the_archive_is_the_same_study_once_the_original_is_gone(study, tmp_path
     assert not [*copy.rglob("model.safetensors"), *copy.rglob("*.bin"), *copy.rglob("*.pyc")]
 
 
+def test_a_plugin_folder_and_a_pattern_of_score_files_travel_too(tmp_path, monkeypatch):
+    (folder := tmp_path / "study").mkdir()
+    monkeypatch.chdir(folder)
+    for name in ("used", "private"):
+        main(["new", "method", name])
+    for seed in range(2):
+        (path := tmp_path / f"logs/Theirs/seed{seed}.csv").parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"algorithm,task,seed,score,env_steps\nTheirs,probe/reach,{seed},3,512\n")
+    external = json.dumps([{"file": f"{tmp_path}/logs/*/*.csv"}])
+    Path("mine.yaml").write_text(f"algorithms: [used]\ntasks: [probe/reach]\nseeds: [0]\nexternal: {external}\n")
+    study = study_of("mine.yaml", "elsewhere", scale="smoke")
+    fake_result(*study.runs.values(), *study.folders.values())
+    assert export() == 0
+    shutil.unpack_archive("study-smoke.tar.gz", tmp_path, filter="data")
+    assert [path.name for path in tmp_path.glob("study-smoke/plugins/*")] == ["used"]
+    assert len(list(tmp_path.glob("study-smoke/outside/**/logs/Theirs/*.csv"))) == 2
+
+
 def test_an_archive_with_weights_can_be_merged_unless_it_was_altered(study, tmp_path, capsys):
     assert export("--weights", "--out", "paper.zip") == main(["merge", "paper.zip", "--results=theirs"]) == 0
     assert [folder.model.read_bytes() for folder in find_runs(study.results.with_name("theirs"))] == [b"weights"] * 3

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 import torch
 
+from viewrl.cli import main
 from viewrl.core.errors import UserError
 from viewrl.core.places import PACKAGE
 from viewrl.envs.vector import make_envs
@@ -21,7 +22,7 @@ from viewrl.training import fingerprint, rehearsal
 from viewrl.training.fingerprint import Examiner, Fingerprint
 from viewrl.training.runner import train
 
-from support import CPU, PAIRS, outcome, slow, spec
+from support import CPU, PAIRS, outcome, slow, spec, study_of
 
 # Each edited copy of viewrl is imported by a fresh child of a process that has only imported torch.
 CONTEXT = multiprocessing.get_context("forkserver")
@@ -185,7 +186,9 @@ def test_a_new_seed_is_told_if_the_code_has_changed_since_the_others(tmp_path, m
 
 
 def examiner(run):
-    return Examiner(run, CPU, "numpy", lambda: make_envs(run, 1)[0].simulator)
+    (env,) = make_envs(run, 1)
+    env.reset(0)
+    return Examiner(run, CPU, env.renderer(), lambda: env.simulator)
 
 
 def test_a_simulator_that_is_not_deterministic_is_not_taken_for_changed_code(monkeypatch):
@@ -201,12 +204,21 @@ def test_every_algorithm_is_rehearsed_to_its_last_step(algorithm, learner):
     assert {name.split()[0] for name in behaviour.learner[-1]} >= {"weights", "gradients", "actions"}
 
 
+@pytest.mark.parametrize("kind", ["method", "learner", "env"])
+def test_a_plugin_is_rehearsed_like_built_in_code(kind, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    main(["new", kind, "mine"])
+    study = study_of("plugins/mine/experiment-mine.yaml", "results", scale="smoke")
+    assert examiner(next(run for run in study.runs.values() if run.settings.plugin.cards)).measure()
+
+
 FROZEN = Path(__file__).parent / "released/fingerprints.json"
 
 
-@pytest.mark.parametrize("name", json.loads(FROZEN.read_text()))
+@pytest.mark.parametrize("name", [name if "probe/" in name else slow(name) for name in json.loads(FROZEN.read_text())])
 def test_a_fingerprint_that_users_have_on_disk_still_matches(name):
     """If this fails, either training has changed, which needs a new revision, or the rehearsal has."""
     algorithm, learner, task = name.split()
     saved = Fingerprint(**json.loads(FROZEN.read_text())[name])
+    saved.software.source = "another"  # or a difference on another processor would be excused
     assert examiner(spec(algorithm, task, f"learner={learner}", scale="smoke")).objection(saved) is None

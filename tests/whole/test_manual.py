@@ -11,7 +11,7 @@ import pytest
 
 from viewrl.analysis.scores.csv_io import read_table
 
-from support import ROOT, copy_project, train_smoke
+from support import ROOT, copy_project, outcome, script, train_smoke
 
 pytestmark = [pytest.mark.whole, pytest.mark.xdist_group("studies")]
 
@@ -37,16 +37,31 @@ SHORTER = {
 }
 
 
-def commands():
-    pages = "\n".join(path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])
-    lines = "".join(re.findall(r"(?s)```bash\n(.*?)```", pages)).replace("\\\n", "").splitlines()
-    return [line for line in dict.fromkeys(" ".join(line.partition("#")[0].split()) for line in lines) if line]
+# Their readers have installed viewrl, and work in a folder that `viewrl init` made. The others' readers have a clone.
+RECIPE_PAGES = ["environments.md", "experiments.md", "extending.md", "outputs.md", "scores.md"]
+RUNS_PAGE = ROOT / "docs/runs.md"  # its commands build on each other, and are run as they stand
 
 
-@pytest.fixture(scope="module")
-def clone(tmp_path_factory):
-    """With the files that the manual takes its reader to have."""
-    folder = copy_project(tmp_path_factory.mktemp("manual") / "clone")
+def commands(*pages):
+    text = "\n".join(page.read_text() for page in pages)
+    lines = "".join(re.findall(r"(?s)```bash\n(.*?)```", text)).replace("\\\n", "").splitlines()
+    cleaned = dict.fromkeys(" ".join(line.partition("#")[0].split()) for line in lines)
+    return [line for line in cleaned if line and not line.startswith(NOT_HERE)]
+
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+RECIPES = commands(*(page for page in PAGES if page.name in RECIPE_PAGES))
+OTHERS = commands(*(page for page in PAGES if page.name not in RECIPE_PAGES and page != RUNS_PAGE))
+
+
+def shell(command, folder, env):
+    done = subprocess.run(["bash", "-c", command], cwd=folder, env=env, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
+    return done.stdout + done.stderr
+
+
+def add_readers_files(folder):
+    """Those that the manual takes its reader to have."""
     shutil.copytree(ROOT / "reference/laptop/runs", folder / "reference/laptop/runs")
     train_smoke(folder / "results/smoke/runs/one", "ppo", "probe/reach")
     rows = [f"A,dmc/cheetah-run,{seed},{100 * seed},100000\n" for seed in range(3)]
@@ -55,15 +70,75 @@ def clone(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("command", [command for command in commands() if not command.startswith(NOT_HERE)])
-def test_a_command_of_the_manual(command, clone):
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    return add_readers_files(copy_project(tmp_path_factory.mktemp("manual") / "clone"))
+
+
+@pytest.fixture(scope="module")
+def installed(wheel_python, tmp_path_factory):
+    """The environment variables of a shell in which viewrl comes from its wheel."""
+    programs = tmp_path_factory.mktemp("programs")
+    script(programs / "snakemake", f'exec "{wheel_python}" -m snakemake "$@"')
+    env = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+    return env | {"PATH": f"{programs}:{wheel_python.parent}:{env['PATH']}"}
+
+
+@pytest.fixture(scope="module")
+def study(installed, tmp_path_factory):
+    shell("viewrl init study", parent := tmp_path_factory.mktemp("recipes"), installed)
+    shutil.copytree(ROOT / "examples", parent / "study/examples")
+    return add_readers_files(parent / "study")
+
+
+def run_shortened(command, folder, env):
     if re.search("--use-singularity|--profile", command) and not any(map(shutil.which, ("apptainer", "singularity"))):
         pytest.skip("even a dry run needs Apptainer")
     for pattern, shorter in SHORTER.items():
         command = re.sub(pattern, shorter, command)
-    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    done = subprocess.run(["bash", "-c", command], cwd=clone, env=env, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout + done.stderr
+    shell(command, folder, env)
     if name := re.search(r"experiments=(\S+) results=reference", command):
-        tables = list(clone.glob(f"reference/laptop/tables/{name[1]}*-scores.csv"))
+        tables = list(folder.glob(f"reference/laptop/tables/{Path(name[1]).stem}*-scores.csv"))
         assert any("done" in set(read_table(path)["status"]) for path in tables)
+
+
+@pytest.mark.parametrize("command", OTHERS)
+def test_a_command_of_the_manual(command, clone):
+    run_shortened(command, clone, os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"})
+
+
+@pytest.mark.parametrize("command", RECIPES)
+def test_a_recipe_from_the_wheel(command, study, installed):
+    run_shortened(command, study, installed)
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize("command", [each for each in RECIPES if re.match("snakemake (?!figures)", each)])
+def test_a_recipe_that_trains_from_the_wheel(command, study, installed):
+    """At smoke scale, where the test above makes a dry run."""
+    said = shell(
+        command if "scale=" in command else command.replace("--config", "--config scale=smoke"), study, installed
+    )
+    assert "Report: " in said
+
+
+def test_training_for_longer_merging_redoing_and_publishing_from_the_wheel(installed, tmp_path):
+    shell("viewrl init study", tmp_path, installed)
+    name, text = re.search(r"(?s)```yaml\n# (.*?)\n(.*?)```", RUNS_PAGE.read_text()).groups()
+    (study := tmp_path / "study").joinpath(name).write_text(text)
+    train_smoke(tmp_path / "ada/results/a run", "drq", "probe/reach", "--seed=1", "--set=steps=304")
+
+    said = [shell(command, study, installed) for command in commands(RUNS_PAGE)]
+
+    assert "resuming at step 272" in said[1]
+    assert "1 added" in said[2]
+    assert "resuming at step 288" in "".join(said)
+    ours, copy = study / "results/smoke", study / "paper/results/smoke"
+    assert outcome(next(ours.glob("runs/probe/reach/drq/seed1-*"))) == outcome(tmp_path / "ada/results/a run")
+    for folder in ("tables", "figures"):
+        assert sorted(path.name for path in (copy / folder).iterdir()) == sorted(
+            path.name for path in (ours / folder).iterdir()
+        )
+    for path in [*ours.glob("tables/*.csv"), *ours.glob("figures/*.png")]:
+        assert path.read_bytes() == (copy / path.relative_to(ours)).read_bytes(), path.name
+    assert "GPU was faulty" in (copy / "report.html").read_text()

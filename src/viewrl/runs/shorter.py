@@ -52,7 +52,7 @@ def why_not_continued(run: RunSpec, shorter: Shorter) -> str | None:
     """The reason why `run` cannot go on from `shorter`, as far as it can be told without reading a checkpoint."""
     if keys := run.settings.budget_schedules():
         return (
-            f"{' and '.join(keys)} makes every step of training depend on the total budget, "
+            f"{' and '.join(keys)} ties training to the total budget, "
             "so the shorter run is not the beginning of the longer one."
         )
     if shorter.checkpoint:

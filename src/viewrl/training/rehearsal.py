@@ -127,8 +127,6 @@ def _changed(run: RunSpec, changes: dict[str, dict[str, Any]]) -> RunSpec:
     for name, values in changes.items():
         section: Model = getattr(run.settings, name)
         update[name] = section.model_copy(update=values)
-        if name in run.settings.plugin.cards:  # which are stored as plain values
-            update[name] = update[name].model_dump()
     return run.changed(settings=run.settings.model_copy(update=update), seed=0)
 
 
