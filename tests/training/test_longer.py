@@ -9,15 +9,16 @@ import pytest
 import torch
 
 from viewrl.cli import main
-from viewrl.runs.folder import RunFolder
+from viewrl.runs.folder import RunFolder, run_folders
 from viewrl.runs.options import Options
+from viewrl.runs.shorter import continuation_notes
 from viewrl.training import runner
 from viewrl.training.checkpoint import Checkpoints
 from viewrl.training.loop import Loop
 from viewrl.training.metrics import MetricLog
 from viewrl.training.runner import train
 
-from support import outcome, slow, spec
+from support import fake_result, outcome, slow, spec
 
 SMALL = "env.parallel=2 evaluation.every=20 evaluation.episodes=1 evaluation.final_episodes=2"
 CASES = {
@@ -140,6 +141,20 @@ def test_from_names_a_run_anywhere_and_explains_a_wrong_one(tmp_path, capsys, in
         with pytest.raises(SystemExit, match="2"):
             main(arguments)
         assert message in capsys.readouterr().err
+
+
+def test_a_study_says_at_its_start_which_runs_go_on_and_which_cannot(tmp_path):
+    def runs(steps):
+        return [spec(name, "probe/reach", f"steps={steps}", scale="smoke") for name in ("sac", "ppo", "rad")]
+
+    for run in runs(512)[:2]:
+        fake_result(run, folder := run_folders(tmp_path, [run])[run.id])
+        folder.metrics.touch()
+        folder.final_checkpoint.mkdir()
+        (folder.final_checkpoint / "state-000001-0.safetensors").touch()
+    going_on, starting = continuation_notes(tmp_path, runs(1024), run_folders(tmp_path, runs(1024)))
+    assert going_on.startswith("1 of the runs will go on")
+    assert starting.startswith("1 of the runs cannot go on from a shorter run, and will start from step 0: ppo.decay_")
 
 
 def test_a_large_checkpoint_is_kept_only_on_request(tmp_path, monkeypatch, capsys):

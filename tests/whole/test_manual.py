@@ -132,8 +132,8 @@ def test_training_for_longer_merging_redoing_and_publishing_from_the_wheel(insta
 
     assert "resuming at step 272" in said[1]
     assert "1 added" in said[2]
-    assert "resuming at step 288" in "".join(said)
     ours, copy = study / "results/smoke", study / "paper/results/smoke"
+    assert "resuming at step 288" in next(ours.glob("logs/train/*seed0*")).read_text()
     assert outcome(next(ours.glob("runs/probe/reach/drq/seed1-*"))) == outcome(tmp_path / "ada/results/a run")
     for folder in ("tables", "figures"):
         assert sorted(path.name for path in (copy / folder).iterdir()) == sorted(

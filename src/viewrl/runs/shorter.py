@@ -1,5 +1,7 @@
 """Find the runs that differ from a given one only by a smaller budget, so that it can go on from one of them."""
 
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -60,3 +62,28 @@ def why_not_continued(run: RunSpec, shorter: Shorter) -> str | None:
     if not shorter.folder.ended:
         return "it is being trained now." if is_running(shorter.folder) else "it has no checkpoint yet."
     return "it did not keep its last checkpoint. A run keeps that if it is trained with keep_checkpoint on."
+
+
+def continuation_notes(results: Path, waiting: Iterable[RunSpec], folders: Mapping[str, RunFolder]) -> list[str]:
+    """Sentences for the start of a study: how many of its new runs go on from shorter ones, and why others cannot.
+
+    `folders` has every run of the study by id. Only the folders of other runs are read, so a large study is quick.
+    """
+    others: dict[tuple[str, str, str], list[RunFolder]] = defaultdict(list)
+    for path in results.glob("*/runs/*/*/*/seed*"):
+        seed, _, run_id = path.name.partition("-")
+        if run_id not in folders and (path / "metrics.csv").exists():
+            others[path.parts[-6], "/".join(path.parts[-4:-2]), seed].append(RunFolder(path))
+    outcomes: Counter[str | None] = Counter()
+    for run in waiting:
+        candidates = others.get((run.scale, run.task, f"seed{run.seed}"), [])
+        if candidates and not folders[run.id].metrics.exists():
+            found = filter(None, (as_shorter(run, folder) for folder in candidates))
+            if reasons := [why_not_continued(run, shorter) for shorter in found]:
+                outcomes[reasons[0] if all(reasons) else None] += 1
+    return [
+        f"{count} of the runs cannot go on from a shorter run, and will start from step 0: {reason}"
+        if reason
+        else f"{count} of the runs will go on from a shorter run, if the code still trains as it did."
+        for reason, count in outcomes.items()
+    ]

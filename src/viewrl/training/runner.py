@@ -213,14 +213,13 @@ class _Attempt:
     def _rehearse_once(self) -> None:
         """This waits for the first checkpoint, so that a run of a few seconds does not pay for it."""
         fingerprint = self.lineage.fingerprint
-        if fingerprint and not fingerprint.behaviour and not self.rehearsed:
-            fingerprint.behaviour, self.rehearsed = self.examiner.measure(), True
+        if fingerprint and not self.rehearsed:
+            fingerprint.behaviour, self.rehearsed = fingerprint.behaviour or self.examiner.measure(), True
+            self.lineage.write(self.folder)
 
     def _save(self) -> None:
         self.checkpoints.save(self.loop.state() | self.lineage.model_dump() | {"cpu_seconds": self._cpu_seconds()})
         self.loop.log.write(self.folder.metrics)
-        if self.lineage.fingerprint and self.lineage.fingerprint.behaviour:
-            self.lineage.write(self.folder)
 
     def _keep_checkpoint(self) -> None:
         """A full disk costs only the chance to train for longer, and not the result."""
