@@ -1,6 +1,7 @@
 """Snakemake itself, run as a user would."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -58,9 +59,15 @@ def test_only_a_change_to_the_science_trains(checkout):
     edit("config/suites/metaworld.yaml", "{metric: success}", "{metric: return}")
     assert "train" not in planned("--cores", "all")
 
-    edit("src/viewrl/analysis/figures/curves.py", "Mean over seeds", "Mean")
-    edit("src/viewrl/methods/vcd/model.py", "section 3.3", "part 3.3")
-    edit("config/algorithms/vcd.yaml", "# CURL", "# from CURL")
+    shutil.rmtree(checkout / ".snakemake")
+    for name in (
+        "src/viewrl/methods/vcd/model.py",
+        "src/viewrl/analysis/figures/curves.py",
+        "config/algorithms/vcd.yaml",
+    ):
+        kept = (checkout / name).stat()
+        (checkout / name).write_text((checkout / name).read_text() + "# edited\n")
+        os.utime(checkout / name, ns=(kept.st_atime_ns, kept.st_mtime_ns))
     assert planned("-n") == {"figure": 1, "report": 1, "all": 1, "total": 3}
 
     edit("config/experiments/quickstart.yaml", "[0, 1]", "[0, 1, 2]")
@@ -132,12 +139,38 @@ def test_a_killed_snakemake_is_followed_by_one_that_waits_for_its_runs(experimen
     assert list(read_table(tmp_path / "smoke/tables/mine-scores.csv")["status"]) == ["done"]
 
 
+LEGS = """
+from viewrl.core.places import SNAKEFILE
+include: SNAKEFILE
+
+# In place of training: a job that stops at its time limit twice, and then ends its run.
+(folder,) = plan.study.folders.values()
+plan.train_command = lambda job, minutes: (
+    f"(cd {folder.path}; echo >>legs; mkdir -p checkpoint; echo a leg; "
+    'printf \\'{"env_steps": %d}\\' $(wc -l <legs) >checkpoint/progress.json; '
+    'test $(wc -l <legs) -lt 3 || echo \\'{"status": "done"}\\' >result.json)'
+)
+"""
+
+
+def test_a_local_job_goes_on_after_its_time_limit_under_one_line_of_progress(experiment, tmp_path):
+    (tmp_path / "Snakefile").write_text(LEGS)
+    config = ["scale=smoke", f"experiments={experiment(PROBE.replace('0, 1', '0'))}", "max_runtime=1"]
+    terminal = {"FORCE_COLOR": "1", "TTY_COMPATIBLE": "1", "TERM": "xterm", "COLUMNS": "150"}
+    said = snakemake("all", "--cores=1", "--until=train", "--config", *config, cwd=tmp_path, env=terminal).stdout
+    assert [path.read_text() for path in tmp_path.glob("results/smoke/runs/**/legs")] == ["\n" * 3]
+    assert len(list(tmp_path.glob("results/smoke/logs/train/*.log"))) == 3
+    assert re.search(r"━.* Runs: 1 done, 0 running, 0 failed, 0 waiting", said)
+    assert ".markers" not in said
+
+
 def test_the_container_gets_the_results_folder_and_the_users_arguments_intact(experiment, tmp_path):
     record = tmp_path / "arguments.json"
     env = script(
         tmp_path / "bin/apptainer",
         f"#!{sys.executable}\nimport json, sys\n"
         "if 'exec' not in sys.argv: print('apptainer version 1.4.5'); sys.exit()\n"
+        "if sys.argv[-1] == 'true': sys.exit()\n"  # the trial start of the image
         f"json.dump(sys.argv, open({str(record)!r}, 'w')); sys.exit(1)",
     )
     (image := tmp_path / "ready.sif").touch()

@@ -1,6 +1,7 @@
 """Snakemake and its real SLURM plugin, on stand-ins for SLURM's commands. tests/cluster uses a real SLURM."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,7 +10,8 @@ from viewrl.workflow.profile import asks_for_gpu, spelled_for_plugin
 
 from support import ROOT, snakemake
 
-ARMS = "algorithms: [ppo]\ntasks: [probe/reach, probe/aim]\nseeds: [7, 3]\noutputs: [curves]"
+SEEDS = [*range(20, 0, -1)]  # more jobs than the scheduler weighs at a time
+ARMS = f"algorithms: [ppo]\ntasks: [probe/reach, probe/aim]\nseeds: {SEEDS}\noutputs: [curves]"
 ONE = "algorithms: [ppo]\ntasks: [probe/reach]\nseeds: [0]\noutputs: [curves]"
 
 
@@ -18,11 +20,11 @@ def train(experiment, tmp_path):
     """Returns Snakemake's process and the submissions."""
 
     def run(text, *options, **scenario):
-        env = fake_slurm.install(tmp_path / "slurm", tmp_path / "results/smoke/runs", **scenario)
+        env = fake_slurm.install(tmp_path / "slurm", tmp_path / "results/laptop/runs", **scenario)
         done = snakemake(
             *("--profile", ROOT / "workflow/profiles/slurm", "--until", "train", "--retries=0", *options),
             *("--slurm-init-seconds-before-status-checks=1", "--seconds-between-status-checks=1"),
-            *("--config", "scale=smoke", f"experiments={experiment(text)}", f"results={tmp_path}/results"),
+            *("--config", f"experiments={experiment(text)}", f"results={tmp_path}/results"),
             f"image={tmp_path}",
             env=env | {"PATH": f"{fake_apptainer(tmp_path)}:{env['PATH']}"},
             check=False,
@@ -40,12 +42,12 @@ def fake_apptainer(folder):
 
 
 def test_seeds_go_breadth_first_through_a_submit_limit_and_an_outage_without_a_retry(train):
-    done, submitted = train(ARMS, "--set-resources", "train:gpu_model=a100-80gb", limit=2, outages=6)
+    done, submitted = train(ARMS, "--set-resources", "train:gpu_model=a100-80gb", limit=15, outages=6)
     assert done.returncode == 0, done.stdout
-    assert [re.search(r"train:job=\S*seed(\d)", line)[1] for line in submitted] == list("7733")
+    assert [int(re.search(r"train:job=\S*seed(\d+)", line)[1]) for line in submitted] == sorted(SEEDS * 2, reverse=True)
     assert all("-G a100-80gb:1 " in line and "jobstep" not in line for line in submitted)
     assert done.stdout.count("SLURM takes no more jobs for now") == 1
-    assert done.stdout.splitlines()[-1].startswith("Runs: 4 done, 0 running, 0 failed, 0 waiting.")
+    assert done.stdout.splitlines()[-1].startswith("Runs: 40 done, 0 running, 0 failed, 0 waiting.")
     assert ".markers" not in done.stdout
 
 
@@ -55,12 +57,13 @@ def test_time_limits_preemption_and_forgotten_jobs_use_no_retry(train):
     assert (done.returncode, len(submitted)) == (0, 5), done.stdout
 
 
+@pytest.mark.whole
 @pytest.mark.parametrize(
     ("fates", "message"),
     [
         ([" idles"], "is no longer listed, and did not succeed"),
-        pytest.param(["COMPLETED idles"] * 3, "no step in 3 jobs in a row", marks=pytest.mark.whole),
-        pytest.param(["OUT_OF_MEMORY advances"], "OUT_OF_MEMORY", marks=pytest.mark.whole),
+        (["COMPLETED idles"] * 3, "no step in 3 jobs in a row"),
+        (["OUT_OF_MEMORY advances"], "OUT_OF_MEMORY"),
     ],
 )
 def test_a_job_that_gets_nowhere_fails_with_its_cause(train, fates, message):
@@ -108,8 +111,6 @@ def test_sbatch_takes_a_gpu_from_the_environment_too():
     ],
 )
 def test_the_plugin_accepts_each_request_and_passes_it_to_sbatch(resources, options):
-    from types import SimpleNamespace
-
     from snakemake.iocontainers import ResourceList
     from snakemake_executor_plugin_slurm.utils import set_gres_string
     from snakemake_executor_plugin_slurm.validation import validate_slurm_extra

@@ -25,7 +25,7 @@ def supervise(workflow: Any, training: Mapping[Any, Training], time_limit: bool)
         workflow.dag.checkpoint_jobs.difference_update(training)
     display = Display(
         training,
-        len(workflow.dag) - len(training),
+        len(list(workflow.dag.needrun_jobs())) - len(training),
         queues=on_slurm,
         verbose=output.verbose or output.printshellcmds or output.show_failed_logs or copied_rules,
         quiet=any(quietness.name in ("ALL", "PROGRESS") for quietness in output.quiet or ()),
