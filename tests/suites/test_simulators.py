@@ -1,5 +1,6 @@
 import hashlib
 import json
+import platform
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import pytest
 
 from viewrl.envs.vector import VectorEnv, make_envs
 from viewrl.suites.metaworld.box_close import BoxCloseReward
-from viewrl.suites.pybullet.simulator import Stage, ant_reward
+from viewrl.suites.pybullet.simulator import ant_reward
 
 from support import ROOT, catalog, slow, spec
 
@@ -186,15 +187,22 @@ def test_an_ant_that_does_nothing_sinks_and_that_terminates():
     assert 10 < next(step for step in range(100) if ours.step(np.zeros(8, np.float32)).terminated) < 30
 
 
-def test_ants_that_share_a_stage_are_drawn_as_on_a_stage_of_their_own():
-    first, second, alone = (simulator(ANT, scale="paper") for _ in range(3))
-    alone.stage = Stage("ant", first.stage.settings)
-    assert first.stage is second.stage
-    for action in np.random.default_rng(0).uniform(-1, 1, (3, 8)).astype(np.float32):
-        for ant, sign in [(first, 1), (second, -1), (alone, 1)]:
-            ant.step(sign * action)
-        assert not np.array_equal(second.render(), alone.render())
-        assert np.array_equal(first.render(), alone.render())
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="other processors round differently")
+@pytest.mark.parametrize(
+    ("name", "scale", "digest"),
+    [
+        ("ant", "paper", "e1531cd61eb7"),
+        ("ant", "laptop", "ac14941ddd3b"),
+        ("ant-no-color", "paper", "48607b38eb4b"),
+        ("ant-no-color", "laptop", "104e6c4375c1"),
+    ],
+)
+def test_the_ants_pixels_are_those_that_stored_runs_were_trained_on(name, scale, digest):
+    """The digests come from commit 3bfcfcf. Other pixels need a new `env.revision`."""
+    ours = simulator(f"pybullet/{name}", scale=scale)
+    angles = dict(zip(ours.joints, [0.3, 0.9, -0.2, -1.0, 0.1, -0.7, -0.4, 1.2], strict=True))
+    frame = ours.stage.render(0.5, [0.1, 0.1, 0.7, 0.7], angles)
+    assert hashlib.sha256(frame.tobytes()).hexdigest()[:12] == digest
 
 
 def test_the_cameras_follow_the_ant_and_one_ant_has_no_colours():

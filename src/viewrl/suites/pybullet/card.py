@@ -14,5 +14,5 @@ class PyBulletCard(SuiteCard):
     opengl = False
     packages = {"pybullet": "pybullet"}
     spelling = TaskSpelling(prefix="bullet", suffix=r"(py)?bullet(env)?(v\d+)?", common_words=True)
-    cost = SimulatorCost(base_mb=450, env_mb=37, step_seconds=0.0003, view_seconds={"stock": 0.0086, "fast": 0.0022})
+    cost = SimulatorCost(base_mb=420, env_mb=67, step_seconds=0.0003, view_seconds={"stock": 0.0086, "fast": 0.0022})
     gpu_workers = 16  # one per environment, since drawing takes most of a run's time

@@ -6,7 +6,7 @@ Images always come from PyBullet's software renderer, so they are the same on ev
 import importlib
 import os
 import weakref
-from functools import lru_cache, partial
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -70,6 +70,9 @@ class Stage:
     """A copy of the ant that is used only for drawing. It takes the simulated ant's pose, but stays above the origin.
 
     So the fixed cameras follow the ant, and it keeps its shadow, which TinyRenderer casts only near the origin.
+
+    Ants must not share a stage. TinyRenderer's rounding depends on how many frames it has drawn before, so sharing
+    would move a rare pixel by one level, and runs would no longer repeat the stored ones.
     """
 
     def __init__(self, name: str, settings: EnvSettings) -> None:
@@ -106,20 +109,13 @@ class Stage:
         return np.asarray(image, np.uint8).reshape(size, size, 4)[..., :3]
 
 
-@lru_cache(maxsize=4)
-def _shared_stage(name: str, settings_json: str) -> Stage:
-    """A stage keeps nothing from one frame to the next and takes 30 MB, so the ants of a process share one."""
-    return Stage(name, EnvSettings.model_validate_json(settings_json))
-
-
 class Ant(Simulator):
     """Walk along x. The episode terminates when the torso sinks to the ground."""
 
     action_dim = 8
 
     def __init__(self, name: str, settings: EnvSettings) -> None:
-        self.views, self.client = len(settings.cameras), _Client()
-        self.stage = _shared_stage(name, settings.model_dump_json())
+        self.views, self.client, self.stage = len(settings.cameras), _Client(), Stage(name, settings)
 
     def reset(self, seed: int, number: int | None = None) -> None:
         self._build()  # anew, because a restored world would keep contacts from earlier episodes
