@@ -109,15 +109,15 @@ def test_an_upgrade_that_keeps_the_science_needs_no_flag(originals, package):
 EDITS = {
     "camera": ("mfsc", "core/env_settings.py", "2 * (x * y + w * z)", "2 * (x * y - w * z)", "the image differs"),
     "loss": ("mfsc", "methods/mfsc/model.py", "((1 - discount) *", "((1.1 - discount) *", "of representation"),
-    "late schedule": ("mfsc", "learners/ppo/agent.py", "(1 - progress) /", "(1.05 - progress) /", "at step 8"),
     "time limit": ("vcd", "data/replay.py", "~self.terminated[last]", "~self.done[last]", "gradients of"),
+    "late schedule": ("mfsc", "learners/ppo/agent.py", "(1 - progress) /", "(1.05 - progress) /", "at step 8"),
     "full replay": ("vcd", "data/replay.py", "range(self.valid.start, ", "range(0, ", "differ"),
     "reward": ("vcd", "suites/probe/simulator.py", "Outcome(1 - abs(", "Outcome(1.01 - abs(", "the reward differs"),
     "evaluation": ("vcd", "training/evaluation.py", ".append(value)", ".append(2 * value)", "of the evaluation"),
 }
 
 
-@pytest.mark.parametrize("name", EDITS)
+@pytest.mark.parametrize("name", ["camera", "loss", "time limit", *map(slow, list(EDITS)[3:])])
 def test_an_upgrade_that_changes_the_science_is_refused(name, originals, package):
     algorithm, file, old, new, expected = EDITS[name]
     edit(package / file, old, new)

@@ -65,7 +65,7 @@ def in_one_go(tmp_path_factory):
     return outcome(folder.path)
 
 
-@pytest.mark.parametrize("algorithm", ["pi-sac", "der", "keypoint3d", "dreamer", *map(slow, list(CASES)[5:])])
+@pytest.mark.parametrize("algorithm", ["pi-sac", "der", *map(slow, list(CASES)[3:])])
 def test_a_run_extended_twice_equals_one_long_run(algorithm, tmp_path, steps_taken):
     """The first budget ends on an evaluation; the second within an episode, and between two rows of the long run."""
     train(run_of(algorithm, 128), RunFolder(tmp_path / "alone/run"), Options())
@@ -78,6 +78,19 @@ def test_a_run_extended_twice_equals_one_long_run(algorithm, tmp_path, steps_tak
     assert outcome(tmp_path / "third") == outcome(tmp_path / "alone/run")
     assert files(tmp_path / "first") == before
     assert continued_from(tmp_path / "third") == [{"id": run_of(algorithm, n).id, "env_steps": n} for n in (40, 70)]
+
+
+@pytest.mark.verify
+def test_a_real_simulator_is_extended_alike_and_a_rehearsal_does_not_disturb_it(tmp_path):
+    def run(steps):
+        return spec(
+            "drq", "dmc/cartpole-swingup", f"steps={steps}", "sac.random_steps=30", "sac.batch=4", scale="smoke"
+        )
+
+    train(run(480), RunFolder(tmp_path / "alone/run"), Options())
+    train(run(360), RunFolder(tmp_path / "short"), Options(checkpoint_seconds=0))
+    train(run(480), RunFolder(tmp_path / "long"), Options())
+    assert (outcome(tmp_path / "long"), len(continued_from(tmp_path / "long"))) == (outcome(tmp_path / "alone/run"), 1)
 
 
 def test_an_unfinished_run_is_extended_too_and_the_longer_one_resumes(tmp_path, in_one_go):
