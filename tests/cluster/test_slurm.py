@@ -1,6 +1,7 @@
 """The shipped profile on a real SLURM. Its GPUs are fake, so the runs are told to use the CPU."""
 
 import json
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -114,15 +115,16 @@ def test_the_smoke_quickstart_on_two_nodes_under_a_submit_limit_uses_no_retry(cl
 
 
 def test_a_run_goes_on_through_a_preemption_and_the_time_limit_without_a_retry(cluster, submit, folder, undisturbed):
-    """A job has 25 s to start and train, so the run takes several."""
-    config = ["device=cpu", "max_runtime=1", "checkpoint_seconds=1", one_run(folder, LONG)]
+    """A job has about 25 processor seconds to start and train, so the run takes several."""
+    minutes = max(1, int(os.getloadavg()[0] / os.cpu_count() / 2))  # longer on a very busy machine
+    config = ["device=cpu", f"max_runtime={minutes}", "checkpoint_seconds=1", one_run(folder, LONG)]
     with ThreadPoolExecutor() as pool:
         study = pool.submit(submit, *config, options=["--retries=0"], partition="scavenger")
         while not cluster.gpu_jobs("PREEMPTED"):  # a job may end by itself just before it is preempted
             interrupt(study, cluster, folder / "results", [cluster.preempt])
         study.result()
     assert len(cluster.gpu_jobs("COMPLETED")) > 1
-    assert {job["TimeLimit"] for job in cluster.gpu_jobs()} == {"00:01:00"}
+    assert {job["TimeLimit"] for job in cluster.gpu_jobs()} == {f"00:{minutes:02}:00"}
     assert outcome(next(folder.rglob("result.json")).parent) == undisturbed.result()
 
 
