@@ -9,13 +9,20 @@ from support import filled_agent, spec
 
 # Each line is a module of that commit, followed by its public classes and functions.
 RELEASED = [line.split() for line in Path(__file__).with_name("released_names.txt").read_text().splitlines()]
+# No page of the manual named these helpers. They drew figures that are now drawn by seaborn, worded a claim that is now
+# worded otherwise, and hashed source text where behaviour is now measured.
+GONE = {
+    *(f"viewrl.analysis.style.{name}" for name in ("new_figure", "short", "legend", "band", "step_axis")),
+    "viewrl.analysis.report.describe_test",
+    "viewrl.training.provenance.fingerprint",
+}
 
 
 def test_every_public_class_and_function_can_be_imported_from_where_it_was():
     missing = [
         f"{module}.{name}" for module, *names in RELEASED for name in names if not hasattr(import_module(module), name)
     ]
-    assert missing == []
+    assert set(missing) - GONE == set()
 
 
 def test_a_plugin_may_call_and_override_methods_by_their_old_names(tmp_path):
