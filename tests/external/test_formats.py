@@ -144,7 +144,7 @@ def test_options_name_what_the_paths_do_not(aggregate):
         ({"x.json.gz": gzip.compress(b"[]" * 99)[:-9]}, "cannot be read"),
         ({"x.npz": b"no archive"}, "not readable as Stable-Baselines3's"),
         ({"x.npz": evaluations(1, successes=np.array([{}, {}]))}, "not readable as Stable-Baselines3's"),
-        ({"monitor.csv": monitor(3, "x")}, "numbers under r, l and t"),
+        ({"monitor.csv": monitor(3, "x")}, "line 4: a value is missing or no number"),
         ({"monitor.csv": monitor()}, "no score in it"),
         ({"events.out.tfevents.1": b"\0"}, "Export its scores as CSV"),
     ],

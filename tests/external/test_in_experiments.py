@@ -63,7 +63,12 @@ def test_a_score_arrives_in_the_suites_metric(load, table, options, task, quanti
         ("task,score\nwalker_walk,900", "budget: 1M", "dmc/walker-walk", "for 1,000,000 steps, but.*500,000"),
         ("task,return\nAnt-v4,5000", "", "pybullet/ant", "none of its tasks"),
         ("task,x\nwalker_walk,900", "", "dmc/walker-walk", "`columns: {score: NAME}`"),
-        ("task,epoch,score\nwalker_walk,500000,900", "", "dmc/walker-walk", "counts iterations.*`step_size: N`"),
+        (
+            "task,epoch,score\nwalker_walk,1,5\nwalker_walk,2,9",
+            "",
+            "dmc/walker-walk",
+            "counts iterations.*`step_size: N`",
+        ),
         (BLOCKS, "", "dmc/walker-walk", "counts agent steps.*`step_size: N`"),
         ("task,score\nwalker_walk,900", "columns: {scor: x}", "dmc/walker-walk", "Did you mean 'score'"),
         ("task,score\nwalker_walk,900", "algorithm: RAD, suffix: ''", "dmc/walker-walk", "another arm is called"),

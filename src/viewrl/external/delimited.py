@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 from itertools import islice, repeat
 from pathlib import Path
@@ -18,12 +17,13 @@ from viewrl.external.sheet import Sheet, each
 
 MOST_CELLS = 50_000_000
 _HEADER_LINES = 200  # titles and notes before the header
+_RULES = "-:=+` "  # what a rule or a code fence is drawn with
 _SPACES = r"\s+"
 
 
 def read_delimited(path: Path, text: str, options: Options) -> Sheet:
     """Every cell stays text, so that `007` is kept and `4,250` can be judged beside the other scores."""
-    content = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\0\x1a").encode()
+    content = text.rstrip("\0\x1a").encode()
     start, delimiter, header = _find_header(path, content, options)
     lines = io.BytesIO(content)
     for _ in range(start + 1):
@@ -88,7 +88,7 @@ def _drop_other_lines(sheet: Sheet, header: list[str]) -> None:
     last = max(index for index, name in enumerate(header) if name)
 
     def suspect(cell: str) -> bool:
-        return not (text := clean(cell)).strip("-:=+ ") or text == header[first] or text.startswith("#")
+        return not (text := clean(cell)).strip(_RULES) or text == header[first] or text.startswith("#")
 
     # Only rows with an odd first cell are looked at one by one.
     positions = np.flatnonzero(each(cells[first], suspect, bool))
@@ -96,7 +96,7 @@ def _drop_other_lines(sheet: Sheet, header: list[str]) -> None:
     for position, values in zip(positions, cells.iloc[positions].to_numpy(), strict=True):
         row = [clean(cell) for cell in values]
         comment = row[0].startswith("#") and (last == 0 or not any(row[last:]))
-        wanted[position] = not (comment or row[: len(header)] == header or not re.sub("[-:=+ ]", "", "".join(row)))
+        wanted[position] = not (comment or row[: len(header)] == header or not "".join(row).strip(_RULES))
     for position in np.flatnonzero(wanted)[::-1][:_HEADER_LINES] if last - first > 1 else ():
         row = [clean(cell) for cell in cells.iloc[position]]
         if any(row[first + 1 :]) or " " not in row[first]:

@@ -13,10 +13,11 @@ import pandas as pd
 
 from viewrl.core.errors import UserError
 from viewrl.external import score_text
+from viewrl.external.column_names import role_of
 from viewrl.external.delimited import read_delimited
 from viewrl.external.json_scores import read_json
 from viewrl.external.options import Options
-from viewrl.external.score_text import read_bytes, read_text
+from viewrl.external.score_text import plain, read_bytes, read_text
 from viewrl.external.sheet import Sheet
 from viewrl.external.task_names import TaskNames
 
@@ -36,7 +37,7 @@ def read_sheets(paths: Sequence[Path], options: Options, tasks: TaskNames) -> It
         else:
             yield _read_file(path, options, tasks)
     for monitors in parallel.values():
-        yield _monitors({path: read_text(path) for path in monitors}, "monitor", options)
+        yield _monitors({path: read_text(path) for path in monitors}, "monitor")
 
 
 def _read_file(path: Path, options: Options, tasks: TaskNames) -> Sheet:
@@ -47,17 +48,18 @@ def _read_file(path: Path, options: Options, tasks: TaskNames) -> Sheet:
     if name.lower().endswith(".npz"):
         sheet = _evaluations(path)
     elif re.match(r'#\s*\{.*"t_start"', text := read_text(path)):
-        return _monitors({path: text}, stem.removesuffix(".monitor"), options)
-    elif re.match(r'\s*(\{|\[\s*[\[{\]\d"-])', text):
+        return _monitors({path: text}, stem.removesuffix(".monitor"))
+    elif re.match(r'\s*(\{|\[\s*[\[{\]\d"-])', text) or name.lower().endswith((".json", ".jsonl")):
         sheet = read_json(path, text, tasks)
     elif re.search(r"(?m)^Env: .*\s+Timestep\s", text[:2000]):
         sheet = _blocks(path, text)
     else:
         sheet = read_delimited(path, text, options)
     sheet.stem = stem
-    if list(sheet.cells) == ["Wall time", "Step", "Value"]:
+    names = {plain(column) for column in sheet.cells.columns if role_of(column) or plain(column) == "walltime"}
+    if names == {"walltime", "step", "value"} and "tag" not in sheet.cells:
         _tensorboard(sheet)
-    elif [" - " in column for column in sheet.cells.columns] == [False, *[True] * max(1, sheet.cells.shape[1] - 1)]:
+    elif _is_chart(sheet):
         _wandb_chart(sheet)
     return sheet
 
@@ -102,25 +104,12 @@ def _evaluations(path: Path) -> Sheet:
     return sheet
 
 
-def _monitors(texts: dict[Path, str], stem: str, options: Options) -> Sheet:
+def _monitors(texts: dict[Path, str], stem: str) -> Sheet:
     """Stable-Baselines3's Monitor: a line of JSON, then each training episode's return, length and time."""
-    parts = []
-    for path, text in texts.items():
-        heading, _, rest = text.partition("\n")
-        part = read_delimited(path, "\n" + rest, Options(columns={"score": "r"}))
-        try:
-            about = json.loads(heading.strip(",; \t\r").removeprefix("#"))
-            columns = ["r", "l", "t", *(name for name in ("is_success", "success") if name in part.cells)]
-            episodes = part.cells[columns].replace({"True": "1", "False": "0"}).astype(float)
-            episodes["t"] += about["t_start"]
-        except (ValueError, KeyError, TypeError) as error:
-            raise part.error(f"a monitor file needs a line of JSON, then numbers under r, l and t ({error}).") from None
-        if (missing := episodes.isna().any(axis=1)).any():
-            raise part.error("a value is no number. Correct or remove the row.", missing.idxmax())
-        parts.append(episodes.assign(env_id=str(about.get("env_id"))))
+    parts = [_monitor_episodes(path, text) for path, text in texts.items()]
     episodes = pd.concat(parts).sort_values("t", kind="stable")
     if episodes["env_id"].nunique() > 1:
-        raise part.error("the monitors in its folder are of different tasks. Give each run a folder of its own.")
+        raise UserError(f"{min(texts).parent}: its monitors are of different tasks. Give each run a folder of its own.")
     means = episodes.drop(columns=["l", "t", "env_id"]).rolling(_MONITOR_WINDOW, min_periods=1).mean()
     cells = means.rename(columns=_MONITORED)
     cells["timesteps"] = episodes["l"].cumsum().to_numpy()
@@ -133,6 +122,21 @@ def _monitors(texts: dict[Path, str], stem: str, options: Options) -> Sheet:
     return sheet
 
 
+def _monitor_episodes(path: Path, text: str) -> pd.DataFrame:
+    heading, _, rest = text.partition("\n")
+    sheet = read_delimited(path, "\n" + rest, Options(columns={"score": "r"}))
+    cells = sheet.cells.rename(columns=str.lower)
+    try:
+        about = json.loads(heading.strip(",; \t").removeprefix("#"))
+        start, cells = float(about["t_start"]), cells[["r", "l", "t", *(c for c in cells.columns if "success" in c)]]
+    except (ValueError, KeyError, TypeError):
+        raise sheet.error("a monitor file needs a line of JSON with t_start, then the columns r, l and t.") from None
+    episodes = cells.replace({"True": "1", "False": "0"}).apply(pd.to_numeric, errors="coerce").astype(float)
+    if (faulty := ~np.isfinite(episodes).all(axis=1)).any():
+        raise sheet.error("a value is missing or no number. Correct or remove the row.", faulty.idxmax())
+    return episodes.assign(t=episodes["t"] + start, env_id=str(about.get("env_id")))
+
+
 def _tensorboard(sheet: Sheet) -> None:
     """TensorBoard's download of one scalar of one run. Only the file's name can say which scalar it is."""
     sheet.format, sheet.one_run = "TensorBoard's export", True
@@ -142,9 +146,17 @@ def _tensorboard(sheet: Sheet) -> None:
         sheet.renamed = {"Value": match[2]}
 
 
+def _is_chart(sheet: Sheet) -> bool:
+    roles = [role_of(column) for column in sheet.cells.columns]
+    series = [column for column in sheet.cells.columns if " - " in column]
+    return (
+        bool(series) and "score" not in roles and (len(series) == len(roles) - 1 or any("__MIN" in c for c in series))
+    )
+
+
 def _wandb_chart(sheet: Sheet) -> None:
     """A chart of Weights & Biases: the x axis, then for each run `RUN - METRIC`, with `__MIN` and `__MAX`."""
-    cells, (axis, *columns) = sheet.cells, map(str, sheet.cells)
+    cells, columns = sheet.cells, [column for column in sheet.cells.columns if " - " in column]
     runs: dict[str, dict[str, pd.Series[str]]] = {}
     for column in columns:
         run, _, metric = column.rpartition(" - ")
@@ -156,6 +168,6 @@ def _wandb_chart(sheet: Sheet) -> None:
             raise sheet.error(f"'{column}' is the mean of a group of runs. Turn grouping off, and export it again.")
         runs.setdefault(run.removeprefix("Name: "), {})[metric] = cells[column]
     if runs:
-        parts = [pd.DataFrame({axis: cells[axis], "run": run} | metrics) for run, metrics in runs.items()]
+        parts = [cells.drop(columns=columns).assign(**{"run": run} | metrics) for run, metrics in runs.items()]
         sheet.cells, sheet.format, sheet.sparse = pd.concat(parts), "a Weights & Biases chart", True
         sheet.fixed, sheet.delimiter = {"seed": "run"}, "" if sheet.delimiter == "," else sheet.delimiter

@@ -22,7 +22,7 @@ def split_run_names(sheet: Sheet, layout: Layout, options: Options, vocabulary: 
     roles = layout.roles
     used = {column for columns in roles.values() for column in columns}
     column = "Name" if "Name" in sheet.cells and "Name" not in used else next(iter(roles.get("seed", [])), None)
-    if column is None or {"algorithm", "task"} <= roles.keys() or column in (layout.metric, "@header"):
+    if column is None or {"algorithm", "task"} <= roles.keys() or column == layout.metric:
         return
     texts = sheet.text(column)
     runs = [name for name in texts.unique() if name and number(name, ",") is None and not is_summary(name)]

@@ -60,6 +60,8 @@ def _parse(path: Path, text: str) -> Any:
                 values.append(value)
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path}: not valid JSON: {error}.") from None
+    if not values:
+        raise UserError(f"{path}: it is empty.")
     return values[0] if len(values) == 1 else values
 
 

@@ -27,7 +27,7 @@ def scores_of(sheet: Sheet, cells: "pd.Series[Any]", options: Options) -> tuple[
     if (faulty := np.flatnonzero(values.isna())).size:
         text = texts.iloc[faulty[0]]
         advice = "Correct or remove the row."
-        if re.search(r"±|\+/?-|\\pm|\(", text):
+        if re.search(r"±|\+/?-|\\pm|\d\s*\(", text):
             advice = "A mean with its spread is not a run: give each run's score in a row of its own."
         raise sheet.error(f"the score '{text[:80]}' is missing or no number. {advice}", texts.index[faulty[0]])
     return values, any(text.endswith("%") for text in texts.unique())
@@ -45,9 +45,8 @@ def steps_of(sheet: Sheet, column: str, options: Options) -> "pd.Series[float]":
     steps = each(sheet.cells[column], parse, float)
     if (faulty := np.flatnonzero(steps.isna())).size:
         text = clean(sheet.cells[column].iloc[faulty[0]])[:80]
-        raise sheet.error(
-            f"the step '{text}' is missing or no number. Correct or remove the row.", steps.index[faulty[0]]
-        )
+        advice = f"Correct or remove the row; if '{column}' holds no steps, add {options.show('ignore', column)}."
+        raise sheet.error(f"the step '{text}' is missing or no number. {advice}", steps.index[faulty[0]])
     return (steps * size).round()
 
 

@@ -37,7 +37,7 @@ def check_other_columns(sheet: Sheet, rows: pd.DataFrame, columns: list[str], op
         table = keys.assign(value=pd.factorize(sheet.cells[column].to_numpy())[0])
         if "seed" in keys:
             _check_beside_seeds(sheet, table, column, numeric, options)
-        elif _varies(table, [*keys] if numeric else ["algorithm", "task"]):
+        elif _varies(table, [*keys] if numeric or incidental else ["algorithm", "task"]):
             if not incidental:
                 raise tells_apart(sheet, column, options)
             if role_of(column) != "score" and not column.startswith("unnamed"):

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 import pandas as pd
 
 from viewrl.core.errors import UserError
-from viewrl.external.column_names import meaning, rank, role_of
+from viewrl.external.column_names import counts_iterations, meaning, rank, role_of
 from viewrl.external.files import some
 from viewrl.external.options import FILE, FOLDER, HEADER, ROLES, Options, Quantity, Role
 from viewrl.external.score_text import number, plain
@@ -60,9 +60,17 @@ def lay_out(sheet: Sheet, options: Options, vocabulary: Vocabulary) -> Layout:
     for role in ("algorithm", "task", "seed", "step"):
         if role not in roles and options.columns.get(role) != HEADER and (best := _best(sheet, role, free(), options)):
             roles[role] = [best]
+    # One number of epochs for all rows is a setting, and no curve.
+    step = roles.get("step", [""])[0]
+    if "step" not in options.columns and counts_iterations(step) and sheet.cells[step].nunique() == 1:
+        del roles["step"]
     if "seed" not in roles and "Name" in free() and _WANDB_COLUMNS.intersection(sheet.cells.columns):
         roles["seed"] = ["Name"]
     if "task" not in roles and (column := _mostly(sheet, free(), vocabulary.tasks.find)):
+        if vocabulary.tasks.find(column):
+            raise sheet.error(
+                f"it has no header row: its first line has the task {column}. Add: algorithm, task, seed, score."
+            )
         roles["task"] = [column]
     if "algorithm" not in roles and (column := _mostly(sheet, free(), vocabulary.is_algorithm)):
         roles["algorithm"] = [column]

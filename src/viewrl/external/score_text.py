@@ -28,7 +28,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """UTF-8, UTF-16 or Windows-1252."""
+    """From UTF-8, UTF-16 or Windows-1252, with any system's line ends."""
     from charset_normalizer import from_bytes
 
     content = read_bytes(path)
@@ -38,7 +38,7 @@ def read_text(path: Path) -> str:
     text = from_bytes(content, cp_isolation=_ENCODINGS, steps=1, chunk_size=16, threshold=1).best()
     if text is None:
         raise UserError(f"{path}: not readable as text. Save it as CSV in UTF-8.")
-    return str(text)
+    return str(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def clean(cell: object) -> str:

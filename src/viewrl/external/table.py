@@ -15,9 +15,9 @@ from viewrl.external.identity import UNNAMED_TASK, split_run_names, supply_names
 from viewrl.external.options import Options
 from viewrl.external.other_columns import ways_to_use
 from viewrl.external.roles import check_named_columns, lay_out
-from viewrl.external.score_text import clean, plain
+from viewrl.external.score_text import clean
 from viewrl.external.sheet import Sheet
-from viewrl.external.tidy import Reading, Tidier
+from viewrl.external.tidy import Reading, Tidier, unify_spellings
 from viewrl.external.vocabulary import Vocabulary
 
 
@@ -52,7 +52,7 @@ def read_table(sources: Iterable[Path], options: Options, vocabulary: Vocabulary
             # Only the unused columns are needed from here on, to explain a duplicate.
             sheet.cells = sheet.cells[[name for name in tidier.reading.unused if name in sheet.cells]]
         elif not options.where:
-            raise sheet.error("there is no score in it.")
+            raise sheet.error("there is no score in it. Rows such as `mean` or `std` are not runs, and do not count.")
         origins = {options.algorithm: "an option", options.task: "an option", UNNAMED_TASK: ""}
         supplied_by = {role: origins.get(name, "the path") for role, name in given.items() if name}
         tidier.reading.given = {role: text for role, text in supplied_by.items() if text and role not in layout.roles}
@@ -64,14 +64,16 @@ def read_table(sources: Iterable[Path], options: Options, vocabulary: Vocabulary
     del parts, part, tidier
     rows = _without_duplicates(_in_order(rows), sheets, readings, options)
     notes += _merged(sheets) + _task_notes(readings, vocabulary)
+    units = {reading.step_unit or "steps": reading.file for reading in readings if "step" in reading.columns}
+    if len(units) > 1:
+        counted = " and ".join(f"{file} counts {unit}" for unit, file in units.items())
+        notes.append(f"{counted}, so the same number may stand for different budgets")
     return ScoreTable(rows.drop(columns="position"), readings, notes)
 
 
 def _in_order(rows: pd.DataFrame) -> pd.DataFrame:
-    """Unify the spellings that differ only in case (or, for tasks, in punctuation), and number and sort the runs."""
-    for column, key in (("algorithm", str.casefold), ("task", plain)):
-        first = {key(name): name for name in reversed(rows[column].unique())}
-        rows[column] = rows[column].map({name: first[key(name)] for name in rows[column].unique()})
+    """Number and sort the runs."""
+    unify_spellings(rows)
     rows["run"] = rows.groupby(["algorithm", "task", "seed"], sort=False).ngroup()
     order = np.lexsort((rows["step"].to_numpy(dtype=float), rows["run"].to_numpy()))
     return rows if (np.diff(order) == 1).all() else rows.take(order).reset_index(drop=True)

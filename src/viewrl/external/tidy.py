@@ -15,11 +15,12 @@ from viewrl.external.numbers import scores_of, steps_of
 from viewrl.external.options import Options, Role
 from viewrl.external.other_columns import check_other_columns
 from viewrl.external.roles import Layout, choose_score, matching
-from viewrl.external.score_text import clean, plain, words
+from viewrl.external.score_text import clean, number, plain, words
 from viewrl.external.sheet import Sheet, each
 from viewrl.external.vocabulary import Vocabulary
 
 COLUMNS = ["algorithm", "task", "seed", "step", "score", "quantity", "episodes", "position"]
+_LAST_ROWS = 10_000  # in which to look for a summary that no role's column names
 _EPISODE_COLUMNS = {"episode", "evalepisode", "episodeid", "episodeindex", "episodeidx", "ep"}
 
 
@@ -35,6 +36,15 @@ class Reading:
     details: list[str] = field(default_factory=list)
     tasks: dict[str, str] = field(default_factory=dict)  # the file's spelling, and viewrl's
     step_unit: str = ""  # "agent steps" or "iterations" if the steps are known not to be simulator steps
+
+
+def unify_spellings(rows: pd.DataFrame) -> None:
+    """Give one name to algorithms that differ only in case, and to tasks that differ only in case or punctuation."""
+    for column, key in (("algorithm", str.casefold), ("task", lambda name: plain(name) or name)):
+        names = rows[column].unique()
+        first = {key(name): name for name in reversed(names)}
+        if len(first) < len(names):
+            rows[column] = rows[column].map({name: first[key(name)] for name in names}).to_numpy()
 
 
 class Tidier:
@@ -91,8 +101,17 @@ class Tidier:
                 self.rows["seed"], lambda seed: re.sub(r"^(?:seed ?)?0*(\d+)([.,]0+)?$", r"\1", seed)
             )
         self._select()
+        if "seed" in named:
+            self._note_odd_seeds()
         self.reading.tasks = {name: self.vocabulary.tasks.spell(name) for name in self.rows["task"].unique()}
         self.rows["task"] = each(self.rows["task"], self.reading.tasks.__getitem__).to_numpy()
+        unify_spellings(self.rows)
+
+    def _note_odd_seeds(self) -> None:
+        """A word among numbers may be a summary in another language."""
+        seeds = self.rows["seed"].unique()
+        if 0 < len(odd := [seed for seed in seeds if not any(map(str.isdecimal, seed))]) <= len(seeds) / 2:
+            self.sheet.notes.append(f"rows whose seed is {some(odd)} count as runs. If they sum up runs, remove them")
 
     def _select(self) -> None:
         """Apply `--where` to the algorithm, the task and the seed. A task matches in any spelling."""
@@ -122,6 +141,13 @@ class Tidier:
                 names = some(self.rows[role][summaries.to_numpy()].unique())
                 self.sheet.notes.append(f"rows whose {role} is {names} sum up other rows, and are left out")
                 self._keep(~summaries)
+        # A summary's name may also stand in a first column that otherwise holds numbers, such as an index.
+        first = self.sheet.cells.columns[0]
+        if len(self.rows) and number(clean(self.sheet.cells[first].iloc[0]), ".") is not None:
+            last = self.sheet.cells[first].iloc[-_LAST_ROWS:]
+            if names := some(name for name in last.unique() if is_summary(clean(name))):
+                self.sheet.notes.append(f"the rows called {names} sum up other rows, and are left out")
+                self._keep(~each(self.sheet.cells[first], lambda cell: is_summary(clean(cell)), bool))
 
     def _join_domains(self, column: str) -> None:
         """`walker` and `walk` make walker-walk. A domain that adds nothing, as `dmc` to `walker_walk`, is left off."""

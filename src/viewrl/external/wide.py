@@ -14,6 +14,7 @@ from viewrl.external.sheet import Sheet, each
 from viewrl.external.vocabulary import Vocabulary
 
 GYM_ID = re.compile(r"(?<![A-Za-z0-9])(?!DrQ-|Dreamer-)[A-Z][A-Za-z0-9]+-v\d+")
+_SEED = re.compile(r"(seed|run|trial|s)? ?\d+")
 _NO_VALUE = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "n/a", "na"}
 
 
@@ -27,10 +28,11 @@ def melt(sheet: Sheet, taken: dict[Role, list[str]], options: Options, vocabular
         return None
     if not values:
         raise sheet.error(f"no column of numbers is left for {HEADER}. Its columns are: {some(sheet.cells, 30)}.")
-    if role in ("seed", "step"):
+    if twice := [column for column in free if column.rpartition(" (column ")[0] in values]:
+        raise sheet.error(f"'{twice[0]}' repeats another column's name. Give each column a name of its own.")
+    parts = {column: ("", column) for column in values}
+    if role == "step" or (role == "seed" and all(_SEED.fullmatch(split_score_words(name)[1]) for name in values)):
         parts = {column: split_score_words(column) for column in values}
-    else:
-        parts = {column: ("", column) for column in values}
     summaries = [
         column for column in free if column not in values and (is_summary(column) or role_of(column) == "score")
     ]
@@ -39,6 +41,8 @@ def melt(sheet: Sheet, taken: dict[Role, list[str]], options: Options, vocabular
     for column, (metric, value) in parts.items():
         added: dict[str, Any] = {HEADER: value, "@value": sheet.cells[column].to_numpy(), "@metric": metric or "score"}
         melted.append(rest.assign(**added))
+    if unread := _numeric(sheet, [column for column in free if column in rest]):
+        sheet.notes.append(f"these columns of numbers are not read as scores: {some(unread)}")
     sheet.cells = pd.concat(melted)
     sheet.details.append(f"a column of scores for each {role}: {some(values)}")
     if summaries:
@@ -58,21 +62,23 @@ def _recognise(
     def having(test: Callable[[str], object]) -> list[str]:
         return [column for column in free if test(split_score_words(column)[1])]
 
-    has_score = any(role_of(column) == "score" for column in free)
-    enough = 2 if has_score else 1
-    seeds = having(lambda name: re.fullmatch(r"(seed|run|trial|s) ?\d+", name))
-    numbers = having(lambda name: step_count(name) is not None)
-    steps = having(lambda name: (count := step_count(name)) is not None and count % 1000 == 0)
-    tasks = [column for column in free if vocabulary.tasks.find(column) or GYM_ID.search(column)]
-    if "seed" not in taken and len(seeds) >= enough:
+    if any(role_of(column) == "score" and not is_summary(column) for column in free):
+        return None, []
+    has_mean = any(role_of(column) == "score" for column in free)  # which may sum up the other columns
+    seeds = having(lambda name: re.search(r"(^| )(seed|run|trial|s) ?\d+$", name))
+    if "seed" not in taken and seeds:
         return "seed", seeds
-    if "step" not in taken and len(steps) == len(numbers) >= enough:
-        return "step", steps
-    if "seed" not in taken and len(numbers) >= 2:
-        return "seed", numbers
-    if "task" not in taken and len(tasks) >= enough:
+    numbers = having(lambda name: "%" not in name and step_count(name) is not None)
+    steps = [column for column in numbers if (step_count(split_score_words(column)[1]) or 0) % 1000 == 0]
+    # A first line of bare numbers with no known name among them is more likely a row than a header.
+    if any(role_of(name) or name.startswith("unnamed") for name in sheet.cells.columns):
+        if "step" not in taken and steps == numbers and len(steps) >= (2 if has_mean else 1):
+            return "step", steps
+        if "seed" not in taken and len(numbers) > 1:
+            return "seed", numbers
+    if "task" not in taken and any(vocabulary.tasks.find(column) or GYM_ID.search(column) for column in free):
         return "task", _numeric(sheet, free)
-    if "algorithm" not in taken and not has_score and any(map(vocabulary.is_algorithm, free)):
+    if "algorithm" not in taken and not has_mean and any(map(vocabulary.is_algorithm, free)):
         return "algorithm", _numeric(sheet, free)
     return None, []
 
