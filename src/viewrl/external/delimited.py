@@ -103,7 +103,7 @@ def _drop_other_lines(sheet: Sheet, header: list[str]) -> None:
             break
         wanted[position] = False
         sheet.notes.append(f"line {cells.index[position]} was taken for a remark, and left out: {row[first][:80]}")
-    sheet.keep(pd.Series(wanted, dtype=bool))
+    sheet.cells = cells if wanted.all() else cells[wanted]
 
 
 def _name_columns(sheet: Sheet, header: list[str], line: int) -> None:
