@@ -56,3 +56,9 @@ def test_an_outputs_options_win_and_no_option_changes_a_run(experiment, tmp_path
     assert (returns.inches(0), returns.names) == (3.25, {"VCD": "New", "SAC": "Plain"})
     assert (statistics.inches(0), statistics.names) == (4, {"VCD": "Ours", "SAC": "Plain"})
     assert list(study.runs) == list(plain.runs)
+
+
+def test_empty_keys_count_as_absent_and_names_stay_as_typed(experiment, tmp_path):
+    text = EXPERIMENT + "layout:\n  arms:\n  colors:\n  names: {VCD: 1.10, SAC: 007}\n  outputs:\n    returns:\n"
+    layout = study_of(experiment(text), tmp_path).experiments["mine"].file.layout.of("returns")
+    assert (layout.arms, layout.names) == (None, {"VCD": "1.10", "SAC": "007"})

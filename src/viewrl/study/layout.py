@@ -6,16 +6,13 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from viewrl.core.schema import Count, Model
+from viewrl.core.schema import Count, Text
+from viewrl.study.hand_typed import Entry, WithoutEmptyValues
 from viewrl.study.outputs import Output
 
 # In inches, as in the two-column styles of ICML and AISTATS.
 NAMED_WIDTHS = {"one-column": 3.25, "two-column": 6.75}
 _NARROWEST, _WIDEST = 3.0, 20.0
-
-
-def _as_text(value: object) -> object:
-    return str(value) if type(value) in (int, float) else value
 
 
 def _each_once(names: list[str]) -> list[str]:
@@ -49,12 +46,11 @@ def _latex_label(value: str) -> str:
     return value
 
 
-Text = Annotated[str, BeforeValidator(_as_text)]
 Selection = Annotated[list[Text], AfterValidator(_each_once)]
 Width = Annotated[Literal["one-column", "two-column"] | float | None, BeforeValidator(_known_width)]
 
 
-class SharedLayout(Model):
+class SharedLayout(Entry):
     """Options that can be set for all of an experiment's outputs. A list chooses what is shown, and in which order."""
 
     width: Width = None
@@ -94,7 +90,7 @@ class Layouts(SharedLayout):
     """What all outputs share, and under `outputs` what each one adds or changes."""
 
     colors: dict[Text, Annotated[str, BeforeValidator(_hex_color)]] = {}  # by arm
-    outputs: dict[Output, Layout] = {}
+    outputs: Annotated[dict[Output, Layout], WithoutEmptyValues] = {}
 
     def of(self, output: Output) -> Layout:
         """An output's own options win over the shared ones. Its `names` are added to the shared names."""

@@ -124,6 +124,11 @@ def provenance(results: Results) -> Table:
         recorded = dict(result.get("provenance", {}))
         packages = recorded.pop("packages", {})
         recorded.pop("fingerprints", None)  # `mixed_arms` reports those that matter
+        if shorter := recorded.pop("continued_from", []):
+            recorded["went on from a shorter run at step"] = f"{shorter[-1]['env_steps']:,}"
+        if upgrades := recorded.pop("upgrades", []):
+            differently = any("allowed_despite" in upgrade for upgrade in upgrades)
+            recorded["resumed under other software"] = "that trains differently" if differently else "that trains alike"
         counts.update((name, str(value)) for name, value in (recorded | packages).items() if value)
     return [["Item", "Value", "Runs"], *([name, value, str(runs)] for (name, value), runs in sorted(counts.items()))]
 
