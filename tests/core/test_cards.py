@@ -10,6 +10,7 @@ import pytest
 import viewrl
 from viewrl.cli import main
 from viewrl.core import registry
+from viewrl.core.card_checks import check_values
 from viewrl.core.described import described
 from viewrl.core.errors import UserError
 from viewrl.core.places import PACKAGE
@@ -31,6 +32,14 @@ def test_every_card_loads_without_torch_or_a_simulator():
         "print(sorted({'torch', 'numpy', 'mujoco', 'gymnasium'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+@pytest.mark.parametrize(("room", "name"), CARDS)
+def test_a_built_in_card_passes_the_checks_on_a_plugins(room, name):
+    card = registry.built_in_card(room, name)
+    check_values(type(card), name, registry.built_in("methods"))
+    module, _, attribute = card.code.partition(":")
+    assert attribute in (PACKAGE / room / name / f"{module}.py").read_text()
 
 
 def test_no_code_outside_its_folder_compares_or_imports_a_card():
@@ -124,6 +133,10 @@ def test_the_id_follows_every_file_of_a_plugin_but_not_comments_tests_or_its_pla
         ('    citation = "unpublished"\n', "", "does not state citation"),
         ("def passes", "def other", "does not state passes"),
         ("Field(64, ", "Field(", "'hidden' needs a default"),
+        ('("auxiliary loss",)', '("auxiliary loss")', "needs: Input should be a valid tuple"),
+        ("    needs =", "    has_los = False\n    needs =", "Did you mean 'has_loss'"),
+        ("    needs =", "    builds_on = ('sprr',)\n    needs =", "Did you mean 'spr'"),
+        ("Count = Field(64", "tuple[int, int] = Field((1, 2)", "'hidden' cannot be read back"),
         ("(MethodCard)", "", "must define one"),
         ("Field(1.0", "Feild(1.0", r"card.py:\d+: NameError"),
         ("from pydantic", "import model\nfrom pydantic", "leading dot"),
@@ -151,3 +164,40 @@ def test_a_stored_run_keeps_its_plugin_and_reading_it_runs_no_code(plugin, tmp_p
     assert not (tmp_path / "ran").exists()
     viewrl.load(folder.path, trust_code=True)
     assert (tmp_path / "ran").exists()
+
+
+def test_a_stored_plugin_finds_its_data_after_a_move_and_refuses_other_data(plugin, tmp_path, monkeypatch):
+    (plugin / "goal.txt").write_text("7")
+    for name in ("first", "second"):
+        (plugin / f"{name}.py").write_text(
+            "import pathlib\nGOAL = pathlib.Path(__file__).with_name('goal.txt').read_text()"
+        )
+    card = resolved().settings.method_card
+    (tmp_path / "moved").mkdir()
+    plugin = (tmp_path / "plugins").rename(tmp_path / "moved/plugins") / plugin.name
+    monkeypatch.chdir(tmp_path / "moved")
+    assert card.module("first").GOAL == "7"
+    (plugin / "goal.txt").write_text("80")
+    with pytest.raises(UserError, match=r"other data files .*goal.txt"):
+        card.module("second")
+    (plugin / "lib").symlink_to(tmp_path)
+    with pytest.raises(UserError, match="link to a folder"):
+        resolved()
+
+
+def test_a_method_that_sees_the_progress_is_tied_to_its_budget_unless_its_card_says_otherwise(plugin):
+    assert resolved().settings.budget_schedules() == []
+    edit(plugin / "model.py", "    def auxiliary", "    def stepped(self, progress): pass\n    def auxiliary")
+    assert resolved().settings.budget_schedules() == ["representation"]
+    edit(plugin / "card.py", "    def passes", "    def budget_schedules(self, settings): return []\n    def passes")
+    assert resolved().settings.budget_schedules() == []
+
+
+@pytest.mark.parametrize("algorithm", ["my-loss", "my-rl", "drq-v2"])
+def test_the_examples_combine(plugin, algorithm):
+    assert main(["new", "learner", "my-rl"]) == main(["new", "env", "my-env"]) == 0
+    for scale in ("smoke", "laptop"):
+        assert "my_env" in Catalog().resolve(algorithm, "my-env/homing", scale).plugin.cards
+    assert (
+        Catalog().resolve("my-rl", "probe/aim", "smoke", [Layer.from_arguments(["learner=my-rl"])]).learner == "my_rl"
+    )

@@ -12,7 +12,8 @@ USES = [
     "'weight' in settings.plugin.options",
     "own = settings.plugin.options; own['weight']",
     "self.o = settings.plugin.options; self.o.get('weight')",
-    "(lambda weight=1: 0)(**settings.plugin.options)",
+    "Mine(**settings.plugin.options)\n def __init__(self, weight): pass",
+    "print(settings.plugin.options); settings.plugin.options['weight']",
 ]
 
 
@@ -37,3 +38,10 @@ def test_any_unread_option_is_refused_unless_the_code_passes_all_of_them_on(expe
     assert len(runs(experiment, tmp_path, "make(name, **given)", "{g: 2}", "environment", factory)) == 2
     with pytest.raises(UserError, match="no plugin's code reads this option"):
         runs(experiment, tmp_path, "make(name, given['size'])", "{g: 2}", "environment", factory)
+
+
+@pytest.mark.parametrize(
+    "code", ["from mylab import Base\nclass Mine(Base): {}", "def f(height): {}\nclass Mine: make(**s.options)"]
+)
+def test_an_option_that_other_code_may_read_is_allowed(experiment, tmp_path, code):
+    assert len(runs(experiment, tmp_path, "pass", "{weight: 2}", code=code)) == 2

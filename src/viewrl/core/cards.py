@@ -98,7 +98,7 @@ class Training:
 
 @dataclass(frozen=True)
 class EncoderSize:
-    """Of the convolutional encoder that a learner's heads read."""
+    """The sizes of the convolutional encoder that a learner's heads read."""
 
     features: int  # width of the flattened last feature map
     convolution_parameters: int
@@ -120,7 +120,7 @@ class LearnerCard(Card):
 
     @abstractmethod
     def training(self, settings: Settings, encoder: EncoderSize) -> Training:
-        """Its cost."""
+        """Count the work of a whole run."""
 
     @abstractmethod
     def budget_schedules(self, settings: Settings) -> list[str]:
@@ -136,7 +136,8 @@ class LearnerCard(Card):
 
     def auxiliary_batch(self, settings: Settings) -> int:
         """The samples that one step on a method's loss sees."""
-        return self.training(settings, EncoderSize(0, 0, 0)).auxiliary_batch or int(self.own(settings).batch)
+        training = self.training(settings, EncoderSize(0, 0, 0))
+        return training.auxiliary_batch or training.batch
 
 
 class Passes(NamedTuple):
@@ -158,20 +159,20 @@ class MethodCard(Card):
 
     @abstractmethod
     def passes(self, settings: Settings, training: Training) -> Passes:
-        """Its cost."""
+        """Count the encoder passes that one update takes with this method."""
 
     def budget_schedules(self, settings: Settings) -> list[str]:
-        """As for a learner. Only a method that uses the `progress` given to its `stepped` can have any."""
+        """The dotted keys that tie the method to the total budget. It has some only if `stepped` uses `progress`."""
         return []
 
     def paper_table(self, settings: Settings) -> list[tuple[str, str, Any]]:
-        """If its paper has a table of hyperparameters: each row's name there, its dotted key and its value here."""
+        """The rows of its paper's table of hyperparameters, if any: the name there, the dotted key and the value."""
         return []
 
 
 @dataclass(frozen=True)
 class SimulatorCost:
-    """Measured on one processor core."""
+    """The memory and time that a simulator takes on one processor core."""
 
     base_mb: float  # Python, torch, the simulator and its renderer
     env_mb: float  # each environment

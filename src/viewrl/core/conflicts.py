@@ -41,7 +41,7 @@ def _protocol(s: Settings) -> Iterator[Conflict]:
     if env.observation == "state" and (s.representation != PLAIN or s.blind):
         yield Conflict(
             "env.observation representation blind",
-            "an agent that reads the true state has no image to learn from, or to hide. Use sac-state or ppo.",
+            "an agent that reads the true state has no image to learn from, or to hide. Use a plain algorithm.",
         )
 
 
@@ -101,7 +101,7 @@ def _suite(s: Settings, suite: SuiteCard) -> Iterator[Conflict]:
 
 
 def _pairing(s: Settings) -> Iterator[Conflict]:
-    """Of the method with the learner, and with single-file plugins."""
+    """The method must suit the learner, and any single-file plugins."""
     method, learner = s.method_card, s.learner_card
     needs = ("auxiliary loss",) if s.plugin.representation else method.needs
     if lacking := [feature for feature in needs if feature not in learner.offers]:
@@ -114,7 +114,7 @@ def _pairing(s: Settings) -> Iterator[Conflict]:
     if s.plugin.representation and s.representation != PLAIN:
         yield Conflict(
             "plugin.representation representation",
-            f"it would replace {method.name}. Start from an algorithm without a method, such as ppo, sac or der.",
+            f"it would replace {method.name}. Start from an algorithm without a method.",
         )
     if method.own_encoder and s.plugin.encoder:
         yield Conflict(

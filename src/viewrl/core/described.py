@@ -61,6 +61,8 @@ def _common_is_used(settings: Settings, row: Described) -> bool:
         return False
     if settings.plugin.encoder and row.key.startswith("encoder."):
         return row.key.partition(".")[2] in _attributes(settings.plugin.encoder) or settings.has_auxiliary_loss
+    if row.key == "encoder.dim" and settings.encoder.spatial:  # there is no linear layer
+        return False
     return settings.env.observation == "pixels" or not row.key.startswith(_WITH_IMAGES_ONLY)
 
 

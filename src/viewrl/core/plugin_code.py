@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from viewrl.core.errors import UserError
+from viewrl.core.plugin_files import locate
 from viewrl.core.plugins import Plugin, PluginFolder
 
 
@@ -64,7 +65,7 @@ class _TrustedFolders(MetaPathFinder, Loader):
         assert module.__spec__
         folder, file = module.__spec__.loader_state
         hint = "Import a file of the same plugin with a leading dot, as in `from .card import ...`."
-        _run(folder.sources.get(file, ""), f"{folder.path}/{file}", module, hint)
+        _run(folder.sources.get(file, ""), str(locate(folder) / file), module, hint)
 
 
 _TRUSTED = _TrustedFolders()

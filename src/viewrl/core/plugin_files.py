@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import os
 import re
 import tokenize
 from functools import cache
@@ -13,6 +14,7 @@ from viewrl.core.plugins import Plugin, PluginFolder
 
 PLUGINS = Path("plugins")
 NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
+_Version = tuple[int, int]  # a file's size and time of last change; it is read again only if they differ
 _MOST_SOURCE_BYTES = 1_000_000  # of one Python file
 _MOST_FOLDER_BYTES = 1_000_000_000
 # These change no result: tests, notes, editors' backups, and YAML whose values reach the id as settings.
@@ -45,36 +47,58 @@ def plugin_folders() -> dict[str, Path]:
 
 
 def read_folder(path: Path) -> PluginFolder:
-    """Every Python file's text, and one digest of all the files that can change a result."""
-    files = [
-        file
-        for file in sorted(path.rglob("*"))
-        if file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(path).parts)
-        and not any(file.match(pattern) for pattern in _NOT_HASHED)
-    ]
-    versions = tuple((file, (status := file.stat()).st_size, status.st_ctime_ns) for file in files)
-    if sum(size for _, size, _ in versions) > _MOST_FOLDER_BYTES:
+    """Read every Python file's text, and make one digest of all the files that can change a result."""
+    sources, data, meanings = {}, {}, {}
+    for name, (file, version) in _files(path).items():
+        if file.suffix == ".py":
+            sources[name], meanings[name] = _python_file(file, version)
+        else:
+            data[name] = meanings[name] = _data_file(file, version)
+    name = path.name.replace("-", "_")
+    return PluginFolder(name=name, digest=_digest(meanings), path=str(path), sources=sources, data=data)
+
+
+def locate(folder: PluginFolder) -> Path:
+    """Where a stored plugin's data files are now: in the working directory's `plugins/`, or where they were."""
+    places = [PLUGINS.absolute() / Path(folder.path).name, Path(folder.path)]
+    for place in places:
+        files = _files(place) if folder.data else {}
+        if all(name in files and _data_file(*files[name]) == digest for name, digest in folder.data.items()):
+            return place
+    raise UserError(
+        f"{places[0]}: this run was planned with other data files than the folder has now "
+        f"({', '.join(folder.data)}). Put them back, or start the study again to train with the new ones."
+    )
+
+
+def _files(path: Path) -> dict[str, tuple[Path, _Version]]:
+    """The files that can change a result, by their path in the folder."""
+    files = {}
+    for file in sorted(path.rglob("*")):
+        name = file.relative_to(path)
+        if any(part.startswith(".") for part in name.parts) or any(map(file.match, _NOT_HASHED)):
+            continue
+        if file.is_symlink() and file.is_dir():
+            raise UserError(f"{file}: a plugin cannot hold a link to a folder. Copy the folder, or link its files.")
+        if file.is_file():
+            if not os.access(file, os.R_OK):
+                raise UserError(f"{file} cannot be read. Change its permissions, or move it out of the plugin.")
+            files[name.as_posix()] = file, (file.stat().st_size, file.stat().st_ctime_ns)
+    if sum(size for _, (size, _) in files.values()) > _MOST_FOLDER_BYTES:
         raise UserError(f"{path}: a plugin's files may have {_MOST_FOLDER_BYTES:,} bytes. Keep large data elsewhere.")
-    try:
-        return _read_folder(path, versions)
-    except OSError as error:
-        raise UserError(f"{error.filename} cannot be read: {error.strerror}.") from None
+    return files
 
 
 @cache
-def _read_folder(path: Path, versions: tuple[tuple[Path, int, int], ...]) -> PluginFolder:
-    sources: dict[str, str] = {}
-    meanings: dict[str, Any] = {}
-    for file, _, _ in versions:
-        name = file.relative_to(path).as_posix()
-        if file.suffix == ".py":
-            sources[name], tree = _read_python(file, str(file))
-            meanings[name] = _meaning(tree)
-        else:
-            with file.open("rb") as data:
-                meanings[name] = hashlib.file_digest(data, "sha256").hexdigest()
-    return PluginFolder(name=path.name.replace("-", "_"), digest=_digest(meanings), path=str(path), sources=sources)
+def _python_file(file: Path, version: _Version) -> tuple[str, str]:
+    source, tree = _read_python(file, str(file))
+    return source, _digest(_meaning(tree))
+
+
+@cache
+def _data_file(file: Path, version: _Version) -> str:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
 def _read_python(path: Path, where: str) -> tuple[str, ast.Module]:

@@ -2,9 +2,12 @@
 
 import ast
 import difflib
+import sys
 from functools import cache
 
 from viewrl.core.plugins import PluginSettings
+
+_READ_NO_OPTIONS = {"viewrl", "torch", "numpy", "gymnasium", "PIL", *sys.stdlib_module_names}
 
 
 def known_options(plugin: PluginSettings) -> set[str]:
@@ -13,14 +16,15 @@ def known_options(plugin: PluginSettings) -> set[str]:
 
 
 def reads_option(plugin: PluginSettings, key: str) -> bool:
-    """Code that passes all its options on may read any key, so only a near miss of a known one is ruled out there."""
+    """Where code passes its options on, any key may be read, and only a near miss of a known one is ruled out."""
     known = known_options(plugin)
     passed_on = any(whole for _, whole in _all_reads(plugin))
     return key in known or (passed_on and not difflib.get_close_matches(key, known, cutoff=0.8))
 
 
 def _all_reads(plugin: PluginSettings) -> list[tuple[set[str], bool]]:
-    return [_reads(file.source, file.name if file is plugin.environment else "") for file in plugin.files]
+    reads = [_reads(file.source, file.name if file is plugin.environment else "") for file in plugin.files]
+    return reads + [_reads(source, "") for folder in plugin.cards.values() for source in folder.sources.values()]
 
 
 @cache
@@ -58,9 +62,26 @@ def _reads(source: str, factory: str) -> tuple[set[str], bool]:
                 keys.add(key)
             case _:
                 whole = True
-    if whole:  # they may fill any parameter or field, or be looked up by any text in the file
-        for node in ast.walk(tree):
-            match node:
-                case ast.arg(arg=key) | ast.AnnAssign(target=ast.Name(id=key)) | ast.Constant(value=str(key)):
-                    keys.add(key)
-    return keys, whole
+    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
+        if any(keyword.arg is None and holds_options(keyword.value) for keyword in call.keywords):
+            keys |= _parameters(tree, ast.unparse(call.func))
+    return keys, whole or _imports_other_code(tree)
+
+
+def _parameters(tree: ast.Module, name: str) -> set[str]:
+    """The parameters and fields of the file's function or class of this name, which `**options` can fill."""
+    names = set()
+    for definition in ast.walk(tree):
+        if isinstance(definition, ast.FunctionDef | ast.ClassDef) and definition.name == name:
+            for node in ast.walk(definition):
+                match node:
+                    case ast.arg(arg=key) | ast.AnnAssign(target=ast.Name(id=key)):
+                        names.add(key)
+    return names
+
+
+def _imports_other_code(tree: ast.Module) -> bool:
+    """An unknown package may read the options from the settings that it is given."""
+    modules = [alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names]
+    modules += [node.module or "" for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and not node.level]
+    return any(module.partition(".")[0] not in _READ_NO_OPTIONS for module in modules)

@@ -33,6 +33,7 @@ class PluginFolder(Model):
     digest: str
     path: str
     sources: dict[str, str]  # each Python file's text, by its path in the folder
+    data: dict[str, str] = {}  # each other file's SHA-256; these files are not stored
     values: dict[str, Any] = {}  # its section of the run's settings
     builds_on: list[str] = []  # as its card says, so that reading a stored run need not run the card
 

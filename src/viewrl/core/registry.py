@@ -5,15 +5,13 @@ from functools import cache
 from importlib import import_module
 from typing import Literal, TypeVar
 
-from pydantic import ValidationError
-
+from viewrl.core.card_checks import check_complete, check_values
 from viewrl.core.cards import Card, Kind, LearnerCard, MethodCard, SuiteCard
 from viewrl.core.errors import UserError, suggest
 from viewrl.core.places import PACKAGE
 from viewrl.core.plugin_code import import_folder, trust
 from viewrl.core.plugin_files import plugin_folders, read_folder
 from viewrl.core.plugins import PluginFolder, PluginSettings
-from viewrl.core.schema import Model
 
 C = TypeVar("C", bound=Card)
 Room = Literal["learners", "methods", "suites"]
@@ -43,12 +41,12 @@ def learner_card(name: str, plugin: PluginSettings | None = None) -> LearnerCard
 
 
 def method_card(name: str, plugin: PluginSettings | None = None) -> MethodCard:
-    """The same for a method."""
+    """A built-in method's card, or that of a plugin."""
     return _find(MethodCard, name, plugin)  # type: ignore[type-abstract]
 
 
 def suite_card(name: str, plugin: PluginSettings | None = None) -> SuiteCard:
-    """The same for a suite."""
+    """A built-in suite's card, or that of a plugin."""
     return _find(SuiteCard, name, plugin)
 
 
@@ -77,11 +75,12 @@ def find_plugin(name: str) -> PluginFolder | None:
 
 def _find(kind: type[C], name: str, plugin: PluginSettings | None) -> C:
     room = _ROOMS[kind.kind]
-    card = None
+    card: Card | None
     if name in built_in(room):
         card = built_in_card(room, name)
-    elif folder := plugin.cards.get(name.replace("-", "_")) if plugin else find_plugin(name):
-        card = plugin_card(folder)
+    else:
+        folder = plugin.cards.get(name.replace("-", "_")) if plugin else find_plugin(name)
+        card = plugin_card(folder) if folder else None
     if not isinstance(card, kind):
         hint = suggest(name, built_in(room))
         raise UserError(f"unknown {kind.kind} '{name}'. {hint} One of your own needs plugins/{name}/card.py.")
@@ -102,19 +101,7 @@ def _card_in(package: str, name: str) -> Card:
             f"{module.__file__}: it must define one LearnerCard, MethodCard or SuiteCard, not {len(found)}."
         )
     where = f"{module.__file__}: {found[0].__name__}"
-    declared = {fact for base in found[0].__mro__ for fact in inspect.get_annotations(base)}
-    if missing := {fact for fact in declared if not hasattr(found[0], fact)} | found[0].__abstractmethods__:
-        raise UserError(f"{where} does not state {', '.join(sorted(missing))}. viewrl/core/cards.py explains each.")
-    _check_settings(found[0], where)
+    check_complete(found[0], where)
+    if not package.startswith("viewrl."):  # the tests do this for viewrl's own cards, which then load faster
+        check_values(found[0], where, built_in("methods"))
     return found[0](name, package)
-
-
-def _check_settings(card: type[Card], where: str) -> None:
-    if not (inspect.isclass(card.settings) and issubclass(card.settings, Model)):
-        raise UserError(f"{where}: settings must be a subclass of viewrl.core.schema.Model.")
-    try:
-        card.settings()
-    except ValidationError as error:
-        raise UserError(f"{where}: the setting '{error.errors()[0]['loc'][0]}' needs a default.") from None
-    if issubclass(card, LearnerCard) and "discount" not in card.settings.model_fields:
-        raise UserError(f"{where}: a learner's settings must have a `discount`.")

@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field, model_validator
 from viewrl.core import registry
 from viewrl.core.cards import LearnerCard, MethodCard
 from viewrl.core.env_settings import EnvSettings, EvaluationSettings
-from viewrl.core.plugin_options import reads_option
+from viewrl.core.plugin_options import known_options, reads_option
 from viewrl.core.plugins import PLUGIN_SLOTS, PluginSettings
 from viewrl.core.schema import Count, Model, Natural, Positive, Weight
 
@@ -183,7 +183,9 @@ class Settings(CommonSettings):
         section, _, rest = key.partition(".")
         if key.startswith("plugin.options"):
             option = rest.partition(".")[2]
-            return reads_option(self.plugin, option) if option else bool(self.plugin.files)
+            return (
+                reads_option(self.plugin, option) if option else bool(self.plugin.files or known_options(self.plugin))
+            )
         return section in CommonSettings.model_fields or section in self.card_sections
 
     def flat(self) -> dict[str, Any]:
@@ -232,8 +234,11 @@ class Settings(CommonSettings):
         return self.method_card.has_loss or self.plugin.representation is not None
 
     def budget_schedules(self) -> list[str]:
-        """The dotted keys that make training depend on the total budget. A single-file agent's are not known."""
+        """The dotted keys that make training depend on the total budget. A plugin that does not say may count."""
         unknown = ["plugin.agent"] if self.plugin.agent else []
         if self.plugin.representation and "def stepped" in self.plugin.representation.source:
             unknown.append("plugin.representation")
+        folder, method = self.plugin.cards.get(self.representation), type(self.method_card)
+        if folder and method.budget_schedules is MethodCard.budget_schedules:  # its card does not say
+            unknown += ["representation"] if any("def stepped" in text for text in folder.sources.values()) else []
         return [*self.learner_card.budget_schedules(self), *self.method_card.budget_schedules(self), *unknown]

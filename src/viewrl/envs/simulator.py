@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from viewrl.core.env_settings import EnvSettings
 from viewrl.core.errors import UserError
 from viewrl.core.plugins import PluginSettings
-from viewrl.core.registry import suite_card
+from viewrl.core.registry import built_in, suite_card
 
 Pixels = NDArray[np.uint8]
 Vector = NDArray[np.float32]
@@ -83,5 +83,8 @@ def make_simulator(task: str, settings: EnvSettings, plugin: PluginSettings | No
     try:
         simulator: Simulator = card.make(name, settings, plugin)
     except ModuleNotFoundError as error:
-        raise UserError(f"{task} needs the package '{error.name}'. Run: pip install 'viewrl[{suite}]'") from None
+        package = (
+            f"'viewrl[{suite}]'" if suite in built_in("suites") else card.packages.get(str(error.name), error.name)
+        )
+        raise UserError(f"{task} needs the package '{error.name}'. Run: pip install {package}") from None
     return simulator

@@ -3,10 +3,11 @@
 import keyword
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from viewrl.core import registry
 from viewrl.core.errors import UserError, suggest
@@ -22,6 +23,7 @@ from viewrl.study.layers import Layer, last_setter, merge, refuse_unread_options
 _SCALE_LAYERS: dict[Scale, list[Scale]] = {"paper": ["paper"], "laptop": ["laptop"], "smoke": ["laptop", "smoke"]}
 
 
+CardName = Annotated[str, AfterValidator(lambda name: name.replace("-", "_"))]  # as a section of the settings has it
 Color = Annotated[str, Field(pattern="^#[0-9A-Fa-f]{6}$")]
 
 
@@ -65,9 +67,10 @@ class SuiteFile(ScaledBlock):
     """`config/suites/NAME.yaml`."""
 
     description: str
-    learner: str | None = None
+    learner: CardName | None = None
     score: Score = Score()
     names: list[str]
+    base: str | None = None  # a suite whose settings, and the algorithms' settings for it, lie just below this one's
     open: bool = False  # any other name is a task too
 
 
@@ -78,9 +81,9 @@ class AlgorithmFile(Model):
     label: str
     color: Color | None = None  # in every figure
     base: str | None = None
-    learners: Annotated[list[str], Field(min_length=1)]
+    learners: Annotated[list[CardName], Field(min_length=1)]
     settings: dict[str, Any] = {}
-    on_learner: dict[str, dict[str, Any]] = {}
+    on_learner: dict[CardName, dict[str, Any]] = {}
     suites: dict[str, ScaledBlock] = {}
 
 
@@ -123,6 +126,8 @@ class Catalog:
             check_plugin_name(folder.name, str(folder))
         for name, path in _files(root, "suite").items():
             suite = self.suites[name] = validate(SuiteFile, read_yaml(path), str(path))
+            if suite.base and suite.base not in (others := registry.built_in("suites")):
+                raise UserError(f"{path}: base: viewrl has no suite '{suite.base}'. {suggest(suite.base, others)}")
             _check_card(registry.suite_card, name, str(path))
             if suite.learner:
                 _check_card(registry.learner_card, suite.learner, f"{path}: learner")
@@ -150,8 +155,9 @@ class Catalog:
         keys = [(owner, learner) for owner in lineage for learner in ("", chosen.values["learner"])]
         below = [self._bases[key] for key in keys if key in self._bases]
         settings = merge([chosen, *below, *above], suite)
-        for layer in [*below, *above[: len(above) - len(overrides)]] if settings.plugin.options else []:
-            refuse_unread_options(layer, [settings])
+        if settings.plugin.options:  # an override may be meant for another run, so its giver checks it
+            for layer in [*below, *above[: len(above) - len(overrides)]]:
+                refuse_unread_options(layer, [settings])
         return settings
 
     def runs_on(self, algorithm: str, suite: str) -> str | None:
@@ -194,18 +200,17 @@ class Catalog:
         return names
 
     def _suite_layers(self, lineage: list[str], suite: str, task: str, scale: Scale) -> Iterator[Layer]:
-        for size in ["", *_SCALE_LAYERS[scale]]:
-            for name in ("", task):
-                for owner in ("", *lineage):
-                    if layer := self._layers.get((owner, suite, size, name)):
-                        yield layer
+        suites = [name for name in (self.suites[suite].base, suite) if name]
+        for size, name, each_suite, owner in product(["", *_SCALE_LAYERS[scale]], ("", task), suites, ("", *lineage)):
+            if layer := self._layers.get((owner, each_suite, size, name)):
+                yield layer
 
     def _learner(self, algorithm: str, suite: str, layers: list[Layer], where: str) -> Layer:
         """The lowest layer, which sets the learner."""
         allowed = self.algorithms[algorithm].learners
         needs = f"{algorithm} runs on the {' or '.join(allowed)} learner"
         if setter := last_setter(layers, "learner"):
-            if (learner := setter[0].values["learner"]) not in allowed:
+            if (learner := setter[0].values["learner"].replace("-", "_")) not in allowed:
                 raise setter[0].error("learner", f"{needs}. Choose that, or another algorithm.")
         elif not (learner := self.runs_on(algorithm, suite)):
             fix = f"Use one of {', '.join(name for name in self.algorithms if self.runs_on(name, suite))}"

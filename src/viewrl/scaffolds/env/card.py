@@ -25,6 +25,7 @@ class ExamplePluginCard(gym.GymCard):
     code = "environment:Homing"
     settings = ExamplePluginSettings
     actions = "continuous"
+    exclusive_settings = ("env.views", "env.view_ranges", "env.proprioception")  # that only Gymnasium suites take
     opengl = False
     cost = SimulatorCost(base_mb=400, env_mb=1, step_seconds=0.0001, view_seconds={"stock": 0.0002, "fast": 0.0002})
     solved_return = 6.5  # of at most 8; standing still earns about 2. None makes `viewrl check` skip the training.

@@ -1,5 +1,6 @@
 # The tasks `example-plugin/NAME`. The keys are those of viewrl's config/suites.
 description: Move a dot to the middle of the image
+base: gym  # whose settings give every learner a start on small images
 learner: sac
 score: {metric: return, divisor: 8}
 names: [homing]
@@ -9,6 +10,7 @@ settings:
   env:
     views: [camera]  # the keys of the observation that the agent sees; `proprioception` names its vectors
     size: 16
+    frame_stack: 1
     parallel: 4
     episode_steps: 8
   evaluation: {every: 400, episodes: 10, final_episodes: 20}
@@ -20,5 +22,6 @@ scales:
   smoke:
     settings:
       steps: 256
+      env.episode_steps: 8
       evaluation: {every: 128, episodes: 2, final_episodes: 4}
       sac.random_steps: 64

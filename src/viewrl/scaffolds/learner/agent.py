@@ -54,7 +54,9 @@ class ExamplePlugin(Agent):
         """Take one update for each new transition, and yield what to log."""
         if self.replay.valid.stop >= self.settings.random_steps:
             for _ in range(self.replay.envs):
-                yield self._update_once()
+                metrics = self._update_once()
+                self.representation.stepped(progress)
+                yield metrics
 
     def _update_once(self) -> Metrics:
         s = self.settings

@@ -51,7 +51,7 @@ class ExamplePluginCard(LearnerCard):
         return Training(settings.agent_steps - own.random_steps, own.batch, target_passes=1, head_parameters=heads)
 
     def budget_schedules(self, settings: Settings) -> list[str]:
-        """Name a setting here if `update` uses its argument `progress`. Otherwise a run can be trained for longer."""
+        """Name a setting here if `progress` changes what it does. Otherwise a run can be trained for longer."""
         return []
 
     def hurried(self, settings: Settings, frames: int) -> dict[str, Any]:
