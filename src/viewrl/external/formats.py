@@ -133,7 +133,7 @@ def _monitor_episodes(path: Path, text: str) -> pd.DataFrame:
         raise sheet.error("a monitor file needs a line of JSON with t_start, then the columns r, l and t.") from None
     cells = cells.replace({"True": "1", "False": "0"})
     episodes = pd.DataFrame({name: pd.to_numeric(cells[name], errors="coerce") for name in cells.columns}, dtype=float)
-    if (faulty := ~np.isfinite(episodes).all(axis=1)).any():
+    if (faulty := ~episodes.abs().lt(np.inf).all(axis=1)).any():
         raise sheet.error("a value is missing or no number. Correct or remove the row.", faulty.idxmax())
     return episodes.assign(t=episodes["t"] + start, env_id=str(about.get("env_id")))
 
