@@ -8,6 +8,7 @@ from typing import Any
 
 from viewrl.core.text import table
 from viewrl.runs.options import Options
+from viewrl.runs.shorter import continuation_notes
 from viewrl.runs.spec import SCALES
 from viewrl.study.extras import require
 from viewrl.study.speeds import Speeds, kind_of
@@ -113,6 +114,7 @@ def _describe(study: Study, runs: list[dict[str, Any]], detail: bool) -> str:
         lines.append("The GPU hours include drawing MuJoCo's frames on the CPU (software_rendering).")
     lines += [note for experiment in study.experiments.values() for note in experiment.external_notes]
     left = [entry for entry in runs if not entry["ended"]]
+    lines += continuation_notes(study.results, [study.runs[entry["id"]] for entry in left], study.folders)
     lines.append(
         f"{len(runs)} runs, {len(left)} to train: {_hours(left, 'cpu', ',.1f')} core hours or "
         f"{_hours(left, 'gpu', ',.1f')} GPU hours, and {sum(entry['final_disk_mb'] for entry in left):,} MB of results."

@@ -20,6 +20,7 @@ from viewrl.core.yaml_io import parse_yaml, read_yaml
 from viewrl.runs.folder import RunFolder, write_json
 from viewrl.runs.lock import check_locking, is_running
 from viewrl.runs.options import Options, default_workers
+from viewrl.runs.shorter import continuation_notes
 from viewrl.runs.spec import RunSpec
 from viewrl.study.extras import require
 from viewrl.study.speeds import kind_of
@@ -100,6 +101,9 @@ class Plan:
             require(self.study.runs[run].suite for run in self._jobs)
         if self._jobs and self.cluster_gpus == 0 and self.config.device == "auto":
             _tell("the profile asks for no GPU, so runs train on the CPU. For a GPU, give `train` the resource gpu: 1.")
+        waiting = [self.study.runs[run] for run in self._jobs]
+        for note in continuation_notes(self.study.results, waiting, self.study.folders):
+            _tell(note)
         busy = 0
         for run in self._jobs:
             if not (folder := self.study.folders[run]).spec.exists():
