@@ -9,7 +9,7 @@ from viewrl.runs.folder import RunFolder, write_json
 
 
 def duration(seconds: float) -> str:
-    """As people say it."""
+    """The time in seconds, minutes or hours, whichever reads best."""
     if seconds < 90:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
@@ -23,7 +23,7 @@ class Progress(BaseModel):
     error: str | None = None
 
     def describe(self, budget: int) -> str:
-        """For a progress line."""
+        """The steps done and the time left, as text."""
         left = "" if self.seconds_left is None else f", {duration(self.seconds_left)} left"
         return f"{self.env_steps:,}/{budget:,} steps ({self.env_steps / budget:.0%}){left}"
 

@@ -19,7 +19,7 @@ class Check(Model):
 
 
 class Finding(Model):
-    """Of one kind of run. A check that is absent was not reached.
+    """What the pilot found for one kind of run. A check that is absent was not reached.
 
     The pilot fills only a little of the replay, so `extra_memory_mb` is how far its peak lay above the prediction
     for that little. It carries over to whole runs of the kind.

@@ -9,7 +9,7 @@ from viewrl.runs.spec import RunSpec
 
 
 class Speed(Model):
-    """Of one run. The factors are measured over modelled time, and carry over to the other runs of its kind."""
+    """One run's times. Each factor is the measured time over the predicted one, and serves all runs of the kind."""
 
     device: str
     step_seconds: Positive
@@ -19,7 +19,7 @@ class Speed(Model):
 
 
 class Speeds(Model):
-    """By `kind_of`."""
+    """The speeds on each device, by `kind_of` their run."""
 
     cpu: dict[str, Speed] = {}
     gpu: dict[str, Speed] = {}
@@ -39,4 +39,5 @@ class Speeds(Model):
 def kind_of(run: RunSpec) -> str:
     """Runs of one kind differ in task, seed and sizes, which the model of costs can tell apart."""
     s = run.settings
-    return f"{run.scale} {run.suite} {run.algorithm} {s.learner} {s.env.rendering} {s.precision}" + " blind" * s.blind
+    kind = f"{run.scale} {run.suite} {run.algorithm} {s.learner} {s.env.rendering} {s.precision}"
+    return f"{kind} blind" if s.blind else kind

@@ -112,7 +112,7 @@ class Study:
 
     @cached_property
     def seed_ranks(self) -> dict[str, int]:
-        """By run id: 0 for the first seed of an arm on a task, 1 for the second, and so on."""
+        """Each run's place among the seeds of its arm and task, from 0, by run id."""
         ranks: dict[str, int] = {}
         for experiment in self.experiments.values():
             counts: Counter[tuple[str, str]] = Counter()
@@ -124,7 +124,7 @@ class Study:
 
     @cached_property
     def folders(self) -> dict[str, RunFolder]:
-        """By run id."""
+        """Each run's folder, by run id."""
         return run_folders(self.results, self.runs.values())
 
     @cached_property

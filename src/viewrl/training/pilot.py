@@ -19,7 +19,7 @@ from torch import Tensor
 
 from viewrl.core.errors import UserError, reported
 from viewrl.envs.watchdog import watchdog
-from viewrl.runs.folder import write_json
+from viewrl.runs.folder import read_json, write_json
 from viewrl.runs.lock import check_locking
 from viewrl.runs.options import Options
 from viewrl.runs.spec import RunSpec
@@ -95,7 +95,7 @@ class _Checks:
         return Check(outcome="ok", detail=detail)
 
     def check_compilation(self) -> Check:
-        """In full precision and with the same random numbers, so that the two updates should agree closely."""
+        """Compare a compiled update with an eager one, in full precision and with the same random numbers."""
         if not self.execution.compile_mode:
             return Check(outcome="skipped", detail="updates are not compiled")
         self.stack.close()
@@ -189,5 +189,9 @@ def _made(name: CheckName, check: Callable[[], Check]) -> Check:
 if __name__ == "__main__":
     with reported():
         request = json.loads(sys.argv[1])
-        spec, chosen = RunSpec.from_record(request["run"], "the pilot's request"), Options(**request["options"])
+        spec, chosen = (
+            RunSpec.from_record(read_json(Path(request["run"])), request["run"]),
+            Options(**request["options"]),
+        )
+        spec.settings.plugin.trust()  # the workflow wrote that file from the study's own plugins
         sys.exit(0 if try_run(spec, chosen, request["seconds"], Path(request["report"])).passed else 1)

@@ -20,7 +20,7 @@ _FRAMES = 2000  # of an off-policy replay, at most
 
 
 def hurried(run: RunSpec) -> RunSpec:
-    """The same networks and batches, with the first update at once, one more every few steps, and no evaluation."""
+    """The run with its networks and batches, changed to update at once and every few steps, and never to evaluate."""
     s, own = run.settings, getattr(run.settings, run.settings.learner)
     sections: dict[str, Any] = {
         s.learner: own.model_copy(update=s.learner_card.hurried(s, frames=_FRAMES * s.env.parallel)),

@@ -142,7 +142,7 @@ class Display:
     # What is shown
 
     def seconds_left(self) -> float | None:
-        """Of training: the prediction, corrected by the jobs that have finished, over as many jobs as run now."""
+        """The predicted training time, corrected by the finished jobs and shared among as many as run now."""
         now = time.monotonic()
         running = {job: now - since for job, since in self._since.copy().items() if job in self.training}
         if not running:
@@ -193,7 +193,7 @@ class Display:
                 return
 
     def _filter(self, record: logging.LogRecord) -> bool:
-        """Of Snakemake's messages, pass on the warnings and errors that `failed` does not report."""
+        """Pass on those of Snakemake's warnings and errors that `failed` does not report."""
         event, text = getattr(record, "event", None), record.getMessage()
         if self._over.is_set():
             return record.levelno >= logging.WARNING and "At least one job did not complete" not in text

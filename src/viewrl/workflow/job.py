@@ -46,7 +46,7 @@ def run_job(request: Request) -> bool:
             options = options.model_copy(update={"deadline": time.time() + working_seconds(request.minutes)})
         command = [
             sys.executable,
-            *["-s"] * sys.flags.no_user_site,
+            *(["-s"] if sys.flags.no_user_site else []),
             "-Pm",
             "viewrl.training",
             options.model_dump_json(),

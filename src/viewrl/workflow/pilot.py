@@ -8,7 +8,7 @@ from pathlib import Path
 
 from viewrl.core.schema import validate
 from viewrl.core.text import table
-from viewrl.runs.folder import read_json
+from viewrl.runs.folder import read_json, write_json
 from viewrl.runs.spec import RunSpec
 from viewrl.study.extras import require
 from viewrl.study.pilot import CHECKS, Finding, PilotFile
@@ -39,7 +39,7 @@ class Pilot:
 
     @cached_property
     def _trials(self) -> dict[str, RunSpec]:
-        """By job name, the run of each kind that needs the most memory."""
+        """The run of each kind that needs the most memory, by the name of its job."""
         largest = (max(runs, key=lambda run: self.study.cost(run).memory_mb) for runs in self._kinds.values())
         return {f"{run.suite}.{run.algorithm}.{run.id}": run for run in largest}
 
@@ -49,12 +49,16 @@ class Pilot:
     def _report(self, job: str) -> Path:
         return self.folder / f"{job}.json"
 
+    def _record(self, job: str) -> Path:
+        """The file with the job's run. A plugin's sources are part of that, and would not fit on a command line."""
+        return self.folder / f"{job}.run"
+
     def markers(self) -> list[str]:
         """Each name is new, so every pilot tries everything again."""
         return [self.plan.new_marker(f"{job}.piloted") for job in self._trials]
 
     def threads(self, job: str) -> int:
-        """As in training. On a single machine with a GPU, all cores, so that no job is timed beside another."""
+        """The cores that training takes. Beside a local GPU it takes all, so that no two jobs are timed together."""
         if self.plan.on_gpu and not self.plan.on_cluster:
             return int(self.plan.workflow.cores)
         return max(1, self.plan.workers(self._run(job)))
@@ -66,7 +70,7 @@ class Pilot:
     def command(self, job: str) -> str:
         """The shell command of a job."""
         request = {
-            "run": self._run(job).to_record(),
+            "run": str(self._record(job)),
             "options": self.plan.options(),
             "seconds": _TIMING_SECONDS[self.plan.config.scale],
             "report": str(self._report(job)),
@@ -74,16 +78,18 @@ class Pilot:
         return self.plan.python("viewrl.training.pilot", request)
 
     def start(self) -> None:
-        """If this command has pilot jobs, remove what earlier ones found."""
+        """Write each job's run and remove its earlier finding, if this command has pilot jobs."""
         self._started = any(job.rule.name == "pilot_job" for job in self.plan.workflow.dag.needrun_jobs())
         if self._started:
             if not self.plan.contained:
                 require(run.suite for run in self._trials.values())
-            for job in self._trials:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            for job, run in self._trials.items():
+                write_json(self._record(job), run.to_record())
                 self._report(job).unlink(missing_ok=True)
 
     def finish(self) -> None:
-        """If this command had pilot jobs, failed or not, write pilot.json and print the table."""
+        """Write pilot.json and print the table, if this command had pilot jobs. They may have failed."""
         if not self._started:
             return
         for scratch in self.folder.glob("*.scratch"):  # of jobs that were killed

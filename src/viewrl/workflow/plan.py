@@ -16,6 +16,7 @@ from typing import Any, Self
 
 from viewrl.core.errors import UserError
 from viewrl.core.places import IN_CHECKOUT, PACKAGE
+from viewrl.core.registry import suite_card
 from viewrl.core.yaml_io import parse_yaml, read_yaml
 from viewrl.runs.folder import RunFolder, write_json
 from viewrl.runs.lock import check_locking, is_running
@@ -34,7 +35,7 @@ GPU_HOST_MB = 4000  # assumed, for CUDA's libraries and the compiler
 RETRY_MEMORY = 1.5  # each attempt asks for this many times the memory of the one before
 
 _CLUSTER_MINUTES = 24 * 60
-_WORKER_MB = 400
+_WORKER_MB, _OPENGL_WORKER_MB = 100, 400
 _COMPILER_MB = 1500  # for the compiler's processes, which have ended by the time that the pilot measures
 _COMPILE_MINUTES = 30
 _TEXT_KEYS = ("results", "experiments", "only_tasks", "image", "base_image")
@@ -62,7 +63,7 @@ class Plan:
 
     @classmethod
     def of(cls, workflow: Any) -> Self:
-        """From Snakemake's own object, reading the user's config files again with the stricter loader."""
+        """Make the plan for Snakemake's workflow. The user's config files are read again, with the stricter loader."""
         given = workflow.config_settings
         sources = {str(path): read_yaml(path) for path in given.configfiles}
         sources["--config"] = {k: v if k in _TEXT_KEYS else _typed(v) for k, v in given.config.items()}
@@ -156,7 +157,7 @@ class Plan:
         return Training(", ".join(run.name for run in runs), self._folders(job), 3600 * sum(map(self.hours, runs)))
 
     def next_leg(self, job: str) -> int | None:
-        """For the rules that viewrl 0.1 copied into a study: the job's next marker, or None if its runs have ended."""
+        """The number of the job's next marker, or None if its runs have ended. Rules copied from 0.1 call this."""
         if all(folder.ended for folder in self._folders(job)):
             return None
         return next(leg for leg in count(1) if not (self.markers / f"{job}.leg{leg}").exists())
@@ -196,14 +197,15 @@ class Plan:
         compiler = _COMPILER_MB if self.compiles else 0
         if piloted and finding and finding.gpu == self.on_gpu and finding.extra_memory_mb is not None:
             return 1.2 * (predicted + max(0, finding.extra_memory_mb)) + 200 + compiler
-        return 1.2 * (predicted + _WORKER_MB * self.workers(run)) + 200 + (GPU_HOST_MB if self.on_gpu else compiler)
+        worker = _OPENGL_WORKER_MB if suite_card(run.suite, run.settings.plugin).opengl else _WORKER_MB
+        return 1.2 * (predicted + worker * self.workers(run)) + 200 + (GPU_HOST_MB if self.on_gpu else compiler)
 
     def threads(self, job: str) -> int:
         """A core per run, or per worker: a trainer waits while its workers step."""
         return sum(max(1, self.workers(run)) for run in self._runs(job))
 
     def memory_mb(self, job: str, attempt: int) -> int:
-        """For all of the job's runs, and more on each retry."""
+        """The memory for all of the job's runs. Each retry asks for more."""
         return math.ceil(sum(map(self.run_memory_mb, self._runs(job))) * RETRY_MEMORY ** (attempt - 1))
 
     def minutes(self, job: str) -> int:
@@ -221,7 +223,7 @@ class Plan:
         return chosen | {"device": self.device, "wait": True, "compile_cache": str(cache)}
 
     def train_command(self, job: str, minutes: int) -> str:
-        """For a job that has `minutes` to run."""
+        """The shell command of a job that has `minutes` to run."""
         request = {
             "folders": [str(folder.path) for folder in self._folders(job)],
             "minutes": minutes if self.max_runtime else None,

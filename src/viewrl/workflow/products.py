@@ -49,7 +49,7 @@ class Products:
 
     @cached_property
     def _batches(self) -> dict[str, list[str]]:
-        """By run id, the runs of its job: some seeds of one setting, or the run alone if its robustness is wanted."""
+        """The runs that share each run's job: some seeds of one setting, or the run alone if it tests robustness."""
         alike: dict[tuple[str, int], list[str]] = {}
         for run in (self.study.runs[name] for name, kinds in self._inspections.items() if kinds):
             apart = run.id if "robustness" in self._inspections[run.id] else run.task
@@ -79,7 +79,7 @@ class Products:
         return self.plan.device if profile.asks_for_gpu(resources, os.environ) else "cpu"
 
     def inspect_command(self, job: str) -> str:
-        """For what is still missing."""
+        """The shell command that writes the derived files which are still missing."""
         kinds = {str(self.study.folders[run].path): self._inspections[run] for run in job.split("+")}
         return self.plan.python("viewrl.inspection.job", {"kinds": kinds, "device": self._inspect_device})
 
@@ -126,11 +126,11 @@ class Products:
         return str(table_path(self.study.root, experiment, kind))
 
     def tables(self, experiment: str = "{experiment}") -> list[str]:
-        """The same for all that the rule `tables` writes."""
+        """The paths or patterns of all that the rule `tables` writes."""
         return [self.table(kind, experiment) for kind in TABLE_KINDS]
 
     def patterns(self, form: str) -> list[str]:
-        """Of a figure's or a table's files, with the wildcards `experiment` and `kind`."""
+        """The patterns of a figure's or a table's files, with the wildcards `experiment` and `kind`."""
         return [str(path) for path in output_paths(self.study.root, "{experiment}", "{kind}", form)]
 
     def kind_pattern(self, form: str) -> str:
@@ -142,7 +142,7 @@ class Products:
         return "|".join(map(re.escape, self.study.experiments))
 
     def command(self, experiment: str | None = None) -> str:
-        """To be followed by a stage and an experiment. One experiment's command does not depend on the others."""
+        """The start of an analysis job's shell command. One experiment's does not depend on the others."""
         config = self.plan.config.model_dump(include={"scale", "experiments", "results"})
         if experiment is not None:
             config["experiments"] = [str(self.study.files[experiment])]

@@ -58,7 +58,7 @@ def asks_for_gpu(resources: Mapping[str, Any], environment: Mapping[str, str]) -
 
 
 def spelled_for_plugin(resources: Mapping[str, Any]) -> dict[str, Any]:
-    """The same request, with what the SLURM plugin would refuse or drop turned into options of sbatch."""
+    """Turn the requests for a GPU that the SLURM plugin would refuse or drop into options of sbatch."""
     spelled = {name: value for name, value in resources.items() if name not in (*_GPU_COUNTS, "gpu_model")}
     model = _unquoted(resources.get("gpu_model") or "")
     count = next((resources[name] for name in _GPU_COUNTS if name in resources), 1 if model else 0)

@@ -79,7 +79,7 @@ class SlurmWatch:
         self._held.put((-job.priority, id(job), job))
 
     def _submit_held(self) -> None:
-        """In the order of priority, until sbatch refuses one."""
+        """Submit the held jobs in the order of priority, until sbatch refuses one."""
         with self._submitting:
             while not (self._held.empty() or self._full or self._cancelled):
                 job = self._held.get()[-1]
