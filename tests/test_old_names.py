@@ -10,8 +10,10 @@ from support import filled_agent, spec
 # Each line is a module of that commit, followed by its public classes and functions.
 RELEASED = [line.split() for line in Path(__file__).with_name("released_names.txt").read_text().splitlines()]
 # No page of the manual named these helpers. They drew figures that are now drawn by seaborn, worded a claim that is now
-# worded otherwise, and hashed source text where behaviour is now measured.
+# worded otherwise, hashed source text where behaviour is now measured, and parsed tables that pandas now reads.
 GONE = {
+    "viewrl.spec.external.external_runs",
+    *(f"viewrl.spec.score_text.{name}" for name in ("rows_from_header", "decimal_mark")),
     *(f"viewrl.analysis.style.{name}" for name in ("new_figure", "short", "legend", "band", "step_axis")),
     "viewrl.analysis.report.describe_test",
     "viewrl.training.provenance.fingerprint",

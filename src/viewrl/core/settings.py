@@ -20,7 +20,7 @@ Sizes = Annotated[list[Count], Field(min_length=1)]
 
 
 class PixelSettings(Model):
-    """From stored frames to network input."""
+    """How stored frames become network input, augmentation included."""
 
     crop: Count | None = Field(None, description="side of the crop: random in training, centred when acting")
     shift: Natural = Field(0, description="largest random shift in training, in pixels")

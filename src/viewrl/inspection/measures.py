@@ -61,7 +61,7 @@ def disagreement(first: Array, second: Array) -> float | None:
 
 
 def discounted_returns(rewards: Array, discount: float, *, terminated: bool) -> Array:
-    """From each step of an episode. Past a time limit, the last reward is taken to go on."""
+    """The return from each step of an episode on. Past a time limit, the last reward is taken to go on."""
     value, values = 0.0 if terminated else rewards[-1] / (1 - discount), []
     for reward in rewards[::-1]:
         values.append(value := reward + discount * value)

@@ -17,7 +17,7 @@ _STEPS = 25
 
 
 def write_prediction(trained: Trained, path: Path) -> None:
-    """From the start of the first evaluation episode. Frames are [time, views, H, W, channels]."""
+    """Save real and predicted frames from the first evaluation episode's start, as [time, views, H, W, channels]."""
     agent, preprocess = trained.agent, trained.agent.representation.preprocess
     assert isinstance(agent, Imaginative)
     moments, device = list(islice(play(trained), _STEPS)), trained.agent.replay.device

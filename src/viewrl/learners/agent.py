@@ -128,7 +128,7 @@ class Agent(nn.Module, ABC):
         return self.representation.losses(batch)
 
     def _parameter_names(self, optimizer: torch.optim.Optimizer) -> list[str]:
-        """In the optimiser's order. A parameter that is not part of the agent is known by its position."""
+        """Name an optimiser's parameters, in its order. One that is not part of the agent is named by its position."""
         names = {id(parameter): name for name, parameter in self.named_parameters()}
         parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
         return [names.get(id(parameter), str(index)) for index, parameter in enumerate(parameters)]

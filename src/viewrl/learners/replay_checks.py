@@ -26,7 +26,7 @@ def first_update_conflicts(settings: Settings, key: str, first_update: int) -> I
 
 
 def n_step_conflicts(settings: Settings) -> Iterator[Conflict]:
-    """For a learner whose settings have `random_steps`, `n_step` and `capacity`."""
+    """Check the replay of a learner whose settings have `random_steps`, `n_step` and `capacity`."""
     name, env, own = settings.learner, settings.env, settings.learner_card.own(settings)
     if own.random_steps < (needed := own.n_step * env.parallel):
         yield Conflict(

@@ -37,7 +37,7 @@ def min_max(features: Tensor) -> Tensor:
 
 
 def projection(settings: EncoderSettings, width: int) -> nn.Sequential:
-    """From flat features to the latent state."""
+    """Make the layers from flat features to the latent state."""
     linear = nn.Linear(width, settings.dim)
     if settings.output == "relu":
         return initialize(nn.Sequential(linear, nn.ReLU()), settings.init, linear_gain=2**0.5)
@@ -72,7 +72,7 @@ class Convolutions(nn.Module):
 
 
 def deconvolutions(settings: Settings, channels: int, inputs: int | None = None) -> nn.Sequential:
-    """From a map like the encoder's last, perhaps with other channels, back to images. No activation at the end."""
+    """Make the layers from a map like the encoder's last back to images, with no activation at the end."""
     s, sizes = settings.encoder, settings.map_sizes
     activation = ACTIVATIONS.get(s.activation, ACTIVATIONS["relu"])
     layers: list[nn.Module] = []
@@ -85,7 +85,7 @@ def deconvolutions(settings: Settings, channels: int, inputs: int | None = None)
 
 
 def decoder(settings: Settings, dim: int, channels: int) -> nn.Sequential:
-    """From [N, dim] vectors to images."""
+    """Make a decoder from [N, dim] vectors to images, which mirrors the encoder."""
     shape = (settings.encoder.channels[-1], settings.feature_size, settings.feature_size)
     widen = nn.Linear(dim, shape[0] * shape[1] * shape[2])
     return nn.Sequential(widen, nn.ReLU(), AsMaps(1, shape), *deconvolutions(settings, channels))
@@ -146,7 +146,7 @@ class StackedEncoder(Encoder):
 
 
 class StateEncoder(Encoder):
-    """For an agent that reads the true state, which comes as the extra input."""
+    """The encoder of an agent that reads the true state, which comes as the extra input."""
 
     def __init__(self, settings: Settings, extra_dim: int) -> None:
         super().__init__(settings)

@@ -15,7 +15,7 @@ class Normal(NamedTuple):
 
     @classmethod
     def of(cls, outputs: Tensor, min_std: float) -> "Normal":
-        """From a network's outputs: the means, then the stds before a softplus."""
+        """Split a network's outputs into the means and the stds before a softplus."""
         mean, raw = outputs.chunk(2, dim=-1)
         return cls(mean, F.softplus(raw) + min_std)
 

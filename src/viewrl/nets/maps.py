@@ -11,10 +11,10 @@ def channels_last(maps: Tensor) -> Tensor:
 
 
 class AsMaps(nn.Unflatten):
-    """From vectors to the maps that a decoder starts from."""
+    """Reshapes vectors into the maps that a decoder starts from."""
 
     def forward(self, input: Tensor) -> Tensor:
-        """With the channels last."""
+        """Reshape, and keep the channels last in memory."""
         return channels_last(super().forward(input))
 
 
@@ -22,7 +22,7 @@ class Convolution(nn.Conv2d):
     """A kernel that covers its whole input is a linear layer."""
 
     def forward(self, input: Tensor) -> Tensor:
-        """Of [N, C, H, W]."""
+        """Apply the layer to [N, C, H, W] maps."""
         if input.shape[2:] != self.kernel_size or any(self.padding):
             return super().forward(input)
         return F.linear(input.flatten(1), self.weight.flatten(1), self.bias)[..., None, None]
@@ -32,7 +32,7 @@ class Deconvolution(nn.ConvTranspose2d):
     """So is one that starts from a single pixel."""
 
     def forward(self, input: Tensor, output_size: list[int] | None = None) -> Tensor:
-        """Of [N, C, H, W]."""
+        """Apply the layer to [N, C, H, W] maps."""
         if input.shape[2:] != (1, 1) or any(self.padding) or any(self.output_padding) or self.bias is None:
             return super().forward(input, output_size)
         maps = (input.flatten(1) @ self.weight.flatten(1)).view(len(input), *self.weight.shape[1:])

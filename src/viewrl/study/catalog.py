@@ -57,7 +57,7 @@ class Score(Model):
 
     @property
     def name(self) -> str:
-        """For tables."""
+        """What tables call this score."""
         if self.references:
             return "human-normalised score"
         return self.metric + (f" / {self.divisor:g}" if self.divisor != 1 else "")

@@ -71,7 +71,7 @@ class External(Model):
         return find_files(self.sources(folder))[0]
 
     def options(self, folder: Path) -> Options:
-        """For the readers."""
+        """The entry's keys as the options that the readers take."""
         return Options(**self.model_dump(exclude={"file", "suffix", "budget"}), study=folder)
 
 
@@ -90,12 +90,12 @@ class ExternalRun:
 
     @property
     def task(self) -> str:
-        """As viewrl spells it."""
+        """The task's name as viewrl spells it."""
         return self.run.task
 
     @property
     def seed(self) -> str:
-        """As the file spells it."""
+        """The seed as the file spells it."""
         return self.run.seed
 
     @property
@@ -110,7 +110,7 @@ class ExternalRun:
 
     @property
     def score(self) -> float:
-        """At the budget."""
+        """The score at the budget."""
         return self.run.at(self.budget)
 
     @property

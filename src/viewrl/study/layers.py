@@ -32,7 +32,7 @@ class Layer:
 
     @classmethod
     def from_arguments(cls, assignments: Sequence[str]) -> Self:
-        """From the command line's `KEY=VALUE` texts, where a value is YAML."""
+        """Read the command line's `KEY=VALUE` texts, where a value is YAML."""
         pairs: list[tuple[str, Any]] = []
         for assignment in assignments:
             key, equals, value = assignment.partition("=")

@@ -40,7 +40,7 @@ def fuse(views: Gaussian, present: Tensor, prior: Gaussian, continuing: Tensor) 
 
 
 class StateSpaceEncoder(Encoder):
-    """Its memory is the last state's mean, the last action, and a 1 that an episode's start lacks."""
+    """A recurrent encoder. Its memory holds the last state's mean, the last action, and a flag that is 0 at a reset."""
 
     def __init__(self, settings: Settings, spaces: Spaces, views: int, channels: int) -> None:
         super().__init__(settings)
