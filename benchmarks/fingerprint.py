@@ -9,6 +9,7 @@ import json
 import sys
 import time
 from collections.abc import Iterator
+from itertools import repeat
 from pathlib import Path
 
 import torch
@@ -53,7 +54,7 @@ def main(mode: str, path: Path, only: str = "") -> None:
         simulator, label = make_envs(run, 1)[0].simulator, f"{run.algorithm} ({run.settings.learner}) {run.task}"
         start = time.process_time()
         if mode == "record":
-            behaviour = Examiner(run, torch.device("cpu"), None, lambda simulator=simulator: simulator).measure()
+            behaviour = Examiner(run, torch.device("cpu"), None, repeat(simulator).__next__).measure()
             assert behaviour
             recorded[run.id] = behaviour.model_dump()
             kept, steps = len(behaviour.learner[-1]), behaviour.simulator[-1][rehearsal.LENGTH][0]

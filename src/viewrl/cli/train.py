@@ -79,7 +79,7 @@ def _shorter(spec: RunSpec, folder: RunFolder) -> Shorter:
 
 
 def _dotted(settings: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in settings.items():
         flat |= {f"{name}.{key}": each for key, each in value.items()} if isinstance(value, dict) else {name: value}
     return flat

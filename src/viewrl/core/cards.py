@@ -38,6 +38,17 @@ class NoSettings(Model):
     """The section of a card that has no settings of its own."""
 
 
+@dataclass(frozen=True)
+class Miniature:
+    """The size of the rehearsal that fingerprints a run's code. It lasts a few steps, and should reach late events."""
+
+    steps: int  # agent steps of the whole rehearsal
+    warm_up: int  # agent steps after which the first update should come
+    frames: int  # the replay's capacity, which is small enough for it to wrap around
+    batch: int = 4
+    sequence: int = 4  # the most steps that one sample may span
+
+
 class Card(ABC):
     """The facts that every card has. Its name is that of its folder, and names its section of the settings too."""
 
@@ -73,6 +84,15 @@ class Card(ABC):
     def inspections(self, settings: Settings) -> list[str]:
         """What `viewrl inspect` can write for this run, besides what it can write for any."""
         return []
+
+    def shrunk(self, settings: Settings, size: Miniature) -> dict[str, Any]:
+        """Changes to its section that fit its batches, waits and schedules into a rehearsal. Networks stay."""
+        return {}
+
+    def at_most(self, settings: Settings, **limits: int) -> dict[str, Any]:
+        """These keys of its section, each lowered to its limit. A key that is null is left out."""
+        values = dict(self.own(settings))
+        return {key: min(values[key], limit) for key, limit in limits.items() if values[key] is not None}
 
 
 @dataclass(frozen=True)
@@ -129,6 +149,10 @@ class LearnerCard(Card):
     @abstractmethod
     def hurried(self, settings: Settings, frames: int) -> dict[str, Any]:
         """Changes to its section for a speed trial: the first update at once, and at most `frames` in the replay."""
+
+    def shrunk(self, settings: Settings, size: Miniature) -> dict[str, Any]:
+        """Unless a learner says more, it is rehearsed as in a speed trial, with its whole batch."""
+        return self.hurried(settings, size.frames)
 
     def lent_projection(self, settings: Settings) -> int:
         """The output width of the layers that it offers to a method as a projector, or 0 if there are none."""

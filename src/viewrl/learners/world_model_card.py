@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from viewrl.core.cards import Conflict, EncoderSize, LearnerCard, Training
+from viewrl.core.cards import Conflict, EncoderSize, LearnerCard, Miniature, Training
 from viewrl.core.schema import Count, Model, Natural, Positive, Weight
 from viewrl.core.settings import Settings
 from viewrl.learners.replay_checks import Discount, first_update_conflicts, whole_run_frames
@@ -102,6 +102,12 @@ class WorldModelCard(SequenceLearnerCard):
             head_parameters=self.imagined_step_products(settings) + decoder,
             decoder_passes=2,
         )
+
+    def shrunk(self, settings: Settings, size: Miniature) -> dict[str, Any]:
+        small = self.at_most(settings, batch=size.batch, sequence=size.sequence, horizon=size.sequence, updates=1)
+        one_step = settings.env.parallel * settings.env.action_repeat
+        prefill = size.warm_up * settings.env.action_repeat - one_step
+        return small | {"prefill": prefill, "update_every": one_step, "capacity": size.frames}
 
     def hurried(self, settings: Settings, frames: int) -> dict[str, Any]:
         one_step = settings.env.parallel * settings.env.action_repeat

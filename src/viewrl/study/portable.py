@@ -100,7 +100,7 @@ class _Layout:
 
     def __init__(self, paths: list[Path]) -> None:
         outside = [path.parent for path in paths if not path.is_relative_to(Path.cwd())]
-        self.base = Path(os.path.commonpath(outside or ["/"])).parent.parent
+        self.base = Path(os.path.commonpath(outside or [Path("/")])).parent.parent
 
     def place(self, path: Path) -> Path:
         if path.is_relative_to(Path.cwd()):

@@ -32,7 +32,7 @@ _log = logging.getLogger(__name__)
 
 
 class Software(BaseModel):
-    """What trains a run, as far as that can be told without running it."""
+    """The code, packages and hardware that train a run. These can be read without running anything."""
 
     source: str  # a hash of all of viewrl's Python files
     packages: dict[str, str]
@@ -41,7 +41,7 @@ class Software(BaseModel):
 
     @classmethod
     def present(cls, run: RunSpec, renderer: str | None) -> Self:
-        """Of this process."""
+        """Describe the software of this process."""
         return cls(source=source_hash(), packages=package_versions(run), processor=processor(), renderer=renderer)
 
     def same_hardware(self, other: Self) -> bool:
@@ -49,7 +49,7 @@ class Software(BaseModel):
         return (self.processor, self.renderer) == (other.processor, other.renderer)
 
     def changes_since(self, earlier: Self) -> list[str]:
-        """In words. Other hardware is no change of the software."""
+        """List in words how the code and the packages differ from `earlier`. Hardware is not compared."""
         before, now = earlier.packages, self.packages
         packages = [f"{name} {before[name]} -> {now[name]}" for name in now if before.get(name, now[name]) != now[name]]
         return packages if self.source == earlier.source else ["viewrl's code", *packages]
@@ -65,7 +65,7 @@ class Behaviour(BaseModel):
 
 
 class Fingerprint(BaseModel):
-    """Stored in every checkpoint. Without a `behaviour`, only the very same software can resume it unasked."""
+    """Every checkpoint stores one. If it has no `behaviour`, only identical software resumes it without a flag."""
 
     software: Software
     behaviour: Behaviour | None = None
@@ -100,7 +100,7 @@ class Examiner:
         )
 
     def objection(self, saved: Fingerprint) -> str | None:
-        """Why going on from a checkpoint with this fingerprint would mix two different experiments, if it would."""
+        """Return None if this process trains as `saved` records, and otherwise a sentence that says what differs."""
         changes = self.software.changes_since(saved.software)
         cause = f" What has changed: {', '.join(changes)}." if changes else ""
         if not saved.behaviour or saved.behaviour.procedure != rehearsal.PROCEDURE:
@@ -114,7 +114,7 @@ class Examiner:
         return f"in a short rehearsal of the run, {', and '.join(differences)}.{cause}"
 
     def _differences(self, saved: Behaviour, renderer: str | None) -> list[str]:
-        """The first difference in each part of the rehearsal."""
+        """Repeat the rehearsal, and describe the first difference in the simulator and the first in the learner."""
         levels = _IMAGE_LEVELS if renderer == self.software.renderer else _IMAGE_LEVELS_ACROSS_RENDERERS
         try:
             in_simulator = next(_simulator_differences(saved.simulator, self._play(), levels), None)
@@ -124,7 +124,10 @@ class Examiner:
         return [difference for difference in (in_simulator, in_learner) if difference]
 
     def _learner_difference(self, saved: Behaviour) -> str | None:
-        """Rounding can tip a ReLU over, which changes a gradient. So a difference counts only if it is persistent."""
+        """Describe the first difference, unless a slightly disturbed rehearsal matches.
+
+        Rounding can move a ReLU's input across zero, which changes a gradient although the code is the same.
+        """
         first = next(_learner_differences(saved.learner, self._train(saved.changes)), None)
         for factor in (1, -1) if first else ():
             if not any(_learner_differences(saved.learner, self._train(saved.changes, factor * rehearsal.ROUNDING))):
@@ -141,7 +144,7 @@ class Examiner:
 
 
 def distance(saved: list[float], present: list[float], smallest_scale: float = 1e-30) -> float:
-    """The largest difference, relative to the largest saved number."""
+    """Return the largest difference between two lists, relative to the largest saved number."""
     if len(saved) != len(present) or not all(map(math.isfinite, [*saved, *present])):
         return math.inf
     largest = max((abs(a - b) for a, b in zip(saved, present, strict=True)), default=0.0)
@@ -174,7 +177,7 @@ def _learner_differences(saved: list[Moment], present: list[Moment]) -> Iterator
 
 
 def _until_they_part(episode: list[Moment], disturbed: list[Moment]) -> list[Moment]:
-    """Physics with contacts is chaotic: from some step on, rounding decides what happens."""
+    """Keep the moments before the two episodes first differ. After that, chaos makes the physics unrepeatable."""
     stable = []
     for first, second in zip(episode, disturbed, strict=False):
         if any(_simulator_differences([first], [second], _IMAGE_LEVELS)):
@@ -184,7 +187,7 @@ def _until_they_part(episode: list[Moment], disturbed: list[Moment]) -> list[Mom
 
 
 def _stable_numbers(training: list[Moment], disturbed: list[Moment]) -> list[Moment]:
-    """A number that rounding has moved once is left out from then on."""
+    """Keep each quantity up to the step at which the disturbance first moves it noticeably."""
     unstable: set[str] = set()
     stable = []
     for first, second in zip(training, disturbed, strict=True):
@@ -199,7 +202,7 @@ def _rounded(moment: Moment) -> Moment:
 
 
 def source_hash() -> str:
-    """Changes with any edit of viewrl. It tells whether the code has changed, and not whether that matters."""
+    """Hash viewrl's source. This tells whether the code has changed, but not whether the change matters."""
     digest = hashlib.sha256()
     for path in sorted(PACKAGE.rglob("*.py")):
         digest.update(path.read_bytes())

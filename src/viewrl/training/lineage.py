@@ -22,7 +22,7 @@ class CodeChangedError(Exception):
 
 
 class Lineage(BaseModel):
-    """Its fields lie at the top of a checkpoint's state. All but `fingerprint` end in `result.json`."""
+    """The history of a run's code. A checkpoint stores all its fields, and `result.json` all but `fingerprint`."""
 
     # A name for each way of training that the run has seen. Code that behaves alike keeps the name, so the report can
     # warn of an arm whose runs differ in these.
@@ -33,11 +33,11 @@ class Lineage(BaseModel):
 
     @classmethod
     def new(cls, examiner: Examiner) -> Self:
-        """Of a run that starts from nothing."""
+        """Make the lineage of a run that starts at step 0."""
         return cls(fingerprints=[examiner.software.source], fingerprint=Fingerprint(software=examiner.software))
 
     def resumed(self, examiner: Examiner, env_steps: int, *, allow_code_change: bool) -> Self:
-        """The lineage once this process has taken the run over. Raises `CodeChangedError` if it should not."""
+        """Return the lineage after this process resumes the run, or raise `CodeChangedError` if it must not."""
         software, saved, objection = examiner.software, self.fingerprint, self._objection(examiner)
         if objection and not allow_code_change:
             raise CodeChangedError(objection)
@@ -58,7 +58,7 @@ class Lineage(BaseModel):
         return resumed
 
     def join_other_seeds(self, examiner: Examiner, folder: RunFolder) -> None:
-        """For a new run: take the name of its other seeds' code if it trains alike, and warn if it does not."""
+        """Compare a new run's code with its other seeds'. Take over their name if it trains alike, or else warn."""
         others = list(_other_seeds(examiner.run, folder))
         for other in others:
             if other.fingerprint and not examiner.software.changes_since(other.fingerprint.software):
@@ -78,7 +78,7 @@ class Lineage(BaseModel):
             self.fingerprints = others[0].fingerprints[-1:]
 
     def write(self, folder: RunFolder) -> None:
-        """For the run's other seeds."""
+        """Write `fingerprint.json`, with which the run's other seeds compare their code."""
         with atomically(folder.fingerprint) as partial:
             partial.write_text(self.model_dump_json(include={"fingerprints", "fingerprint"}), encoding="utf-8")
 
@@ -90,13 +90,13 @@ class Lineage(BaseModel):
         return "it was written by an unknown version of viewrl, whose behaviour cannot be compared."
 
     def _next_name(self, examiner: Examiner) -> str:
-        """The same for every run that goes from this code to that of this process."""
+        """Name this process's way of training. Every run that undergoes the same change gets the same name."""
         software = examiner.software.model_dump_json(include={"source", "packages"})
         return hashlib.sha256((self.fingerprints[-1] + software).encode()).hexdigest()[:12]
 
 
 def _other_seeds(run: RunSpec, folder: RunFolder) -> Iterator[Lineage]:
-    """Of a study's runs that differ from this one only in the seed, those whose code can be compared."""
+    """Yield the lineages of the runs that differ from `run` only in the seed, if their code can be compared."""
     found = 0
     for path in sorted(folder.path.parent.glob("seed*-*")):
         seed, _, other_id = path.name.removeprefix("seed").partition("-")

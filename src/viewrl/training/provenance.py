@@ -12,16 +12,15 @@ from typing import Any
 import torch
 
 from viewrl.core.places import PACKAGE
-from viewrl.core.registry import suite_card
+from viewrl.core.registry import built_in, suite_card
 from viewrl.runs.spec import RunSpec
 
 SOURCE = PACKAGE.parent
 _EVERY_RUN = ("viewrl", "torch", "numpy")
-_SIMULATORS = ("mujoco", "metaworld", "dm-control", "pybullet", "ale-py")
 
 
 def package_versions(run: RunSpec) -> dict[str, str]:
-    """Of Python and of the packages that this run trains with."""
+    """Return the versions of Python and of the packages that this run trains with."""
     return _versions(*_EVERY_RUN, *suite_card(run.suite, run.settings.plugin).distributions)
 
 
@@ -33,11 +32,12 @@ def _versions(*names: str) -> dict[str, str]:
     return versions
 
 
-def provenance(device: torch.device, renderer: str | None) -> dict[str, Any]:
-    """For `result.json`."""
+def provenance(device: torch.device, renderer: str | None, packages: dict[str, str] | None = None) -> dict[str, Any]:
+    """Describe this process for `result.json`. `packages` adds versions, such as those of a plugin's simulator."""
+    simulators = [package for name in built_in("suites") for package in suite_card(name).distributions]
     return {
         "commit": _commit(),
-        "packages": _versions(*_EVERY_RUN, *_SIMULATORS),
+        "packages": _versions(*_EVERY_RUN, *simulators) | (packages or {}),
         "image": os.environ.get("APPTAINER_CONTAINER") or os.environ.get("SINGULARITY_CONTAINER"),
         "device": device_name(device),
         "threads": torch.get_num_threads(),
@@ -46,12 +46,12 @@ def provenance(device: torch.device, renderer: str | None) -> dict[str, Any]:
 
 
 def device_name(device: torch.device) -> str:
-    """A GPU's model, or a CPU's: a seed repeats bit for bit only on the same kind."""
+    """Name the GPU's or the CPU's model. A seed repeats bit for bit only on the same kind."""
     return torch.cuda.get_device_name(device) if device.type == "cuda" else f"cpu ({processor()})"
 
 
 def processor() -> str:
-    """Its model, or its architecture where Linux does not tell."""
+    """Name the CPU's model, or only its architecture where Linux does not tell the model."""
     info = Path("/proc/cpuinfo")
     name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     return name[1] if name else platform.machine()

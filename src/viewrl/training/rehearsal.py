@@ -22,6 +22,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from viewrl.core.cards import Miniature
+from viewrl.core.registry import method_card
 from viewrl.core.schema import Model
 from viewrl.envs.env import Env
 from viewrl.envs.simulator import Outcome, Pixels, Simulator, Vector
@@ -41,18 +43,8 @@ _LONGEST_EPISODE = 1000  # agent steps
 _DRAWN_STEPS = (0, 4)  # besides the last; drawing in software is slow
 _GRID = 4  # an image is summarised by the mean colours of 4 x 4 cells
 
-_ENVS, _STEPS, _WARM_UP, _EPISODE = 2, 12, 9, 5  # the last three are agent steps per environment
-# Upper limits for the settings of these names, in the sections of the run's learner and method.
-_LIMITS = {
-    **dict.fromkeys(("batch", "minibatch", "model_batch", "auxiliary_batch", "starts", "elites"), 4),
-    **dict.fromkeys(("rollout", "sequence", "horizon"), 4),
-    **dict.fromkeys(("updates", "first_updates", "pretraining", "extra_steps"), 1),
-    **dict.fromkeys(("epochs", "iterations", "sequences", "target_period"), 2),
-    "n_step": 3,
-    "candidates": 16,
-    "epsilon_steps": 2 * _ENVS,
-    "random_steps": (_WARM_UP + 1) * _ENVS,
-}
+_ENVS = 2
+_STEPS, _WARM_UP, _EPISODE = 12, 10, 5  # in agent steps per environment
 
 
 def play_episode(run: RunSpec, simulator: Simulator, disturbance: float = 0.0) -> list[Moment]:
@@ -96,28 +88,18 @@ def _summary(vector: Vector) -> list[float]:
 
 
 def shrink(run: RunSpec) -> dict[str, dict[str, Any]]:
-    """The changes, by section, that make the run short and cheap. Its networks stay as they are."""
-    settings = run.settings
-    repeat, frames = settings.env.action_repeat, 2 * _ENVS * (_LIMITS["sequence"] + settings.env.frame_stack)
-    limits = _LIMITS | {
-        "capacity": frames,
-        "extra_buffer": frames,
-        "prefill": _WARM_UP * _ENVS * repeat,
-        "update_every": _ENVS * repeat,
-        "ramp_steps": _STEPS * _ENVS * repeat,
-    }
+    """Return the changes, by section, that make the run short and cheap. Each card says how to shrink its own."""
+    env = run.settings.env
     changes: dict[str, dict[str, Any]] = {
-        "env": {"parallel": _ENVS, "episode_steps": _EPISODE * repeat},
+        "env": {"parallel": _ENVS, "episode_steps": _EPISODE * env.action_repeat},
         "evaluation": {"episodes": 0, "final_episodes": 1},
     }
-    # A learner whose settings have other names is still made to update at once, by its card.
-    changes[settings.learner] = settings.learner_card.hurried(_changed(run, changes).settings, frames)
-    for section in settings.card_sections:
-        values = dict(getattr(settings, section))
-        limited = {key: min(values[key], limit) for key, limit in limits.items() if type(values.get(key)) is int}
-        changes[section] = changes.get(section, {}) | limited
-    own = changes[settings.learner]
-    own |= {key: limits[key] for key in ("rollout", "minibatch", "random_steps", "capacity") if key in own}
+    frames = 2 * _ENVS * (Miniature.sequence + env.frame_stack)  # the least that holds a sample of each environment
+    size, settings = Miniature(_STEPS * _ENVS, _WARM_UP * _ENVS, frames), _changed(run, changes).settings
+    methods = [method_card(name, settings.plugin) for name in settings.method_card.builds_on]
+    for card in [settings.learner_card, *methods, settings.method_card]:
+        if values := card.shrunk(settings, size):
+            changes[card.name] = values
     return changes
 
 

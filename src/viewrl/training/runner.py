@@ -274,6 +274,6 @@ class _Attempt:
             "seconds": {name: round(value, 3) for name, value in loop.seconds.items()},
             "cpu_seconds": self._cpu_seconds(),
             "peak_memory_mb": peak_memory_mb(),
-            "provenance": provenance(loop.device, self.renderer) | how,
+            "provenance": provenance(loop.device, self.renderer, self.examiner.software.packages) | how,
         }
         write_json(self.folder.result, result)

@@ -1,11 +1,11 @@
 """Dreamer: its settings, checks and cost. A default never changes, since run ids depend on it."""
 
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
-from viewrl.core.cards import EncoderSize, Training
+from viewrl.core.cards import EncoderSize, Miniature, Training
 from viewrl.core.schema import Count, Fraction, Natural, Positive
 from viewrl.core.settings import Settings
 from viewrl.learners.world_model_card import WorldModelCard, WorldModelSettings
@@ -34,6 +34,9 @@ class DreamerCard(WorldModelCard):
     def imagined_step_products(self, settings: Settings) -> int:
         s: DreamerSettings = settings.dreamer
         return super().imagined_step_products(settings) + (s.actor_layers + s.value_layers) * s.hidden**2
+
+    def shrunk(self, settings: Settings, size: Miniature) -> dict[str, Any]:
+        return super().shrunk(settings, size) | self.at_most(settings, starts=size.batch)
 
     def training(self, settings: Settings, encoder: EncoderSize) -> Training:
         s: DreamerSettings = settings.dreamer

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from viewrl.core.cards import Conflict, EncoderSize, LearnerCard, Training
+from viewrl.core.cards import Conflict, EncoderSize, LearnerCard, Miniature, Training
 from viewrl.core.schema import Count, Fraction, Model, Positive, Weight
 from viewrl.core.settings import Settings
 from viewrl.learners.replay_checks import Discount, n_step_conflicts, whole_run_frames
@@ -65,6 +65,11 @@ class DrQv2Card(LearnerCard):
 
     def budget_schedules(self, settings: Settings) -> list[str]:
         return []
+
+    def shrunk(self, settings: Settings, size: Miniature) -> dict[str, Any]:
+        small = self.at_most(settings, batch=size.batch, n_step=size.sequence - 1)
+        soon = self.at_most(settings, update_period=1, noise_steps=size.steps)
+        return small | soon | {"random_steps": size.warm_up, "capacity": size.frames}
 
     def hurried(self, settings: Settings, frames: int) -> dict[str, Any]:
         return {"random_steps": settings.env.parallel * settings.drq_v2.n_step, "update_period": 1, "capacity": frames}

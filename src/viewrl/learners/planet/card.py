@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from pydantic import Field
 
-from viewrl.core.cards import Conflict, EncoderSize, Training
+from viewrl.core.cards import Conflict, EncoderSize, Miniature, Training
 from viewrl.core.schema import Count, Fraction
 from viewrl.core.settings import Settings
 from viewrl.learners.world_model_card import WorldModelCard, WorldModelSettings
@@ -35,6 +36,10 @@ class PlaNetCard(WorldModelCard):
             yield Conflict(
                 "planet.elites planet.candidates", f"planet.elites cannot exceed planet.candidates ({s.candidates})."
             )
+
+    def shrunk(self, settings: Settings, size: Miniature) -> dict[str, Any]:
+        search = self.at_most(settings, iterations=2, candidates=4 * size.batch, elites=size.batch)
+        return super().shrunk(settings, size) | search
 
     def training(self, settings: Settings, encoder: EncoderSize) -> Training:
         s: PlaNetSettings = settings.planet

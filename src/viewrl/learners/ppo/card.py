@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from viewrl.core.cards import Conflict, EncoderSize, LearnerCard, Training
+from viewrl.core.cards import Conflict, EncoderSize, LearnerCard, Miniature, Training
 from viewrl.core.schema import Count, Fraction, Model, Natural, Positive, Weight
 from viewrl.core.settings import Settings
 from viewrl.learners.replay_checks import Discount, whole_run_frames
@@ -86,6 +86,10 @@ class PPOCard(LearnerCard):
 
     def budget_schedules(self, settings: Settings) -> list[str]:
         return ["ppo.decay_fraction"] if settings.ppo.decay_fraction else []
+
+    def shrunk(self, settings: Settings, size: Miniature) -> dict[str, Any]:
+        small = self.at_most(settings, epochs=2, extra_steps=1, extra_buffer=size.frames)
+        return small | {"rollout": size.sequence, "minibatch": size.batch}
 
     def hurried(self, settings: Settings, frames: int) -> dict[str, Any]:
         s: PPOSettings = settings.ppo

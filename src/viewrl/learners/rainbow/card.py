@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from viewrl.core.cards import Conflict, EncoderSize, LearnerCard, Training
+from viewrl.core.cards import Conflict, EncoderSize, LearnerCard, Miniature, Training
 from viewrl.core.schema import Count, Fraction, Model, Natural, Positive
 from viewrl.core.settings import Settings
 from viewrl.learners.replay_checks import Discount, n_step_conflicts, whole_run_frames
@@ -90,6 +90,11 @@ class RainbowCard(LearnerCard):
     def budget_schedules(self, settings: Settings) -> list[str]:
         s: RainbowSettings = settings.rainbow
         return ["rainbow.importance_exponent"] if s.prioritized and s.importance_exponent < 1 else []
+
+    def shrunk(self, settings: Settings, size: Miniature) -> dict[str, Any]:
+        small = self.at_most(settings, batch=size.batch, n_step=size.sequence - 1, updates=1)
+        soon = self.at_most(settings, target_period=2, epsilon_steps=size.steps - size.warm_up)
+        return small | soon | {"random_steps": size.warm_up, "capacity": size.frames}
 
     def hurried(self, settings: Settings, frames: int) -> dict[str, Any]:
         first = settings.env.parallel * settings.rainbow.n_step

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from viewrl.core.cards import Conflict, EncoderSize, LearnerCard, Training
+from viewrl.core.cards import Conflict, EncoderSize, LearnerCard, Miniature, Training
 from viewrl.core.schema import Count, Fraction, Model, Natural, Positive
 from viewrl.core.settings import Settings
 from viewrl.learners.replay_checks import Discount, n_step_conflicts, whole_run_frames
@@ -108,6 +108,11 @@ class SACCard(LearnerCard):
 
     def budget_schedules(self, settings: Settings) -> list[str]:
         return []
+
+    def shrunk(self, settings: Settings, size: Miniature) -> dict[str, Any]:
+        small = self.at_most(settings, batch=size.batch, auxiliary_batch=size.batch, n_step=size.sequence - 1)
+        soon = self.at_most(settings, pretraining=1, first_updates=1, target_period=2)
+        return small | soon | {"random_steps": size.warm_up, "capacity": size.frames}
 
     def hurried(self, settings: Settings, frames: int) -> dict[str, Any]:
         first = settings.env.parallel * settings.sac.n_step

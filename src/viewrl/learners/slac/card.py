@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from viewrl.core.cards import Conflict, EncoderSize, Training
+from viewrl.core.cards import Conflict, EncoderSize, Miniature, Training
 from viewrl.core.schema import Count, Positive
 from viewrl.core.settings import Settings
 from viewrl.learners.replay_checks import first_update_conflicts
@@ -50,6 +50,11 @@ class SLACCard(SequenceLearnerCard):
             head_parameters=model + actor + encoder.convolution_parameters,  # the decoder mirrors the encoder
             decoder_passes=2,
         )
+
+    def shrunk(self, settings: Settings, size: Miniature) -> dict[str, Any]:
+        small = self.at_most(settings, batch=size.batch, model_batch=size.batch, sequence=size.sequence)
+        soon = self.at_most(settings, pretraining=1, target_period=2)
+        return small | soon | {"random_steps": size.warm_up, "capacity": size.frames}
 
     def hurried(self, settings: Settings, frames: int) -> dict[str, Any]:
         return {"random_steps": settings.env.parallel, "pretraining": 0, "capacity": frames}

@@ -1,10 +1,10 @@
 """F2C: its settings, checks and cost. A default never changes, since run ids depend on it."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
-from viewrl.core.cards import MethodCard, Passes, Training
+from viewrl.core.cards import MethodCard, Miniature, Passes, Training
 from viewrl.core.schema import Count, Model, Weight
 from viewrl.core.settings import Settings
 
@@ -28,6 +28,9 @@ class F2CCard(MethodCard):
     needs = ("auxiliary loss", "recurrent memory")
     own_encoder = True
     encodes_views_apart = True
+
+    def shrunk(self, settings: Settings, size: Miniature) -> dict[str, Any]:
+        return self.at_most(settings, sequence=size.sequence)
 
     def passes(self, settings: Settings, training: Training) -> Passes:
         return Passes(with_gradient=3, without_gradient=0)

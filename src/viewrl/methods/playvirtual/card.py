@@ -1,10 +1,11 @@
 """PlayVirtual: its settings, checks and cost. A default never changes, since run ids depend on it."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from pydantic import Field
 
-from viewrl.core.cards import Conflict, MethodCard, Passes, Training
+from viewrl.core.cards import Conflict, MethodCard, Miniature, Passes, Training
 from viewrl.core.schema import Count, Model, Weight
 from viewrl.core.settings import Settings
 from viewrl.methods.predictive_card import projector_conflicts
@@ -32,6 +33,9 @@ class PlayVirtualCard(MethodCard):
         yield from projector_conflicts(settings, "spr")
         if settings.playvirtual.sequences is None and not settings.discrete:
             yield Conflict("playvirtual.sequences", "continuous actions need a number of sequences, such as 10.")
+
+    def shrunk(self, settings: Settings, size: Miniature) -> dict[str, Any]:
+        return self.at_most(settings, sequences=2, ramp_steps=size.steps * settings.env.action_repeat)
 
     def passes(self, settings: Settings, training: Training) -> Passes:
         return Passes(2 + training.own_step_share, (training.own_step_share or 1) * (settings.spr.steps + 1))
