@@ -11,6 +11,7 @@ from viewrl.study.outputs import OUTPUTS, output_paths, table_path
 from viewrl.study.study import Study
 
 _MOST_NAMED = 20
+_MOST_CLAIMS = 6  # that are printed one by one
 
 
 def summarize(study: Study, experiment: Experiment) -> str:
@@ -61,6 +62,7 @@ def _verdicts(study: Study, experiment: Experiment) -> list[str]:
     if claims.empty:
         return []
     counts = ", ".join(f"{count} {verdict}" for verdict, count in claims["verdict"].value_counts().items())
-    if experiment.scale == "paper":
-        return [f"Claims: {counts}"]
-    return [f"Claims: {counts}, at {experiment.scale} scale. These verdicts do not test any paper's own claim."]
+    if experiment.scale != "paper":
+        counts += f", at {experiment.scale} scale. These verdicts do not test any paper's own claim."
+    each = [f"  {row['verdict']}: {row['claim']}" for row in claims.to_dict("records")]
+    return [f"Claims: {counts}", *each] if len(each) <= _MOST_CLAIMS else [f"Claims: {counts}"]
