@@ -27,7 +27,7 @@ NOT_HERE = (
 SHORTER = {
     r"^srun .*?(?=viewrl)": "",
     r" --measure": "",
-    r"\bmake ": "make --dry-run ",
+    r"(?<![\w:])make ": "make --dry-run ",
     r"(&& )?source \.venv/bin/activate": "",
     r"scale=paper": "scale=smoke",
     r"experiments=all": "experiments=quickstart",
@@ -38,7 +38,8 @@ SHORTER = {
 
 
 # Their readers have installed viewrl, and work in a folder that `viewrl init` made. The others' readers have a clone.
-RECIPE_PAGES = ["environments.md", "experiments.md", "extending.md", "outputs.md", "scores.md"]
+RECIPE_PAGES = ["environments.md", "experiments.md", "extending.md", "outputs.md"]
+SCORES_PAGE = ROOT / "docs/scores.md"  # its reader has other people's files, and no study
 RUNS_PAGE = ROOT / "docs/runs.md"  # its commands build on each other, and are run as they stand
 
 
@@ -51,7 +52,7 @@ def commands(*pages):
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 RECIPES = commands(*(page for page in PAGES if page.name in RECIPE_PAGES))
-OTHERS = commands(*(page for page in PAGES if page.name not in RECIPE_PAGES and page != RUNS_PAGE))
+OTHERS = commands(*(page for page in PAGES if page.name not in RECIPE_PAGES and page not in (SCORES_PAGE, RUNS_PAGE)))
 
 
 def shell(command, folder, env):
@@ -110,6 +111,15 @@ def test_a_command_of_the_manual(command, clone):
 @pytest.mark.parametrize("command", RECIPES)
 def test_a_recipe_from_the_wheel(command, study, installed):
     run_shortened(command, study, installed)
+
+
+@pytest.mark.parametrize("command", commands(SCORES_PAGE))
+def test_reading_other_peoples_scores_from_the_wheel(command, installed, tmp_path):
+    (tmp_path / "results/tdmpc2").mkdir(parents=True)
+    rows = [f"{step},{step / 1000 + seed},{seed}\n" for seed in range(3) for step in (0, 100_000, 200_000)]
+    (tmp_path / "results/tdmpc2/walker-walk.csv").write_text("step,reward,seed\n" + "".join(rows))
+    (tmp_path / "odd.csv").write_text("seed,perf\n0,100\n1,101\n2,102\n")
+    assert "101" in shell(command, tmp_path, installed)
 
 
 @pytest.mark.verify
