@@ -37,6 +37,11 @@ def test_a_cuda_image_has_the_documented_kernels_and_trains(user, build, folder,
     user.snakemake("--cores=1", "--use-singularity", "--config", *config)
     assert [json.loads(path.read_text())["status"] for path in folder.rglob("result.json")] == ["done"] * 2
 
+    if variant == "cuda12":  # whose older torch compiles an update in pieces
+        shutil.copytree(ROOT / "tests", user.clone / "tests", dirs_exist_ok=True)
+        tests = ["python", "-m", "pytest", "-p", "no:cacheprovider", "tests/learners/test_compiling.py", "-k", "vcd"]
+        user.run("apptainer", "exec", "--env=PYTHONPATH=src", image, *tests)
+
 
 @pytest.mark.skipif(not shutil.which("micromamba"), reason="needs micromamba")
 def test_the_conda_environment_is_created_and_trains(tmp_path, monkeypatch):

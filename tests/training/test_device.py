@@ -130,6 +130,15 @@ def test_compilation_is_refused_before_the_run_when_python_has_no_headers(monkey
     assert "CXX names '/modules/icpx'" in compile_problem(CPU)
 
 
+def test_an_older_torch_compiles_only_when_told_to(monkeypatch):
+    monkeypatch.setattr(execution, "compile_problem", lambda device: None)
+    monkeypatch.setattr(execution, "WHOLE_GRAPHS", False)
+    settings, gpu = spec("sac").settings, torch.device("cuda")
+    modes = [set_up(settings, gpu, Options(compile=switch)).compile_mode for switch in ("auto", "on")]
+    assert modes == [None, "reduce-overhead"]
+    set_up(settings, CPU, Options())  # which puts torch's switches back
+
+
 def test_a_p100_trains_without_compilation(monkeypatch):
     monkeypatch.setattr(execution.importlib.util, "find_spec", lambda name: True)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: (6, 0))

@@ -9,6 +9,10 @@ from torch import Tensor
 
 from viewrl.nets.encoder import Code
 
+# The torch of the CUDA 12 variant cannot trace some plain Python, such as `|` on dictionaries. There, a loss is
+# compiled as several graphs with that code between them.
+WHOLE_GRAPHS = torch.__version__ >= "2.13"  # which compares as a version, not as text
+
 
 def compiled(function: Callable[..., tuple[Any, ...]], **options: Any) -> Callable[..., tuple[Any, ...]]:
     """Compile a function that returns a loss and then other results.
@@ -22,7 +26,7 @@ def compiled(function: Callable[..., tuple[Any, ...]], **options: Any) -> Callab
 
     # Dynamo caches graphs on a function's code object and allows each only a few, so every loss gets its own.
     whole.__code__ = whole.__code__.replace(co_name=function.__name__)
-    graph = torch.compile(whole, fullgraph=True, dynamic=False, **options)
+    graph = torch.compile(whole, fullgraph=WHOLE_GRAPHS, dynamic=False, **options)
 
     def call(*arguments: Any) -> tuple[Any, ...]:
         torch.compiler.cudagraph_mark_step_begin()  # type: ignore[no-untyped-call]

@@ -5,10 +5,10 @@ import logging
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from filelock import AcquireReturnProxy, BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from viewrl.core.errors import UserError
 from viewrl.runs.folder import RunFolder, write_json
@@ -25,7 +25,7 @@ def file_lock(path: Path) -> BaseFileLock:
     return FileLock(path, fallback_to_soft=False)
 
 
-def acquire(lock: BaseFileLock, timeout: float = -1, poll_interval: float = 0.05) -> AcquireReturnProxy:
+def acquire(lock: BaseFileLock, timeout: float = -1, poll_interval: float = 0.05) -> AbstractContextManager[object]:
     """Take a lock, raising `Timeout` if it stays held. By default this waits for ever."""
     try:
         return lock.acquire(timeout, poll_interval)

@@ -14,6 +14,7 @@ import torch
 from viewrl.core.errors import UserError
 from viewrl.core.settings import Settings
 from viewrl.envs.egl_devices import render_in_software
+from viewrl.learners.compiling import WHOLE_GRAPHS
 from viewrl.runs.options import GPU_WORKERS, Options, default_workers
 from viewrl.training.compile_cache import share_compiled_kernels
 
@@ -67,9 +68,12 @@ def _set_numerics(*, tf32: bool, deterministic: bool) -> None:
 
 
 def _should_compile(settings: Settings, device: torch.device, options: Options) -> bool:
-    """`auto` compiles on a GPU, except for a deterministic run or one with the user's own training code."""
+    """`auto` compiles on a GPU, except for a deterministic run, the user's own training code, or an older torch."""
     by_default = device.type == "cuda" and not options.deterministic and not settings.plugin.trains
     if options.compile == "off" or (options.compile == "auto" and not by_default):
+        return False
+    if options.compile == "auto" and not WHOLE_GRAPHS:
+        _log.info("With torch %s, updates are compiled only if compile is on", torch.__version__)
         return False
     if not (problem := compile_problem(device)):
         return True
