@@ -2,6 +2,7 @@ import re
 import runpy
 import shutil
 import subprocess
+import sys
 import tomllib
 from importlib import metadata
 
@@ -16,7 +17,7 @@ from viewrl.workflow import container
 from viewrl.workflow.container import Container
 from viewrl.workflow.recipe import Recipe
 
-from support import ROOT, script
+from support import ROOT, script, viewrl
 
 
 def locked():
@@ -142,3 +143,16 @@ def test_the_hosts_variables_stay_out_unless_they_are_meant_for_the_image(monkey
     host = dict.fromkeys(["CC", "CXX", "MUJOCO_GL", "PYOPENGL_PLATFORM", "PYTHONHOME", "SLURM_JOB_ID"], "x")
     shown = subprocess.check_output(made.python()[:-2], env=host | {"LD_PRELOAD": ""}, text=True)  # without Python
     assert {line.partition("=")[0] for line in shown.split()} == {"CXX", "MUJOCO_GL", "SLURM_JOB_ID", "PYTHONPATH"}
+
+
+def test_a_plugin_folder_that_links_out_of_the_study_is_mounted(tmp_path):
+    (study := tmp_path / "study").mkdir()
+    subprocess.run(viewrl("new", "method", "mine"), cwd=study, check=True)
+    (study / "plugins/mine").rename(tmp_path / "elsewhere")
+    (study / "plugins/mine").symlink_to(tmp_path / "elsewhere")
+    (study / "one.yaml").write_text("algorithms: [mine]\ntasks: [dmc/cartpole-swingup]\nseeds: [0]")
+    code = (
+        "from viewrl.study.study import Study; from viewrl.workflow.container import Container\n"
+        "print(Container(Study({'--config': {'experiments': 'one.yaml'}}), cuda=False).arguments(''))"
+    )
+    assert f"source={tmp_path}/elsewhere" in subprocess.check_output([sys.executable, "-c", code], cwd=study, text=True)

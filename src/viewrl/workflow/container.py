@@ -84,9 +84,10 @@ class Container:
         if os.environ.get("LD_PRELOAD") and not self._meant_for_image("LD_PRELOAD"):
             words += ["--env", "LD_PRELOAD="]  # it would break the job's shell, before `python` can remove it
         files = [f for e in self.study.experiments.values() for f in (e.path, *e.external_files)]
-        plugins = {plugin.path for run in self.study.runs.values() for plugin in run.settings.plugin.files}
-        files += map(Path, sorted(plugins))  # analysis jobs read them again
+        plugins = [run.settings.plugin for run in self.study.runs.values()]  # jobs read their code again
+        files += sorted({Path(file.path) for plugin in plugins for file in plugin.files})
         folders = [self.study.results, self.study.catalog.root, TEMPLATE, PACKAGE, *(file.parent for file in files)]
+        folders += sorted({Path(card.path) for plugin in plugins for card in plugin.cards.values()})
         for folder in dict.fromkeys(folders):
             # Both ends of a symbolic link, as `results -> /scratch/...` is how people use a cluster.
             for path in (folder.resolve(), Path(os.path.normpath(folder.absolute()))):
