@@ -1,3 +1,5 @@
+import math
+
 import pytest
 import torch
 
@@ -28,11 +30,13 @@ def test_the_critics_loss_by_hand():
     assert loss.item() == (2**2 + 2**2) / 2 + (1**2 + 1**2) / 2
 
 
-def test_the_actors_loss_by_hand():
-    agent = agent_with()
-    agent.actor = Call(lambda _: torch.tensor([[0.5, 0.0], [-0.25, 0.0]]))
+@pytest.mark.parametrize("weight", [0, 2])
+def test_the_actors_loss_by_hand(weight):
+    agent = agent_with(f"drq_v2.saturation_weight={weight}")
+    agent.actor = Call(lambda _: torch.tensor([[0.5, 0.0], [-0.25, 0.0]]).atanh())
     agent.critic = Call(lambda _, action: action[:, :1] * torch.tensor([2.0, 4.0]))
-    assert agent.actor_losses(torch.zeros(2, 1), STD)[0].item() == -(min(1, 2) + min(-0.5, -1)) / 2
+    expected = -(min(1, 2) + min(-0.5, -1)) / 2 + weight * (math.atanh(0.5) ** 2 + math.atanh(-0.25) ** 2) / 4
+    assert agent.actor_losses(torch.zeros(2, 1), STD)[0].item() == pytest.approx(expected, abs=1e-6)
 
 
 def test_noise_is_clipped_in_both_losses_and_not_in_exploration():
@@ -94,4 +98,5 @@ def test_the_paper_scale_has_the_authors_settings(task, expected):
     settings = spec("drq-v2", f"dmc/{task}", scale="paper").settings
     s = settings.drq_v2
     assert (settings.env.action_repeat, s.n_step, s.batch, s.noise_steps, s.lr, s.trunk) == expected
+    assert (s.saturation_weight, s.actor_lr) == (0, None)
     assert settings.encoder.channels[-1] * settings.feature_size**2 == 39_200

@@ -52,7 +52,7 @@ class DrQv2(Agent):
         self.settings: DrQv2Settings = settings.drq_v2
         s, state_dim, self.action_dim = self.settings, representation.encoder.state_dim, spaces.action_dim
         policy = mlp(s.trunk, s.hidden, s.hidden, self.action_dim)
-        self.actor = initialize(nn.Sequential(trunk(state_dim, s.trunk), policy, nn.Tanh()), "orthogonal")
+        self.actor = initialize(nn.Sequential(trunk(state_dim, s.trunk), policy), "orthogonal")
         self.critic = initialize(Critic(s, state_dim, self.action_dim), "orthogonal")
         self.target_critic = frozen_copy(self.critic)
         self.to(self.replay.device)
@@ -70,16 +70,16 @@ class DrQv2(Agent):
     def act(self, observation: Observation) -> Tensor:
         if self.replay.valid.stop < self.settings.random_steps:
             return 2 * torch.rand(self.replay.envs, self.action_dim, device=self.replay.device) - 1
-        return with_noise(self.actor(self.representation.encode(observation).state), self.noise_std)
+        return with_noise(self.policy()(observation), self.noise_std)
 
     def policy(self) -> Policy:
-        return lambda observation: self.actor(self.representation.encode(observation).state)
+        return lambda observation: self.actor(self.representation.encode(observation).state).tanh()
 
     @torch.no_grad()
     def value(self, observation: Observation) -> Tensor:
         """The estimated value, in the units of the rewards that it learns from."""
         state = self.representation.encode(observation).state
-        values: Tensor = self.critic(state, self.actor(state))
+        values: Tensor = self.critic(state, self.actor(state).tanh())
         return values.amin(-1)
 
     def update(self, progress: float) -> Iterator[Metrics]:
@@ -111,7 +111,7 @@ class DrQv2(Agent):
         s = self.settings
         with torch.no_grad():
             next_state = self.representation.encode(after, augment=True).state
-            next_action = with_noise(self.actor(next_state), std, s.noise_clip)
+            next_action = with_noise(self.actor(next_state).tanh(), std, s.noise_clip)
             target = s.reward_scale * reward + discount * self.target_critic(next_state, next_action).amin(-1)
         code = self.representation.encode(batch.observation, augment=True)
         loss = (self.critic(code.state, batch.action) - target[:, None]).square().mean(0).sum()
@@ -120,7 +120,12 @@ class DrQv2(Agent):
         return loss + auxiliary, terms | metrics, code.state
 
     def actor_losses(self, state: Tensor, std: Tensor) -> tuple[Tensor, Metrics]:
-        """The deterministic policy gradient through the smaller of the two Q values."""
-        action = with_noise(self.actor(state), std, self.settings.noise_clip)
+        """The deterministic policy gradient through the smaller of the two Q values.
+
+        An actor that saturates its tanh gets no gradient, and keeps one action for long. The optional penalty on the
+        tanh's input prevents that; it is not the authors'.
+        """
+        s, before_tanh = self.settings, self.actor(state)
+        action = with_noise(before_tanh.tanh(), std, s.noise_clip)
         loss = -self.critic(state, action).amin(-1).mean()
-        return loss, {"loss/actor": loss}
+        return loss + s.saturation_weight * before_tanh.square().mean(), {"loss/actor": loss}

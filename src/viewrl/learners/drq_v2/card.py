@@ -28,6 +28,7 @@ class DrQv2Settings(Model):
     )
     hidden: Count = Field(1024, description="width of the actor's and critics' two hidden layers")
     critic_tau: Fraction = Field(0.01, description="moving-average step of the target critic")
+    saturation_weight: Weight = Field(0.0, description="weight of a penalty on the squared input of the actor's tanh")
     noise_start: Weight = Field(1.0, description="std of the noise on the actions at the start")
     noise_end: Weight = Field(0.1, description="that std after `noise_steps`")
     noise_steps: Count = Field(500_000, description="agent steps over which that std falls linearly")
