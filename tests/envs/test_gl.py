@@ -103,3 +103,11 @@ def test_the_real_device_list_is_mujocos():
     )
     ours, theirs = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"MUJOCO_GL": "egl"}).split()
     assert ours == theirs != b"0"
+
+
+@pytest.mark.parametrize("first", ["gl.import_with_gl('mujoco')", "egl_devices.egl_devices()"])
+def test_triton_is_imported_before_any_opengl_library(tmp_path, first):
+    """In the other order the real one crashes the process. The CPU build of torch comes without it."""
+    (tmp_path / "triton.py").write_text("print('libEGL' in open('/proc/self/maps').read())")
+    code = f"from viewrl.envs import egl_devices, gl; {first}; import triton"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=os.environ, text=True) == "False\n"

@@ -5,7 +5,7 @@ import os
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from viewrl.envs.gl import loader_error
+from viewrl.envs.gl import import_triton_first, loader_error
 
 _DEVICE_UUID = 0x335C  # EGL_EXT_device_persistent_id
 _CUDA_DEVICE = 0x323A  # EGL_NV_device_cuda
@@ -23,6 +23,7 @@ class EGLDevice(NamedTuple):
 
 def egl_devices() -> list[EGLDevice]:
     """In the order that `MUJOCO_EGL_DEVICE_ID` counts them. Empty without EGL."""
+    import_triton_first()
     try:
         library = ctypes.CDLL("libEGL.so.1")
     except OSError:

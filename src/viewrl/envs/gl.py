@@ -27,8 +27,19 @@ context.free()
 _WORKING = "VIEWRL_WORKING_GL"  # tells a run's worker processes which backend their parent has tried
 
 
+def import_triton_first() -> None:
+    """Call this before loading any OpenGL library.
+
+    Triton and Mesa each bring their own LLVM, and Triton crashes the process if it is imported after Mesa's.
+    A CUDA build of torch imports Triton with its first optimizer, also when nothing is compiled.
+    """
+    if importlib.util.find_spec("triton"):
+        importlib.import_module("triton")
+
+
 def loader_error(library: str) -> str | None:
     """What the dynamic loader says if a library does not load."""
+    import_triton_first()
     try:
         ctypes.CDLL(library)
     except OSError as error:
@@ -87,6 +98,7 @@ def prepare_gl() -> None:
     """Choose the backend, if MuJoCo is installed. Call this before anything imports MuJoCo."""
     if importlib.util.find_spec("mujoco") is None:
         return
+    import_triton_first()
     # Mesa's own threads slow down images this small, and a job is given one core.
     os.environ.setdefault("LP_NUM_THREADS", "0")
     backend = choose_backend()
