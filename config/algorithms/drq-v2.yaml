@@ -45,14 +45,14 @@ suites:
       humanoid-walk: *humanoid  # DrQ-v2
       quadruped-run: {drq_v2.capacity: 100_000}  # DrQ-v2
     scales:
-      laptop:  # the action repeats, batch and discount of the other laptop agents
+      laptop:  # the action repeats and the discount of the other laptop agents
         settings:
           env.action_repeat: 4
           pixels.shift: 2
           drq_v2:
             random_steps: 500
             update_period: 1
-            batch: 64
+            batch: 128  # as many images as `drq` encodes, with its two augmentations of 64
             n_step: 3
             discount: 0.97
             reward_scale: 0.125
@@ -60,7 +60,7 @@ suites:
             actor_lr: 3e-4
             saturation_weight: 0.01  # see docs/fidelity.md
             hidden: 256
-            noise_steps: 15_000
+            noise_steps: 12_000
         tasks:
           cartpole-swingup: {env.action_repeat: 8}
           finger-spin: {env.action_repeat: 2}
