@@ -1,7 +1,6 @@
 """One evaluation episode of a trained agent, step by step."""
 
 from collections.abc import Iterator
-from operator import attrgetter
 from typing import NamedTuple
 
 from viewrl.envs.env import EnvObservation
@@ -17,7 +16,10 @@ class Moment(NamedTuple):
     action: Vector
     reward: float
 
-    view = property(attrgetter("observation"))  # its name in the first release
+    @property
+    def view(self) -> EnvObservation:
+        """The first release's name for `observation`."""
+        return self.observation
 
 
 def play(trained: Trained) -> Iterator[Moment]:

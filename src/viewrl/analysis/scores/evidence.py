@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -131,7 +132,7 @@ class Evidence:
             if row.steps == steps
         }
 
-    def _protocols(self, runs: pd.DataFrame, quantity: str) -> dict[str, list[object]]:
+    def _protocols(self, runs: pd.DataFrame, quantity: str) -> dict[str, list[Any]]:
         """The settings that change what a quantity means, as columns for `runs`. External runs do not state them."""
         envs = {(member.label, member.run.task): member.run.settings.env for member in self.experiment.members}
         own = [envs.get(key) for key in zip(runs["label"], runs["task"], strict=True)]

@@ -107,7 +107,7 @@ def _comparisons(claim: Claim, evidence: Evidence) -> Iterator[_Comparison]:
     for benchmark, tasks in _coverage(claim, evidence.experiment):
         runs = evidence.values(benchmark, claim.metric, claim.of)
         groups = [[task] for task in tasks] if claim.each_task and tasks else [tasks]
-        pairs = list(product(claim.arm, claim.against)) or [(label,) for label in claim.arm]
+        pairs = [[arm, other] for arm, other in product(claim.arm, claim.against)] or [[arm] for arm in claim.arm]
         for group, labels in product(groups, pairs):
             on_tasks = runs[runs["task"].isin(group)]
             yield _Comparison([Arm(label, on_tasks[on_tasks["label"] == label]) for label in labels], benchmark, group)

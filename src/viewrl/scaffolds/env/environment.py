@@ -23,7 +23,9 @@ class Homing(gymnasium.Env[Observation, NDArray[np.float32]]):
     def __init__(self, settings: ExamplePluginSettings) -> None:
         self.speed = settings.speed
         self.action_space = spaces.Box(-1, 1, (2,), np.float32)
-        self.observation_space = spaces.Dict({"camera": spaces.Box(0, 255, (SIDE, SIDE, 3), np.uint8)})
+        self.observation_space: spaces.Space[Any] = spaces.Dict(
+            {"camera": spaces.Box(0, 255, (SIDE, SIDE, 3), np.uint8)}
+        )
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Observation, dict[str, Any]]:
         """Put the dot at a random place."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 from viewrl.core.cards import Conflict, SimulatorCost, SuiteCard, TaskSpelling
 from viewrl.core.errors import suggest
@@ -15,13 +15,13 @@ class GymCard(SuiteCard):
     label = "Gymnasium"
     citation = "Gymnasium: A Standard Interface for Reinforcement Learning Environments"
     code = "simulator:make"
-    actions = "either"
+    actions: Literal["continuous", "discrete", "either"] = "either"
     cameras = "fixed"
     opengl = True
     packages = {"gymnasium": "gymnasium"}
     spelling = TaskSpelling(prefix="gymnasium")
     cost = SimulatorCost(base_mb=550, env_mb=2, step_seconds=0.0002, view_seconds={"stock": 0.02, "fast": 0.001})
-    exclusive_settings = ("plugin.environment", "env.views", "env.view_ranges", "env.proprioception")
+    exclusive_settings: tuple[str, ...] = ("plugin.environment", "env.views", "env.view_ranges", "env.proprioception")
 
     def conflicts(self, settings: Settings) -> Iterator[Conflict]:
         env = settings.env
