@@ -5,38 +5,39 @@ text, and it imports torch only inside `run`.
 """
 
 import argparse
+import ast
 import importlib
 import os
-import pkgutil
 import sys
 from collections.abc import Sequence
-from types import ModuleType
+from pathlib import Path
 
 from viewrl.core.errors import reported
 
 _COMMAND_NAMES = {"listing": "list"}  # where they differ from the module's name
 
 
-def _commands() -> dict[str, ModuleType]:
-    modules = [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
-    return {
-        _COMMAND_NAMES.get(name, name.replace("_", "-")): importlib.import_module(f"{__name__}.{name}")
-        for name in modules
-    }
+def _commands() -> dict[str, Path]:
+    """Each command's file, by the command's name."""
+    files = sorted(Path(__file__).parent.glob("[!_]*.py"))
+    return {_COMMAND_NAMES.get(file.stem, file.stem.replace("_", "-")): file for file in files}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Return the exit status: 0, 1 if a run or a check failed, or 2 for a user's mistake."""
+    words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="viewrl", description="Reproducible visual reinforcement learning.")
-    modules = _commands()
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, module in modules.items():
-        text = module.__doc__ or ""
-        module.configure(commands.add_parser(name, help=text.replace("%", "%%"), description=text))
-    arguments = parser.parse_args(argv)
+    for name, file in _commands().items():
+        text = ast.get_docstring(ast.parse(file.read_bytes())) or ""
+        command = commands.add_parser(name, help=text.replace("%", "%%"), description=text)
+        if words[:1] == [name]:  # only the chosen command is imported, so that it starts sooner
+            module = importlib.import_module(f"{__name__}.{file.stem}")
+            module.configure(command)
+    arguments = parser.parse_args(words)
     try:
         with reported():
-            return int(modules[arguments.command].run(arguments))
+            return int(module.run(arguments))
     except KeyboardInterrupt:
         print("viewrl: interrupted. Repeat the command to go on.", file=sys.stderr)
         return 130

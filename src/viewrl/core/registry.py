@@ -30,6 +30,7 @@ def built_in_sections() -> dict[str, Room]:
     return {name: room for room in (_ROOMS["learner"], _ROOMS["method"]) for name in built_in(room)}
 
 
+@cache
 def built_in_card(room: Room, name: str) -> Card:
     """Import one of viewrl's own cards."""
     return _card_in(f"viewrl.{room}.{name}", name)

@@ -202,10 +202,10 @@ class Settings(CommonSettings):
 
     def identity(self) -> dict[str, Any]:
         """What a run's id hashes: the settings that differ from their defaults, with a digest for a plugin's code."""
-        values = self.model_dump(exclude_defaults=True, exclude=self.unused_sections)
-        for name in self.card_sections:
-            if not values.get(name):
-                values.pop(name, None)
+        values, chosen = self.model_dump(exclude_defaults=True), self.card_sections
+        for name in self.model_extra or {}:
+            if name not in chosen or not values[name]:
+                del values[name]
         plugin = values.get("plugin", {})
         for slot in plugin.keys() & PLUGIN_SLOTS:
             plugin[slot] = [plugin[slot]["name"], plugin[slot]["digest"]]

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from tabulate import tabulate
-
 _FORMULA = re.compile(r"(?<!\\)\$((?:\\.|[^\\$])+)\$")
 
 
@@ -17,6 +15,8 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
 
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     """The cells are Markdown already, so nothing is escaped."""
+    from tabulate import tabulate  # it is slow to import, and most commands print no Markdown
+
     return tabulate(rows, header, tablefmt="github", disable_numparse=True)
 
 

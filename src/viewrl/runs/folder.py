@@ -111,6 +111,6 @@ def run_folders(results: Path, runs: Iterable[RunSpec]) -> dict[str, RunFolder]:
     folders: dict[str, RunFolder] = {}
     for run in runs:
         name = f"seed{run.seed}-{run.id}"
-        fresh = results / run.scale / "runs" / run.task / run.algorithm / name
+        fresh = results / f"{run.scale}/runs/{run.task}/{run.algorithm}/{name}"
         folders.setdefault(run.id, RunFolder(existing.get((run.scale, name), fresh)))
     return folders
