@@ -40,7 +40,8 @@ def in_chromium(report, folder):
         ["chromium", *options, "--dump-dom", page.as_uri()], capture_output=True, text=True, check=True, timeout=180
     )
     found = json.loads(unquote(re.search('data-found="([^"]*)"', dom.stdout)[1]))
-    assert (found["scripts"], found["requests"], found["headings"][0]) == (1, 0, "Verdicts at smoke scale")
+    assert (found["scripts"], found["requests"], found["headings"][0]) == (1, 0, "Final scores")
+    assert "Verdicts at smoke scale" in found["headings"]
     assert found["overflow"] <= 0 < min(found["images"])
     return found
 
