@@ -5,7 +5,7 @@ import importlib
 
 from benchmarks.harness import HEADER, hardware
 
-PARTS = ("rendering", "peers", "agreement", "updates", "pipeline", "scheduler", "score_files", "gpu")
+PARTS = ("rendering", "distractions", "peers", "agreement", "updates", "pipeline", "scheduler", "score_files", "gpu")
 
 
 def main() -> None:

@@ -86,7 +86,7 @@ def _ppo(settings: Settings, common: dict[str, Any], encoder: dict[str, Any]) ->
     s = settings.ppo
     return PPO(
         **common,
-        policy_kwargs=encoder | {"net_arch": [], "log_std_init": s.log_std},
+        policy_kwargs=encoder | {"net_arch": list(s.hidden), "log_std_init": s.log_std},
         learning_rate=s.lr,
         n_steps=s.rollout,
         batch_size=s.minibatch,

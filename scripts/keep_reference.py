@@ -13,7 +13,8 @@ REFERENCE = Path(__file__).parents[1] / "reference"
 def keep(results: Path, reference: Path = REFERENCE) -> None:
     """Failed runs too, since they are part of a result. JSON loses its white space, to keep the reference small."""
     for run in (RunFolder(path.parent) for path in results.glob("*/runs/*/*/*/*/result.json")):
-        for file in filter(Path.exists, (run.spec, run.metrics, run.result, derived(run, "representation"))):
+        measured = (derived(run, "representation"), derived(run, "generalization"))
+        for file in filter(Path.exists, (run.spec, run.metrics, run.result, *measured)):
             (target := reference / file.relative_to(results)).parent.mkdir(parents=True, exist_ok=True)
             content = file.read_bytes()
             if file.suffix == ".json":

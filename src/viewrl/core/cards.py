@@ -15,6 +15,7 @@ from pkgutil import resolve_name
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
+from viewrl.core.distraction_settings import DistractionName
 from viewrl.core.schema import Model
 
 if TYPE_CHECKING:
@@ -226,6 +227,7 @@ class SuiteCard(Card):
     packages: dict[str, str]  # the modules that it imports, each with the name that pip knows it by
     cost: SimulatorCost
     exclusive_settings: tuple[str, ...] = ()  # dotted keys that every other suite refuses
+    scene_distractions: tuple[DistractionName, ...] = ()  # those that its simulator's `render_as` can draw
     gpu_workers: int = 4  # the most processes that step its environments beside a GPU
     published: bool = True  # whether other people's score files can be about its tasks
     spelling: TaskSpelling = TaskSpelling()
@@ -244,6 +246,11 @@ class SuiteCard(Card):
     def views(self, settings: Settings) -> int:
         """The camera images in each of a run's frames."""
         return len(settings.env.cameras) or self.cost.views
+
+    def distractions(self, settings: Settings) -> list[DistractionName]:
+        """The distractions that a run on it can have. Any suite with several views can lose one of them."""
+        possible = list(self.scene_distractions)
+        return [*possible, "view"] if self.views(settings) > 1 else possible
 
     def make(self, task: str, settings: EnvSettings, plugin: PluginSettings | None) -> Any:
         """Make the `Simulator` of a task, given the run's `env` and `plugin` sections."""

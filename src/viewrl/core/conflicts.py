@@ -16,6 +16,7 @@ def conflicts(s: Settings, suite: str) -> Iterator[Conflict]:
     suite_card = registry.suite_card(suite, s.plugin)
     yield from _protocol(s)
     yield from _suite(s, suite_card)
+    yield from _distractions(s, suite_card)
     yield from _images(s)
     yield from _pairing(s)
     for card in (suite_card, s.learner_card, s.method_card):
@@ -97,6 +98,18 @@ def _suite(s: Settings, suite: SuiteCard) -> Iterator[Conflict]:
         yield Conflict(
             "learner",
             f"the actions of {suite.name} are {suite.actions}, which only the {' or '.join(able)} learner can take.",
+        )
+
+
+def _distractions(s: Settings, suite: SuiteCard) -> Iterator[Conflict]:
+    distraction = s.env.distraction
+    for name in distraction.active:
+        if name not in suite.distractions(s):
+            reason = "needs several cameras, and this task has one" if name == "view" else f"is not for {suite.name}"
+            yield Conflict(f"env.distraction.{name}", f"this distraction {reason}. Remove it.")
+    if distraction.view_camera and distraction.view_camera > suite.views(s):
+        yield Conflict(
+            "env.distraction.view_camera env.cameras", f"the cameras are numbered from 1 to {suite.views(s)}."
         )
 
 

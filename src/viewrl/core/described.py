@@ -59,6 +59,9 @@ def _rows(values: Model, model: type[Model], prefix: str, owner: str) -> list[De
 def _common_is_used(settings: Settings, row: Described) -> bool:
     if row.key.startswith("plugin."):
         return False
+    if row.key.startswith("env.distraction."):
+        distraction = settings.env.distraction
+        return bool(distraction.active) and row.key.rpartition(".")[2] not in distraction.ignored
     if settings.plugin.encoder and row.key.startswith("encoder."):
         return row.key.partition(".")[2] in _attributes(settings.plugin.encoder) or settings.has_auxiliary_loss
     if row.key == "encoder.dim" and settings.encoder.spatial:  # there is no linear layer

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from viewrl.core.distraction_settings import Distraction
 from viewrl.core.schema import Count, Fraction, Model, Natural
 
 
@@ -60,6 +61,7 @@ class EnvSettings(Model):
     drop_view: Fraction = Field(0.0, description="chance that one view is missing from a training frame")
     clip_rewards: bool = Field(False, description="in training, keep only the sign of an agent step's reward")
     life_terminal: bool = Field(False, description="in training, a lost life is terminal, and the game goes on")
+    distraction: Distraction = Distraction()
 
 
 class EvaluationSettings(Model):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from viewrl.core.errors import UserError, suggest
+from viewrl.core.file_digests import file_digest
 from viewrl.core.plugins import Plugin, PluginFolder
 
 PLUGINS = Path("plugins")
@@ -53,7 +54,7 @@ def read_folder(path: Path) -> PluginFolder:
         if file.suffix == ".py":
             sources[name], meanings[name] = _python_file(file, version)
         else:
-            data[name] = meanings[name] = _data_file(file, version)
+            data[name] = meanings[name] = file_digest(file)
     name = path.name.replace("-", "_")
     return PluginFolder(name=name, digest=_digest(meanings), path=str(path), sources=sources, data=data)
 
@@ -63,7 +64,7 @@ def locate(folder: PluginFolder) -> Path:
     places = [PLUGINS.absolute() / Path(folder.path).name, Path(folder.path)]
     for place in places:
         files = _files(place) if folder.data else {}
-        if all(name in files and _data_file(*files[name]) == digest for name, digest in folder.data.items()):
+        if all(name in files and file_digest(files[name][0]) == digest for name, digest in folder.data.items()):
             return place
     raise UserError(
         f"{places[0]}: this run was planned with other data files than the folder has now "
@@ -93,12 +94,6 @@ def _files(path: Path) -> dict[str, tuple[Path, _Version]]:
 def _python_file(file: Path, version: _Version) -> tuple[str, str]:
     source, tree = _read_python(file, str(file))
     return source, _digest(_meaning(tree))
-
-
-@cache
-def _data_file(file: Path, version: _Version) -> str:
-    with file.open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
 def _read_python(path: Path, where: str) -> tuple[str, ast.Module]:

@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from viewrl.core import registry
 from viewrl.core.cards import LearnerCard, MethodCard
+from viewrl.core.distraction_settings import Distraction
 from viewrl.core.env_settings import EnvSettings, EvaluationSettings
 from viewrl.core.plugin_options import known_options, reads_option
 from viewrl.core.plugins import PLUGIN_SLOTS, PluginSettings
@@ -181,6 +182,8 @@ class Settings(CommonSettings):
     def uses(self, key: str) -> bool:
         """Whether a dotted key belongs to this run: to its common settings, its cards or the options of its code."""
         section, _, rest = key.partition(".")
+        if key.startswith("env.distraction"):
+            return self.sees
         if key.startswith("plugin.options"):
             option = rest.partition(".")[2]
             return (
@@ -198,6 +201,7 @@ class Settings(CommonSettings):
             else:
                 values[name] = value
         del values["plugin.cards"]
+        values |= {f"env.distraction.{key}": item for key, item in values.pop("env.distraction")}
         return values
 
     def identity(self) -> dict[str, Any]:
@@ -206,12 +210,18 @@ class Settings(CommonSettings):
         for name in self.model_extra or {}:
             if name not in chosen or not values[name]:
                 del values[name]
+        if self.env.distraction.folder:
+            values["env"]["distraction"]["folder"] = self.env.distraction.folder.digest
         plugin = values.get("plugin", {})
         for slot in plugin.keys() & PLUGIN_SLOTS:
             plugin[slot] = [plugin[slot]["name"], plugin[slot]["digest"]]
         if self.plugin.cards:
             plugin["cards"] = {name: [folder.digest, folder.values] for name, folder in self.plugin.cards.items()}
         return values
+
+    def distracted(self, distraction: Distraction) -> Self:
+        """These settings with another distraction."""
+        return self.model_copy(update={"env": self.env.model_copy(update={"distraction": distraction})})
 
     @property
     def discount(self) -> float:

@@ -12,7 +12,8 @@ import numpy as np
 from viewrl.core.errors import UserError
 from viewrl.core.registry import built_in, learner_card
 from viewrl.core.settings import Settings
-from viewrl.envs.faults import Fault
+from viewrl.envs.distractions import EpisodeDistraction, in_color
+from viewrl.envs.faults import Fault, with_view
 from viewrl.envs.simulator import Inputs, Pixels, Simulator, Vector
 from viewrl.envs.watchdog import watched
 
@@ -68,6 +69,8 @@ class Env:
         self.simulator, self.settings, self.blind, self.training = simulator, settings.env, settings.blind, training
         self.drop_view = settings.env.drop_view if training else settings.evaluation.drop_view
         self.fault: Fault | None = None
+        self.distraction: EpisodeDistraction | None = None
+        self._earlier_frames: dict[int, Pixels] = {}  # by agent step, for a late camera
         _check_actions(simulator, settings)
         self._choices = _CHOICES if settings.discrete and not simulator.discrete else None
         self.action_dim = simulator.action_dim if self._choices is None else len(self._choices)
@@ -78,10 +81,15 @@ class Env:
         return self.observation
 
     @watched()
-    def reset(self, seed: int, number: int | None = None) -> None:
-        """Start an episode. Its first frame fills the whole stack."""
+    def reset(self, seed: int, number: int | None = None, appearance_seed: int | None = None) -> None:
+        """Start an episode. Its first frame fills the whole stack.
+
+        With `appearance_seed`, the same episode is shown under the distractions that this other seed draws.
+        """
         self.simulator.reset(seed, number)
-        self.episode, self.first_frame = Episode(seed), self.frame()
+        self.episode, self._earlier_frames = Episode(seed), {}
+        self.distraction = self._draw_distraction(seed if appearance_seed is None else appearance_seed)
+        self.first_frame = self.frame()
         pixels = np.stack([self._with_faults(self.first_frame)] * self.settings.frame_stack)
         self.observation = EnvObservation(pixels, self._extra())
 
@@ -123,25 +131,29 @@ class Env:
         return {"seed": self.episode.seed, "actions": [action.tolist() for action in self.episode.actions]}
 
     def restore(self, state: dict[str, Any]) -> None:
-        """Play the saved episode again, drawing only the frames that are still in the stack."""
+        """Play the saved episode again, drawing only the frames that the agent can still come to see."""
         self.reset(state["seed"])
         actions = np.array(state["actions"], np.float32)
+        drawn = self.settings.frame_stack + (self.distraction.delay if self.distraction else 0)
         for index, action in enumerate(actions):
-            self.step(action, render=index >= len(actions) - self.settings.frame_stack)
+            self.step(action, render=index >= len(actions) - drawn)
             if self.episode.life_lost:
                 self.restart_stack()
 
     def frame(self) -> Pixels:
-        """Draw the present frame, [views, channels, height, width], without any camera fault."""
+        """Draw the present frame, [views, channels, height, width], with its scene's distractions but no fault."""
         size, channels = self.settings.size, 3 if self.settings.color == "rgb" else 1
         if self.settings.observation == "state":
             return np.zeros((0, channels, size, size), np.uint8)
         if self.blind:
             return np.full((self.simulator.views, channels, size, size), _GREY, np.uint8)
-        images = self.simulator.render().transpose(0, 3, 1, 2)
-        if self.settings.color == "grey" and images.shape[1] > 1:
-            images = images.mean(1, keepdims=True).round().astype(np.uint8)
-        return images[:, :channels]
+        distraction, step = self.distraction, self.episode.steps
+        images = distraction.render(self.simulator, step) if distraction else self.simulator.render()
+        return in_color(images, self.settings.color)
+
+    def clean_first_frame(self) -> Pixels:
+        """The episode's first frame without any distraction. Call it before the first step."""
+        return in_color(self.simulator.render(), self.settings.color) if self.distraction else self.first_frame
 
     def renderer(self) -> str:
         """The name of what draws the images."""
@@ -151,8 +163,28 @@ class Env:
         """Where the views and the proprioceptive vector come from, in words."""
         return self.simulator.inputs()
 
+    def _draw_distraction(self, seed: int) -> EpisodeDistraction | None:
+        distraction, sees = self.settings.distraction, self.settings.observation == "pixels" and not self.blind
+        if not (sees and distraction.active) or distraction.during == ("evaluation" if self.training else "training"):
+            return None
+        if distraction.view and self.simulator.views < 2:
+            raise UserError("env.distraction.view: this distraction needs several cameras, and this task has one.")
+        held_out = not self.training and distraction.evaluate_on == "held-out"
+        return EpisodeDistraction(self.settings, self.simulator.views, seed, held_out)
+
+    def _with_view_distraction(self, frame: Pixels, distraction: EpisodeDistraction) -> Pixels:
+        camera, now = distraction.camera, len(self.episode.actions)
+        if distraction.is_late:
+            self._earlier_frames[now] = frame[camera].copy()
+            view = self._earlier_frames.pop(now - distraction.delay, self.first_frame[camera])
+        else:
+            view = distraction.spoil(frame[camera], self.episode.steps)
+        return with_view(frame, camera, view)
+
     def _with_faults(self, frame: Pixels) -> Pixels:
-        """Drop a random view with the chance `drop_view`, and then apply `fault`."""
+        """Apply the `view` distraction, drop a random view with the chance `drop_view`, and then apply `fault`."""
+        if self.distraction and self.settings.distraction.view:
+            frame = self._with_view_distraction(frame, self.distraction)
         if self.blind or len(frame) == 0 or not (self.fault or self.drop_view):
             return frame
         rng = np.random.default_rng([self.episode.seed, self.episode.steps, _FAULT_STREAM])

@@ -18,11 +18,16 @@ class Fault(NamedTuple):
 
     def apply(self, frame: Pixels, first: Pixels, rng: np.random.Generator) -> Pixels:
         """Return a copy of `frame`, [views, ...], with the fault in it. `first` is the episode's first frame."""
-        frame, view = frame.copy(), frame[self.camera]
+        view = frame[self.camera]
         if self.kind == "noisy":
-            frame[self.camera] = (view + rng.normal(0, NOISE_LEVELS, view.shape)).round().clip(0, 255)
-        elif self.kind == "frozen":
-            frame[self.camera] = first[self.camera]
+            shown = (view + rng.normal(0, NOISE_LEVELS, view.shape)).round().clip(0, 255).astype(np.uint8)
         else:
-            frame[self.camera] = 0
-        return frame
+            shown = first[self.camera] if self.kind == "frozen" else np.zeros_like(view)
+        return with_view(frame, self.camera, shown)
+
+
+def with_view(frame: Pixels, camera: int, view: Pixels) -> Pixels:
+    """A copy of a frame in which one camera shows another image."""
+    frame = frame.copy()
+    frame[camera] = view
+    return frame

@@ -1,29 +1,38 @@
 """Draw MuJoCo scenes, as the simulators ship them (`stock`) or cheaply (`fast`)."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 
 from viewrl.core.env_settings import Camera
 from viewrl.envs.gl import CONTEXTS, free_contexts_first, import_with_gl
+from viewrl.envs.look import Floats, Look, Mask, Orbit, Pose, Tint
 from viewrl.envs.simulator import Pixels
 
 mujoco = import_with_gl("mujoco")
 
 _MESH_GRID = 0.01  # `fast` merges the vertices of a mesh within cells of this side, in metres
+_DEFAULT_RGBA = (0.5, 0.5, 0.5, 1)  # a geom with this colour takes its material's
+_MASK_FLAGS = [int(mujoco.mjtRndFlag.mjRND_SEGMENT), int(mujoco.mjtRndFlag.mjRND_IDCOLOR)]
 
 
 class Renderer:
     """Owns a GL context with one model's meshes and textures; draws any instance of that model.
 
-    `fast` simplifies a copy of the model, so it cannot change the physics.
+    `fast` simplifies a copy of the model, so it cannot change the physics. `ground` has the ids of the geoms that a
+    mask counts as background, besides the sky. Without it, the renderer draws no masks.
     """
 
-    def __init__(self, model: Any, size: int, *, fast: bool, multisample: bool) -> None:
-        model = copy.copy(model)
-        model.vis.global_.offwidth = model.vis.global_.offheight = size
+    def __init__(
+        self, model: Any, size: int, *, fast: bool, multisample: bool, ground: frozenset[int] | None = None
+    ) -> None:
+        model, self._ground = copy.copy(model), ground or frozenset()
+        # MuJoCo draws segments without multisampling, so a mask gets its soft edges from being drawn twice as large.
+        self._mask_zoom = 2 if multisample and ground is not None else 1
+        model.vis.global_.offwidth = model.vis.global_.offheight = size * self._mask_zoom
         if not multisample:
             model.vis.quality.offsamples = 0
         if fast:
@@ -35,7 +44,6 @@ class Renderer:
         self._gl.make_current()
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
-        self._viewport = mujoco.MjrRect(0, 0, size, size)
         self._option = mujoco.MjvOption()
         self._option.flags[mujoco.mjtVisFlag.mjVIS_RANGEFINDER] = False
         self._scene = mujoco.MjvScene(model, maxgeom=2000)
@@ -49,13 +57,23 @@ class Renderer:
 
     def render(self, model: Any, data: Any, cameras: Sequence[int | Camera]) -> Pixels:
         """One image per camera. A camera is the index of one in the model, or a `Camera` placed in the world."""
+        return self.render_as(model, data, cameras, Look(), np.zeros(3))[0]
+
+    def render_as(
+        self, model: Any, data: Any, cameras: Sequence[int | Camera], look: Look, focus: Floats
+    ) -> tuple[Pixels, Mask | None]:
+        """The images of the changed scene, and their mask if it is wanted. Moved cameras turn around `focus`."""
         self._gl.make_current()  # another renderer may have drawn since
-        images = np.empty((len(cameras), self.size, self.size, 3), np.uint8)
-        for camera, image in zip(cameras, images, strict=True):
-            self._update_scene(model, data, camera)
-            mujoco.mjr_render(self._viewport, self._scene, self._context)
-            mujoco.mjr_readPixels(image, None, self._viewport, self._context)
-        return images[:, ::-1]  # OpenGL's first row is the bottom one
+        images, masks = [], []
+        with _tinted(model, look.tint) if look.tint else nullcontext():
+            for view, camera in enumerate(cameras):
+                self._update_scene(model, data, camera)
+                if look.orbits:
+                    self._move_camera(look.orbits[view], focus)
+                images.append(self._draw(self.size))
+                if look.masked:
+                    masks.append(self._draw_mask())
+        return np.stack(images), np.stack(masks) if masks else None
 
     def close(self) -> None:
         """Free the GL context. This also happens at exit."""
@@ -64,6 +82,29 @@ class Renderer:
             self._gl.make_current()  # MuJoCo frees its objects in whichever context is current
             self._context.free()
             self._gl.free()
+
+    def _draw(self, size: int) -> Pixels:
+        image, viewport = np.empty((size, size, 3), np.uint8), mujoco.MjrRect(0, 0, size, size)
+        mujoco.mjr_render(viewport, self._scene, self._context)
+        mujoco.mjr_readPixels(image, None, viewport, self._context)
+        return image[::-1]  # OpenGL's first row is the bottom one
+
+    def _draw_mask(self) -> Mask:
+        """Draw the present scene again, in one flat colour per shape: its `segid` plus 1, or 0 for the sky."""
+        scene, zoom = self._scene, self._mask_zoom
+        for shape in scene.geoms[: scene.ngeom]:
+            shape.segid = int(shape.objtype != mujoco.mjtObj.mjOBJ_GEOM or shape.objid not in self._ground)
+        scene.flags[_MASK_FLAGS] = True
+        background = self._draw(self.size * zoom)[..., 0] < 2
+        scene.flags[_MASK_FLAGS] = False
+        samples = [background[row::zoom, column::zoom] for row in range(zoom) for column in range(zoom)]
+        return np.asarray(np.mean(samples, axis=0, dtype=np.float32))
+
+    def _move_camera(self, orbit: Orbit, focus: Floats) -> None:
+        left, right = self._scene.camera  # the eyes of a stereo pair; an image is drawn from between them
+        pose = orbit.moved(Pose((left.pos + right.pos) / 2, left.forward.copy(), left.up.copy()), focus)
+        for eye in (left, right):
+            eye.pos, eye.forward, eye.up = pose
 
     def _update_scene(self, model: Any, data: Any, camera: int | Camera) -> None:
         viewpoint = mujoco.MjvCamera()
@@ -81,6 +122,28 @@ class Renderer:
         for eye in self._scene.camera:
             eye.pos, eye.forward, eye.up = camera.position, -back, up
             eye.frustum_near, eye.frustum_far, eye.frustum_top, eye.frustum_bottom = near, far, top, -top
+
+
+@contextmanager
+def _tinted(model: Any, tint: Tint) -> Iterator[None]:
+    """Change the colours of a model's materials, geoms and lights for a while."""
+    arrays = [model.mat_rgba, model.geom_rgba, model.light_diffuse, model.vis.headlight.diffuse]
+    originals = [array.copy() for array in arrays]
+    own_color = (model.geom_matid < 0) | (model.geom_rgba != _DEFAULT_RGBA).any(1)
+    model.mat_rgba[:, :3] = tint.of(model.mat_rgba[:, :3])
+    model.geom_rgba[own_color, :3] = tint.of(model.geom_rgba[own_color, :3])
+    for light in arrays[2:]:
+        light *= tint.light
+    try:
+        yield
+    finally:
+        for array, original in zip(arrays, originals, strict=True):
+            array[:] = original
+
+
+def planes(model: Any) -> frozenset[int]:
+    """The ids of a model's floors and flat walls."""
+    return frozenset(np.flatnonzero(model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE).tolist())
 
 
 def _merge_faces(model: Any) -> None:

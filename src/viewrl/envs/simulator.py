@@ -10,6 +10,7 @@ from viewrl.core.env_settings import EnvSettings
 from viewrl.core.errors import UserError
 from viewrl.core.plugins import PluginSettings
 from viewrl.core.registry import built_in, suite_card
+from viewrl.envs.look import Look, Mask
 
 Pixels = NDArray[np.uint8]
 Vector = NDArray[np.float32]
@@ -60,6 +61,13 @@ class Simulator(ABC):
     @abstractmethod
     def true_state(self) -> Vector:
         """What the images show, for linear probes and for agents with `env.observation: state`."""
+
+    def render_as(self, look: Look) -> tuple[Pixels, Mask | None]:
+        """The images of the scene as a distraction changes it, and their mask if it is wanted. Physics is untouched.
+
+        A suite whose card lists `scene_distractions` must provide this.
+        """
+        raise NotImplementedError(f"{type(self).__name__} has no `render_as`, which its scene distractions need.")
 
     def extra(self) -> Vector:
         """The proprioceptive vector, which the agent gets besides the images."""

@@ -73,6 +73,10 @@ class RemoteEnv:
         """See `Env`."""
         return str(self._ask("renderer"))
 
+    def clean_first_frame(self) -> Pixels:
+        """See `Env`."""
+        return np.asarray(self._ask("clean_first_frame"))
+
     def inputs(self) -> Inputs:
         """See `Env`."""
         return Inputs(*self._ask("inputs"))

@@ -9,6 +9,7 @@ import torch
 
 from viewrl.core.errors import reported
 from viewrl.envs.watchdog import watchdog
+from viewrl.inspection.generalization import write_generalization, write_generalization_clip
 from viewrl.inspection.gradcam import write_gradcam
 from viewrl.inspection.predicted_frames import write_prediction
 from viewrl.inspection.representation import write_representation
@@ -26,6 +27,8 @@ _WRITERS = {
     "gradcam": write_gradcam,
     "prediction": write_prediction,
     "representation": write_representation,
+    "generalization": write_generalization,
+    "generalization-clip": write_generalization_clip,
 }
 
 

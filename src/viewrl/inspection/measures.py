@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import pdist
 
 Array = NDArray[np.float64]
 
@@ -58,6 +59,20 @@ def disagreement(first: Array, second: Array) -> float | None:
     """The cosine distance between matching rows, as a share of that between all. Shrinking everything gains nothing."""
     distances = cosine_distances(first, second)
     return float(distances.diagonal().mean() / distances.mean()) if distances.mean() > 1e-9 else None
+
+
+def denoising_factor(latents: Array) -> float:
+    """(far - near) / (far + near) of [appearances, states, width] latent states, or 0 if they are all the same.
+
+    `near` is the mean Euclidean distance between two appearances of one state, and `far` that between different
+    states in different appearances. So it is 1 if the appearance is ignored, and 0 if nothing else is encoded.
+    The measure is from "Understanding Behavioral Metric Learning" (Luo et al., 2025).
+    """
+    looks, states, _ = latents.shape
+    near = sum(pdist(latents[:, state]).sum() for state in range(states))
+    same_look = sum(pdist(each).sum() for each in latents)
+    far = (pdist(latents.reshape(looks * states, -1)).sum() - near - same_look) / max(1, states - 1)
+    return float((far - near) / (far + near)) if far + near > 1e-9 * looks**2 * states else 0.0
 
 
 def discounted_returns(rewards: Array, discount: float, *, terminated: bool) -> Array:

@@ -16,6 +16,7 @@ ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "relu": partial(nn.ReLU, inplace=True),
     "leaky-relu": partial(nn.LeakyReLU, 0.2, inplace=True),
     "elu": nn.ELU,
+    "tanh": nn.Tanh,
 }
 
 

@@ -3,13 +3,19 @@
 from pathlib import Path
 from typing import Literal, get_args
 
+from viewrl.core.registry import suite_card
 from viewrl.runs.folder import RunFolder
 from viewrl.runs.spec import RunSpec
 
-Inspection = Literal["video", "robustness", "gradcam", "prediction", "representation"]
+Inspection = Literal[
+    "video", "robustness", "gradcam", "prediction", "representation", "generalization", "generalization-clip"
+]
 FaultKind = Literal["missing", "noisy", "frozen"]
 INSPECTIONS: tuple[Inspection, ...] = get_args(Inspection)
 FAULTS: tuple[FaultKind, ...] = get_args(FaultKind)
+STRENGTHS = (0.1, 0.25, 0.5, 1.0)  # at which `generalization` plays each distraction
+SHOWN_STRENGTH = 0.5  # of its clip and its denoising factors
+LONG_INSPECTIONS = frozenset({"robustness", "generalization"})  # each plays many evaluations
 
 _FILES: dict[Inspection, str] = {
     "video": "policy.gif",
@@ -17,6 +23,8 @@ _FILES: dict[Inspection, str] = {
     "gradcam": "gradcam.npz",
     "prediction": "prediction.npz",
     "representation": "representation.json",
+    "generalization": "generalization.json",
+    "generalization-clip": "generalization.gif",
 }
 
 
@@ -32,4 +40,6 @@ def applies(kind: Inspection, run: RunSpec) -> bool:
         return True
     if kind in ("robustness", "representation"):
         return s.env.observation == "pixels"
+    if kind in ("generalization", "generalization-clip"):
+        return s.sees and bool(suite_card(run.suite, s.plugin).distractions(s))
     return kind in s.learner_card.inspections(s) + s.method_card.inspections(s)

@@ -2,9 +2,11 @@
 
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import model_validator
+from pydantic import AfterValidator, model_validator
 
+from viewrl.core.distraction_settings import DistractionName
 from viewrl.core.schema import Positive, Text
+from viewrl.runs.derived import STRENGTHS
 from viewrl.study.hand_typed import Distinct, Entry, Names, OneItemOrList
 
 Verdict = Literal["supported", "contradicted", "inconclusive", "not run"]
@@ -12,6 +14,14 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 Labels = Annotated[list[Text], OneItemOrList]
 Metric = Literal["return", "success", "final_success"]
+
+
+def _one_played_strength(under: dict[DistractionName, float]) -> dict[DistractionName, float]:
+    if len(under) != 1:
+        raise ValueError("name one distraction with its strength, as in {background: 0.5}.")
+    if not set(under.values()) <= set(STRENGTHS):
+        raise ValueError(f"finished runs are played at the strengths {', '.join(map(str, STRENGTHS))}. Choose one.")
+    return under
 
 
 class Claim(Entry):
@@ -25,7 +35,9 @@ class Claim(Entry):
     against: Labels = []
     statistic: Literal["mean", "iqm", "spread", "share"] = "mean"
     threshold: float | None = None  # `share` counts the runs that score above it
-    of: Literal["score", "area", "gain"] = "score"  # a run's last evaluation, the mean of all, or last minus first
+    # A run's last evaluation, the mean of all, the last minus the first, or the share that it keeps `under` something.
+    of: Literal["score", "area", "gain", "kept"] = "score"
+    under: Annotated[dict[DistractionName, float], AfterValidator(_one_played_strength)] | None = None
     metric: Metric | None = None  # a raw quantity, in place of the suite's normalised score
     benchmark: Text | None = None
     tasks: Names | None = None
@@ -33,6 +45,11 @@ class Claim(Entry):
     relative: bool = False  # the effect is a fraction of the other arm's statistic
     value: float | None = None
     margin: Positive | None = None
+
+    @property
+    def condition(self) -> tuple[DistractionName, float] | None:
+        """The distraction and the strength under which finished runs are scored, if any."""
+        return next(iter(self.under.items())) if self.under else None
 
     def citation(self, experiment_paper: str | None) -> str:
         """Where the claim is made, such as "VCD paper, Section 4.3". Empty for a claim that is from no paper."""
@@ -55,4 +72,8 @@ class Claim(Entry):
                 raise ValueError(f"this claim {'needs a' if needed else 'cannot use a'} '{key}'. See docs/claims.md.")
         if not self.against and (self.relative or self.test in ("higher", "lower", "no-worse")):
             raise ValueError("this claim compares arms. Name the others in 'against'.")
+        if self.of == "kept" and not self.under:
+            raise ValueError("'of: kept' needs a distraction, as in 'under: {background: 0.5}'.")
+        if self.under and self.of in ("area", "gain"):
+            raise ValueError(f"only finished runs are played 'under' a distraction, so there is no {self.of}.")
         return self

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from viewrl.core.errors import UserError, suggest
+from viewrl.core.registry import suite_card
 from viewrl.core.schema import validate
 from viewrl.core.yaml_io import read_yaml
+from viewrl.runs.derived import Inspection, applies
 from viewrl.runs.spec import Scale
 from viewrl.study.catalog import Catalog
 from viewrl.study.experiment_file import Benchmark, ExperimentFile
@@ -54,6 +56,17 @@ class Experiment:
     def published_labels(self) -> list[str]:
         """The labels of the published scores that it shows."""
         return list(dict.fromkeys(file.label(row) for file in self.published.values() for row in file.rows))
+
+    @property
+    def references(self) -> dict[str, str]:
+        """The labels of its `floor` and its `ceiling`, as far as it has them."""
+        named = {"floor": self.file.floor, "ceiling": self.file.ceiling}
+        return {role: label for role, label in named.items() if label}
+
+    @property
+    def claimed_inspection(self) -> Inspection | None:
+        """What its verdicts need from inspect jobs."""
+        return "generalization" if any(claim.under for claim in self.file.claims) else None
 
     @cached_property
     def relabelled(self) -> dict[str, str]:
@@ -107,8 +120,12 @@ def load_experiment(path: Path, catalog: Catalog, scale: Scale, overrides: Seque
     experiment = Experiment(path, file, scale, members, published, external.runs, external.notes)
     for label in set(experiment.labels).intersection(experiment.published_labels):
         raise UserError(f"{path}: published: an arm is called '{label}' too. Give the arm another label.")
-    if file.baseline:
-        _check_arm(file.baseline, experiment.labels, f"{path}: baseline")
+    for key, label in {"baseline": file.baseline, **experiment.references}.items():
+        if label:
+            _check_arm(label, experiment.labels, f"{path}: {key}")
+    if file.floor and file.floor == file.ceiling:
+        raise UserError(f"{path}: ceiling: '{file.floor}' is the floor too. Name another arm.")
+    _check_distractions(experiment)
     _check_benchmarks(experiment, catalog)
     _check_panels(experiment)
     _check_claims(experiment, catalog)
@@ -153,6 +170,21 @@ def _check_benchmarks(experiment: Experiment, catalog: Catalog) -> None:
                 raise UserError(
                     f"{where}: {run.task} has no evaluation at step {step}. Make evaluation.every divide it."
                 )
+
+
+def _check_distractions(experiment: Experiment) -> None:
+    """What is asked about generalisation must be possible for some run."""
+    file, runs = experiment.file, {id(member.run.settings): member.run for member in experiment.members}.values()
+    if "generalization" in file.outputs and not any(applies("generalization", run) for run in runs):
+        raise UserError(f"{experiment.path}: outputs: 'generalization' needs an arm that sees a task with distractions.")
+    for index, claim in enumerate(file.claims):
+        if not claim.condition:
+            continue
+        where, name = f"{experiment.path}: claims.{index}.under", claim.condition[0]
+        if not any(name in suite_card(run.suite, run.settings.plugin).distractions(run.settings) for run in runs):
+            raise UserError(f"{where}: no task of this experiment has the distraction '{name}'. Choose another.")
+        if any(each.name == claim.benchmark and each.share < 1 for each in file.benchmarks):
+            raise UserError(f"{where}: runs are played at the end of their budget, and '{claim.benchmark}' is earlier.")
 
 
 def _check_panels(experiment: Experiment) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from viewrl.core.schema import Text
 from viewrl.runs.spec import Scale
@@ -19,7 +19,7 @@ from viewrl.study.hand_typed import (
     WithoutEmptyValues,
 )
 from viewrl.study.layout import Layouts
-from viewrl.study.outputs import Output
+from viewrl.study.outputs import Output, with_companions
 
 
 def _name_as_entry(value: object) -> object:
@@ -80,11 +80,16 @@ class ExperimentFile(Entry):
     settings: dict[str, Any] = {}
     sweep: Sweep = {}
     scales: Annotated[dict[Scale, ScaleEntry], WithoutEmptyValues] = {}
-    outputs: Annotated[list[Output], OneNameOrList, Distinct] = ["curves", "intervals"]
+    outputs: Annotated[list[Output], OneNameOrList, Distinct, AfterValidator(with_companions)] = [
+        "curves",
+        "intervals",
+    ]
     layout: Layouts = Layouts()
     benchmarks: list[Benchmark] = []
     panels: list[Panel] = []
     baseline: Text | None = None  # the arm over which `statistics` gives each relative gain
+    floor: Text | None = None  # the arm that is drawn as a line below the others: usually a blind one
+    ceiling: Text | None = None  # likewise above them: usually one that reads the true state
     published: Annotated[dict[str, dict[Text, Names]], WithoutEmptyValues] = {}  # sources, by suite and algorithm
     external: Annotated[list[ExternalEntry], OneItemOrList] = []
     claims: list[Claim] = []

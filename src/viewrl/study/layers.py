@@ -1,13 +1,15 @@
 """Stack layers of settings, remembering where each value came from."""
 
 import difflib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from viewrl.core import registry
+from viewrl.core.background_files import read_backgrounds
 from viewrl.core.conflicts import conflicts
+from viewrl.core.distraction_settings import Distraction
 from viewrl.core.errors import UserError, suggest
 from viewrl.core.plugin_files import plugin_folders, read_plugin
 from viewrl.core.plugin_options import known_options
@@ -15,6 +17,13 @@ from viewrl.core.plugins import PLUGIN_SLOTS, PluginFolder
 from viewrl.core.schema import Model, validate
 from viewrl.core.settings import PLAIN, CommonSettings, Settings
 from viewrl.core.yaml_io import parse_yaml
+
+_DISTRACTION = "env.distraction"
+# The settings whose value is typed as a path, and is stored with a digest of what lies there.
+_FILE_READERS: dict[str, Callable[[str, Path, str], Model]] = {
+    **{f"plugin.{kind}": read_plugin for kind in PLUGIN_SLOTS},
+    f"{_DISTRACTION}.folder": read_backgrounds,
+}
 
 
 @dataclass(frozen=True)
@@ -47,9 +56,9 @@ class Layer:
         for key, value in pairs:
             if key in values:
                 raise UserError(f"{source}: {prefix}{key}: duplicate key. Keep one of the two.")
-            if key in (f"plugin.{kind}" for kind in PLUGIN_SLOTS) and isinstance(value, str):
+            if key in _FILE_READERS and isinstance(value, str):
                 folder = Path(source).parent if Path(source).is_file() else Path.cwd()
-                value = read_plugin(value, folder, f"{source}: {prefix}{key}").model_dump()  # noqa: PLW2901
+                value = _FILE_READERS[key](value, folder, f"{source}: {prefix}{key}").model_dump()  # noqa: PLW2901
             _check(key, value, source, prefix)
             values[key] = value
         return cls(values, source, prefix)
@@ -76,6 +85,8 @@ def merge(layers: Sequence[Layer], suite: str) -> Settings:
     chosen = Settings.model_validate(common).card_sections
     sections = {name: tree[name] for name in chosen if name in tree and name not in folders}
     settings = Settings.model_validate(common | sections)
+    if "distraction" in common.get("env", {}):
+        settings = settings.distracted(settings.env.distraction.effective() if settings.sees else Distraction())
     for keys, message in conflicts(settings, suite):
         layer, key = last_setter(layers, *keys.split()) or (layers[-1], keys.split()[0])
         raise layer.error(key, message)
@@ -85,6 +96,11 @@ def merge(layers: Sequence[Layer], suite: str) -> Settings:
 def refuse_unused(layer: Layer, users: Sequence[Settings]) -> None:
     """Refuse a key that changes none of the runs that `layer` applies to."""
     for key in layer.values:
+        section, _, option = key.rpartition(".")
+        if section == _DISTRACTION and all(option in settings.env.distraction.ignored for settings in users):
+            raise layer.error(key, "has no effect without the distraction that it belongs to. Give that a strength.")
+        if section == _DISTRACTION and not any(settings.sees for settings in users):
+            raise layer.error(key, "has no effect on an agent that is blind or reads the true state. Remove it.")
         if not key.startswith("plugin.") and not any(settings.uses(key) for settings in users):
             used = sorted({name for settings in users for name in settings.card_sections})
             raise layer.error(key, f"has no effect, since only {' and '.join(used)} would run. Remove it.")
@@ -161,13 +177,15 @@ def _with_values(folder: PluginFolder, given: dict[str, Any]) -> PluginFolder:
 def _flatten(tree: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     """Turn a section's block into dotted keys. Deeper mappings, such as `plugin.options`, stay whole values."""
     for key, value in tree.items():
-        if isinstance(value, Mapping) and value and "." not in str(key):
-            yield from ((f"{key}.{name}", item) for name, item in value.items())
+        if isinstance(value, Mapping) and value and ("." not in str(key) or key == _DISTRACTION):
+            yield from _flatten({f"{key}.{name}": item for name, item in value.items()})
         elif value not in ({}, None) or not _is_section(str(key)):  # a section may have all its lines commented out
             yield str(key), value
 
 
 def _is_section(name: str) -> bool:
+    if "." in name:
+        return name == _DISTRACTION
     field = CommonSettings.model_fields.get(name)
     return isinstance(field.default, Model) if field else registry.section_card(name) is not None
 

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from viewrl.runs.derived import FAULTS, Inspection
+from viewrl.core.distraction_settings import DISTRACTIONS
+from viewrl.runs.derived import FAULTS, SHOWN_STRENGTH, STRENGTHS, Inspection
 from viewrl.runs.spec import Scale
 
 Output = Literal[
     "curves", "returns", "successes", "intervals", "benchmarks", "efficiency", "improvement", "panels", "gradcam",
     "statistics", "task-scores", "hyperparameters", "robustness", "videos", "predictions", "protocols",
-    "representations",
+    "representations", "generalization", "generalization-kept", "generalization-clips",
 ]  # fmt: skip
 
 
@@ -24,6 +25,7 @@ class Kind(NamedTuple):
     inspection: Inspection | None = None  # what it needs from inspect jobs
     options: tuple[str, ...] = ()  # the keys that `layout.outputs` may give it
     columns: tuple[str, ...] = ()  # what the option `columns` chooses from
+    brings: tuple[Output, ...] = ()  # outputs that are made with it, without being listed
 
 
 STATISTIC_NAMES = {"median": "Median", "iqm": "IQM", "mean": "Mean", "optimality_gap": "Optimality gap"}
@@ -39,7 +41,7 @@ BOOTSTRAP_NOTE = "Intervals are 95% stratified bootstrap intervals, which are to
 MOST_RUNS_FOR_RANGE = 3
 
 _MOST_CAMERAS = 9
-_BANDS = "Lines are means over seeds. A band is the range of up to three seeds, or the 95% bootstrap interval of more."
+BANDS = "Lines are means over seeds. A band is the range of up to three seeds, or the 95% bootstrap interval of more."
 _COMMON = ("width", "title", "caption", "names", "math", "arms")
 _GRID = (*_COMMON, "per_row", "height")
 _CURVES = (*_GRID, "tasks", "counts", "xlabel", "ylabel")
@@ -61,12 +63,17 @@ def condition_name(camera: int | None, fault: str) -> str:
     return f"Camera {camera} {fault}" if camera else "All cameras"
 
 
+def strength_name(strength: float) -> str:
+    """A column of the `generalization-kept` table."""
+    return f"Kept at {strength:g}"
+
+
 OUTPUTS: dict[Output, Kind] = {
-    "curves": Kind("Learning curves", _BANDS, "figure", "figures.curves:curves", options=_CURVES),
-    "returns": Kind("Return", _BANDS, "figure", "figures.curves:returns", options=_CURVES),
+    "curves": Kind("Learning curves", BANDS, "figure", "figures.curves:curves", options=_CURVES),
+    "returns": Kind("Return", BANDS, "figure", "figures.curves:returns", options=_CURVES),
     "successes": Kind(
         "Success",
-        f"Success at any step of an episode. {_BANDS}",
+        f"Success at any step of an episode. {BANDS}",
         "figure",
         "figures.curves:successes",
         options=_CURVES,
@@ -184,6 +191,29 @@ OUTPUTS: dict[Output, Kind] = {
         columns=("Runs", "Width", *MEASURE_NAMES.values()),
     ),
     "videos": Kind("Policies", "One evaluation episode, with the views side by side.", inspection="video"),
+    "generalization": Kind(
+        "Generalisation",
+        f"Finished policies under distractions, on appearances that training never saw. {BANDS}",
+        "figure",
+        "figures.generalization:generalization",
+        "generalization",
+        options=(*_COMMON, "height", "tasks", "columns", "counts", "metric", "xlabel", "ylabel"),
+        columns=DISTRACTIONS,
+        brings=("generalization-kept", "generalization-clips"),
+    ),
+    "generalization-kept": Kind(
+        "Score kept",
+        "A run's score under a distraction as a share of its clean score, and the denoising factor at strength "
+        f"{SHOWN_STRENGTH:g}, as mean ± standard deviation over seeds.",
+        "table",
+        "tables.generalization:kept",
+        "generalization",
+        options=(*_TABLE, "tasks", "columns", "digits", "counts", "metric"),
+        columns=("Runs", "Metric", "Clean", *map(strength_name, STRENGTHS), "Denoising factor"),
+    ),
+    "generalization-clips": Kind(
+        "Policies under distraction", "One episode, clean and under each distraction.", inspection="generalization-clip"
+    ),
 }
 SCALE_NOTES: dict[Scale, str] = {
     "smoke": "Smoke scale: a test of the pipeline, not a result.",
@@ -191,6 +221,11 @@ SCALE_NOTES: dict[Scale, str] = {
     "paper": "Paper scale.",
 }
 SUFFIXES = {"figure": ("png", "pdf", "csv"), "table": ("csv", "md", "tex")}
+
+
+def with_companions(outputs: list[Output]) -> list[Output]:
+    """The listed outputs, each followed by those that it brings."""
+    return list(dict.fromkeys(name for output in outputs for name in (output, *OUTPUTS[output].brings)))
 
 
 def table_path(root: Path, experiment: str, kind: str) -> Path:

@@ -17,11 +17,11 @@ def relabelled(members: Sequence[Member]) -> dict[str, str]:
 
 
 def with_resolved_labels(file: ExperimentFile, labels: Mapping[str, str]) -> ExperimentFile:
-    """The baseline, the panels and the layout follow an arm. A claim does not, since it is about the arm as written."""
+    """Every key that names an arm follows it, except for a claim, since that is about the arm as written."""
     if not labels:
         return file
     changes: dict[str, Any] = {
-        "baseline": labels.get(file.baseline or "", file.baseline),
+        **{key: labels.get(getattr(file, key), getattr(file, key)) for key in ("baseline", "floor", "ceiling")},
         "panels": [panel.model_copy(update={"arms": _follow(panel.arms, labels)}) for panel in file.panels],
     }
     if file.layout.model_fields_set:

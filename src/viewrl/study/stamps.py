@@ -111,6 +111,7 @@ class Stamps:
             self._files(experiment.external_files),
             self._files(path for folder in folders if folder.ended for path in (folder.result, folder.metrics)),
             [folder.ended for folder in folders],
+            self._files(derived(folder, kind) for folder in folders if (kind := experiment.claimed_inspection)),
         ]
 
     def _of_output(self, stage: str, name: str) -> list[Any]:

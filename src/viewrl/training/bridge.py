@@ -17,7 +17,8 @@ class DivergedError(Exception):
 def spaces_of(env: AnyEnv, device: torch.device) -> Spaces:
     """Reset `env` and read the shapes that an agent needs. The background is the same frame in every run of a task."""
     env.reset(seed=0, number=0)
-    return Spaces(torch.tensor(env.first_frame.copy(), device=device), len(env.observation.extra), env.action_dim)
+    background = torch.tensor(env.clean_first_frame().copy(), device=device)
+    return Spaces(background, len(env.observation.extra), env.action_dim)
 
 
 def to_observation(arrays: EnvObservation, device: torch.device) -> Observation:

@@ -26,6 +26,7 @@ from viewrl.core.cards import Miniature
 from viewrl.core.registry import method_card
 from viewrl.core.schema import Model
 from viewrl.envs.env import Env
+from viewrl.envs.look import Look, Mask
 from viewrl.envs.simulator import Outcome, Pixels, Simulator, Vector
 from viewrl.learners.agent import Agent
 from viewrl.runs.spec import RunSpec
@@ -189,6 +190,10 @@ class _StandIn(Simulator):
         rng, cell = self._random(), np.arange(self.size) * _GRID // self.size
         colours = rng.integers(192, size=(self.views, _GRID, _GRID, 3))[:, cell][:, :, cell]
         return np.asarray(colours + rng.integers(64, size=colours.shape), np.uint8)
+
+    def render_as(self, look: Look) -> tuple[Pixels, Mask | None]:
+        images = self.render()
+        return images, (images[..., 0] < 128).astype(np.float32) if look.masked else None
 
     def true_state(self) -> Vector:
         return self._random().uniform(-1, 1, self.state_dim).astype(np.float32)

@@ -88,6 +88,8 @@ class Container:
         files += sorted({Path(file.path) for plugin in plugins for file in plugin.files})
         folders = [self.study.results, self.study.catalog.root, TEMPLATE, PACKAGE, *(file.parent for file in files)]
         folders += sorted({Path(card.path) for plugin in plugins for card in plugin.cards.values()})
+        backgrounds = {run.settings.env.distraction.folder for run in self.study.runs.values()}
+        folders += sorted(Path(folder.path) for folder in backgrounds if folder)
         for folder in dict.fromkeys(folders):
             # Both ends of a symbolic link, as `results -> /scratch/...` is how people use a cluster.
             for path in (folder.resolve(), Path(os.path.normpath(folder.absolute()))):

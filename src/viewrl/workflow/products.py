@@ -6,7 +6,7 @@ import os
 import re
 from functools import cached_property
 
-from viewrl.runs.derived import Inspection, applies, derived
+from viewrl.runs.derived import LONG_INSPECTIONS, Inspection, applies, derived
 from viewrl.runs.spec import RunSpec
 from viewrl.study.outputs import OUTPUTS, Kind, output_paths, table_path
 from viewrl.study.stamps import REPORT, TABLE_KINDS, TABLES, Stamps
@@ -39,7 +39,8 @@ class Products:
         """What is wanted and missing, by run id."""
         missing: dict[str, list[Inspection]] = {}
         for name, experiment in self.study.experiments.items():
-            for kind in filter(None, (OUTPUTS[output].inspection for output in experiment.file.outputs)):
+            for_outputs = (OUTPUTS[output].inspection for output in experiment.file.outputs)
+            for kind in filter(None, [*for_outputs, experiment.claimed_inspection]):
                 for run in self._runs(name):
                     folder, kinds = self.study.folders[run.id], missing.setdefault(run.id, [])
                     possible = applies(kind, run) and (self.study.due(run) or (folder.ended and folder.model.exists()))
@@ -49,17 +50,22 @@ class Products:
 
     @cached_property
     def _batches(self) -> dict[str, list[str]]:
-        """The runs that share each run's job: some seeds of one setting, or the run alone if it tests robustness."""
+        """The runs that share each run's job: some seeds of one setting, or the run alone if it takes long."""
         alike: dict[tuple[str, int], list[str]] = {}
         for run in (self.study.runs[name] for name, kinds in self._inspections.items() if kinds):
-            apart = run.id if "robustness" in self._inspections[run.id] else run.task
+            apart = run.id if self._takes_long(run.id) else run.task
             alike.setdefault((apart, id(run.settings)), []).append(run.id)
         batches = (runs[at : at + _BATCH] for runs in alike.values() for at in range(0, len(runs), _BATCH))
         return {run: batch for batch in batches for run in batch}
 
+    def _takes_long(self, run: str) -> bool:
+        return not LONG_INSPECTIONS.isdisjoint(self._inspections[run])
+
     def inspected(self, experiment: str, output: str) -> list[str]:
         """The markers of the jobs that will write the derived files which an output reads."""
-        kind = _OUTPUTS[output].inspection
+        return self._inspect_markers(experiment, _OUTPUTS[output].inspection)
+
+    def _inspect_markers(self, experiment: str, kind: Inspection | None) -> list[str]:
         if not (kind and self.plan.trains()):
             return []
         wanting = (run.id for run in self._runs(experiment) if kind in self._inspections.get(run.id, []))
@@ -90,8 +96,8 @@ class Products:
         return math.ceil((model + cuda) * RETRY_MEMORY ** (attempt - 1))
 
     def inspect_minutes(self, job: str) -> int:
-        """Robustness plays many evaluations."""
-        minutes = sum(480 if "robustness" in self._inspections[run] else 30 for run in job.split("+"))
+        """The job's time limit."""
+        minutes = sum(480 if self._takes_long(run) else 30 for run in job.split("+"))
         return min(minutes, self.plan.max_runtime or minutes)
 
     # Tables and figures
@@ -104,8 +110,10 @@ class Products:
         return inputs
 
     def records(self, experiment: str) -> list[str]:
-        """What an experiment's tables wait for: the markers of its training."""
-        return self._checked(TABLES, experiment, self.plan.training(run.id for run in self._runs(experiment)))
+        """What an experiment's tables wait for: its training, and the inspect jobs that its claims rest on."""
+        inputs = self.plan.training(run.id for run in self._runs(experiment))
+        inputs += self._inspect_markers(experiment, self.study.experiments[experiment].claimed_inspection)
+        return self._checked(TABLES, experiment, inputs)
 
     def output_inputs(self, experiment: str, kind: str) -> list[str]:
         """What one figure or table waits for, besides the experiment's tables."""

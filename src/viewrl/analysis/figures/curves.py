@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from viewrl.analysis.figures.references import draw_references, reference_lines, reference_remark
 from viewrl.analysis.figures.style import PAGE_HEIGHT, Drawing, Sheet, say_empty, step_ticks
 from viewrl.analysis.presentation import with_notes
 from viewrl.analysis.scores.evidence import Evidence
 from viewrl.analysis.scores.tidy import shortfall
 from viewrl.analysis.stats.aggregates import mean_curve_interval
-from viewrl.study.outputs import METRIC_NAMES, MOST_RUNS_FOR_RANGE
+from viewrl.study.outputs import BANDS, METRIC_NAMES, MOST_RUNS_FOR_RANGE
 
 _COLUMNS = ["task", "metric", "label", "episodes", "env_steps", "value", "low", "high", "runs", "band"]
 _RESAMPLES = 2000
@@ -41,9 +42,9 @@ def successes(evidence: Evidence) -> Drawing:
     return _draw(sheet, [(task, "success") for task in sheet.tasks])
 
 
-def mean_curve(points: pd.DataFrame, metric: str) -> pd.DataFrame:
+def mean_curve(points: pd.DataFrame, metric: str, over: str = "env_steps") -> pd.DataFrame:
     """The mean over seeds at each step. Its `band` is the range of up to three runs, or a bootstrap interval."""
-    table = points.pivot_table(metric, "seed", "env_steps")
+    table = points.pivot_table(metric, "seed", over)
     curve = pd.DataFrame({"value": table.mean(), "low": table.min(), "high": table.max(), "runs": table.count()})
     curve["band"] = np.where(curve["runs"] > 1, "range", "")
     curve.loc[curve["runs"] == 1, ["low", "high"]] = np.nan
@@ -55,15 +56,21 @@ def mean_curve(points: pd.DataFrame, metric: str) -> pd.DataFrame:
 
 
 def _panel_numbers(sheet: Sheet, task: str, metric: str) -> pd.DataFrame:
-    """An arm's curve is of its evaluations. If it was evaluated once or never, its training episodes stand in."""
+    """An arm's curve is of its evaluations. If it was evaluated once or never, its training episodes stand in.
+
+    The floor and the ceiling have one row each, without a step.
+    """
     points = sheet.evidence.curves
+    points = points[~points["label"].isin(sheet.experiment.references.values())]
     lines = []
     for arm in sheet.arms(points[(points["task"] == task) & points[metric].notna()]):
         training, evaluation = (arm.runs[arm.runs["episodes"] == kind] for kind in ("training", "evaluation"))
         own = evaluation if evaluation["env_steps"].nunique() > 1 or training.empty else training
         keys = {"task": task, "metric": metric, "label": arm.label, "episodes": own["episodes"].iloc[0]}
         lines.append(mean_curve(own, metric).assign(**keys))
-    return pd.concat(lines, ignore_index=True)[_COLUMNS] if lines else pd.DataFrame(columns=_COLUMNS)
+    keys = {"task": task, "metric": metric, "episodes": "evaluation"}
+    lines += [line.assign(**keys) for line in reference_lines(sheet, task, metric)]
+    return pd.concat(lines, ignore_index=True).reindex(columns=_COLUMNS) if lines else pd.DataFrame(columns=_COLUMNS)
 
 
 def _draw(sheet: Sheet, panels: Sequence[tuple[str, str]]) -> Drawing:
@@ -73,13 +80,14 @@ def _draw(sheet: Sheet, panels: Sequence[tuple[str, str]]) -> Drawing:
     columns = sheet.per_row(len(panels), narrowest=1.6 if len(panels) <= 12 else 1.35)
     rows, width = math.ceil(len(panels) / columns), sheet.width / columns
     height = sheet.layout.height or max(0.95, min(2.2, 0.4 + 0.6 * width, (PAGE_HEIGHT - 1.3) / rows))
-    figure = sheet.figure(rows * height, _caption(set(numbers["band"])), _legend(sheet, tables))
+    figure = sheet.figure(rows * height, band_caption(set(numbers["band"])), _legend(sheet, tables), reference_remark(sheet))
     scores = sheet.evidence.scores
     finished_tasks = set(scores.loc[(scores["status"] == "done") & scores["label"].isin(sheet.labels), "task"])
     ylabels = [_ylabel(metric, table) for (_, metric), table in zip(panels, tables, strict=True)]
     for index, ((task, metric), table) in enumerate(zip(panels, tables, strict=True)):
         axes = figure.add_subplot(rows, columns, index + 1)
-        sheet.lines(axes, table, "env_steps")
+        sheet.lines(axes, table[table["env_steps"].notna()], "env_steps")
+        draw_references(sheet, axes, table[table["env_steps"].isna()])
         sheet.describe(axes, sheet.name(task), "Simulator steps", ylabels[index], (width, height))
         step_ticks(axes, width)
         # An axis is not labelled again if the panel below it, or to its left, has the same label.
@@ -99,10 +107,10 @@ def _ylabel(metric: str, table: pd.DataFrame) -> str:
     return f"{METRIC_NAMES[metric]} in training" if in_training else METRIC_NAMES[metric]
 
 
-def _caption(bands: set[str]) -> str | None:
-    """Names the kind of band that is drawn. With both kinds, the output's usual caption does."""
+def band_caption(bands: set[str]) -> str:
+    """Names the kinds of band that are drawn."""
     if {"range", "bootstrap"} <= bands:
-        return None
+        return BANDS
     if "range" in bands:
         return "Lines are means over seeds, and bands the range of the runs."
     if "bootstrap" in bands:
@@ -116,7 +124,8 @@ def _legend(sheet: Sheet, tables: Sequence[pd.DataFrame]) -> dict[str, str]:
     drawn = {label for table in tables for label in table["label"]}
     mixed = [table for table in tables if table["episodes"].nunique() > 1]  # their axes cannot say "in training"
     in_training = {label for table in mixed for label in table.loc[table["episodes"] == "training", "label"]}
-    for arm in sheet.arms(scores[scores["task"].isin(sheet.tasks)]):
+    with_curves = scores["task"].isin(sheet.tasks) & ~scores["label"].isin(sheet.experiment.references.values())
+    for arm in sheet.arms(scores[with_curves]):
         runs, notes = arm.runs, []
         seeds = (runs["status"] == "done").groupby(runs["task"]).sum()
         if sheet.layout.counts:

@@ -12,10 +12,11 @@ from viewrl.analysis.presentation import Presentation
 from viewrl.analysis.report import facts
 from viewrl.analysis.report.claims import JudgedClaim, judged_claims
 from viewrl.analysis.scores.evidence import Evidence
+from viewrl.analysis.stats.headroom import reference_warnings
 from viewrl.analysis.tables.cells import is_summary
 from viewrl.analysis.tables.formats import table_caption, text_rows
 from viewrl.analysis.tables.score_tables import task_scores
-from viewrl.runs.derived import derived
+from viewrl.runs.derived import Inspection, applies, derived
 from viewrl.runs.folder import atomically
 from viewrl.study.claims import VERDICTS
 from viewrl.study.experiment import Experiment
@@ -23,7 +24,7 @@ from viewrl.study.layout import Layout
 from viewrl.study.outputs import METRIC_NAMES, OUTPUTS, SCALE_NOTES, Output, output_paths
 from viewrl.study.study import Study
 
-_VIDEO_BYTES = 60_000_000  # shared equally by the experiments that have videos
+_VIDEO_BYTES = 60_000_000  # shared equally by the outputs that are videos
 
 
 @dataclass
@@ -46,12 +47,13 @@ class Section:
     final_scores: list[Exhibit]
     claims: list[JudgedClaim]
     outputs: list[Exhibit]
+    warnings: list[str]
 
 
 def write_report(study: Study) -> None:
     """From the tables, figures and videos on disk."""
     every = [Evidence.read(study, name) for name in study.experiments]
-    with_videos = sum("videos" in evidence.experiment.file.outputs for evidence in every)
+    with_videos = sum(not OUTPUTS[name].form for evidence in every for name in evidence.experiment.file.outputs)
     sections = [_section(evidence, _VIDEO_BYTES / max(1, with_videos)) for evidence in every]
     verdicts = Counter(claim.verdict for section in sections for claim in section.claims)
     results = facts.ended_results(study)
@@ -78,7 +80,7 @@ def write_report(study: Study) -> None:
 
 def _section(evidence: Evidence, video_bytes: float) -> Section:
     outputs = [_output(evidence, name, video_bytes) for name in evidence.experiment.file.outputs]
-    return Section(evidence.experiment, _final_scores(evidence), judged_claims(evidence), outputs)
+    return Section(evidence.experiment, _final_scores(evidence), judged_claims(evidence), outputs, reference_warnings(evidence))
 
 
 def _final_scores(evidence: Evidence) -> list[Exhibit]:
@@ -111,17 +113,17 @@ def _output(evidence: Evidence, name: Output, video_bytes: float) -> Exhibit:
     elif kind.form == "table":
         frame = resolve_name(f"viewrl.analysis.{kind.maker}")(evidence)  # its CSV file has no bold and no notes
         exhibit.table, exhibit.caption = text_rows(frame), table_caption(Presentation(evidence, name), frame)
-    else:
-        _add_videos(exhibit, evidence, video_bytes)
+    elif kind.inspection:
+        _add_videos(exhibit, evidence, kind.inspection, video_bytes)
     return exhibit
 
 
-def _add_videos(exhibit: Exhibit, evidence: Evidence, bytes_left: float) -> None:
+def _add_videos(exhibit: Exhibit, evidence: Evidence, kind: Inspection, bytes_left: float) -> None:
     """Of each arm and task, the first seed that has one, as far as the bytes go."""
     found: dict[str, list[Path]] = {}
-    for member in evidence.experiment.members:
+    for member in (member for member in evidence.experiment.members if applies(kind, member.run)):
         paths = found.setdefault(f"{member.label}, {member.run.task}", [])
-        if (path := derived(evidence.study.folders[member.run.id], "video")).exists():
+        if (path := derived(evidence.study.folders[member.run.id], kind)).exists():
             paths.append(path)
     existing = {name: paths[0] for name, paths in found.items() if paths}
     for name, path in existing.items():

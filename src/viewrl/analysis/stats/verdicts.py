@@ -10,6 +10,7 @@ import pandas as pd
 
 from viewrl.analysis.scores.arms import Arm, why_unlike
 from viewrl.analysis.scores.evidence import Evidence
+from viewrl.analysis.scores.generalization import values_under
 from viewrl.analysis.stats.effects import Effect, contradicts, effect, effect_value, supports, too_few
 from viewrl.analysis.stats.wording import describe_effect, describe_range, describe_verdict
 from viewrl.study.claims import Claim, Verdict
@@ -40,10 +41,13 @@ class _Finding:
     effect: Effect | None = None
 
 
-def judge(evidence: Evidence) -> pd.DataFrame:
-    """A row per comparison, each with its own `outcome` and with the `verdict` on its whole claim."""
+def judge(evidence: Evidence, claims: Sequence[Claim] | None = None) -> pd.DataFrame:
+    """A row per comparison, each with its own `outcome` and with the `verdict` on its whole claim.
+
+    The claims are by default the experiment's own.
+    """
     experiment, rows = evidence.experiment, []
-    for number, claim in enumerate(experiment.file.claims, 1):
+    for number, claim in enumerate(experiment.file.claims if claims is None else claims, 1):
         comparisons = list(_comparisons(claim, evidence))
         findings = [_examine(claim, comparison, evidence) for comparison in comparisons]
         outcomes = _outcomes(claim, findings)
@@ -105,7 +109,10 @@ def _coverage(claim: Claim, experiment: Experiment) -> list[tuple[Benchmark, lis
 def _comparisons(claim: Claim, evidence: Evidence) -> Iterator[_Comparison]:
     """One for each benchmark, pair of arms and, if the claim is about each task, task."""
     for benchmark, tasks in _coverage(claim, evidence.experiment):
-        runs = evidence.values(benchmark, claim.metric, claim.of)
+        if claim.condition:
+            runs = values_under(evidence, benchmark, claim.condition, claim.metric, kept=claim.of == "kept")
+        else:
+            runs = evidence.values(benchmark, claim.metric, claim.of)
         groups = [[task] for task in tasks] if claim.each_task and tasks else [tasks]
         pairs = [[arm, other] for arm, other in product(claim.arm, claim.against)] or [[arm] for arm in claim.arm]
         for group, labels in product(groups, pairs):

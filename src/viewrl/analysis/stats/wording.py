@@ -3,7 +3,12 @@
 from viewrl.study.claims import Claim, Verdict
 from viewrl.study.experiment import Experiment
 
-_OF = {"score": "the final {}", "area": "the {} averaged over training", "gain": "the gain in {} over training"}
+_OF = {
+    "score": "the final {}",
+    "area": "the {} averaged over training",
+    "gain": "the gain in {} over training",
+    "kept": "the share of the clean {} that is kept",
+}
 
 
 def describe_effect(claim: Claim, score_name: str) -> str:
@@ -11,6 +16,8 @@ def describe_effect(claim: Claim, score_name: str) -> str:
     if claim.test == "figure":
         return ""
     value = _OF[claim.of].format((claim.metric or score_name).replace("final_success", "success at the last step"))
+    if claim.condition:
+        value += " under {} {:g}".format(*claim.condition)
     if claim.threshold is not None:
         statistic = f"share of runs with {value} above {claim.threshold:g}"
     else:

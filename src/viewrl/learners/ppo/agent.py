@@ -1,10 +1,10 @@
-"""PPO, with linear heads on a shared representation.
+"""PPO, with a policy head and a value head on a shared representation.
 
 Equation numbers are those of "Proximal Policy Optimization Algorithms".
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -17,7 +17,7 @@ from viewrl.learners.agent import Agent, Policy
 from viewrl.learners.ppo.card import PPOSettings
 from viewrl.learners.ppo.rewards import RewardNormalizer
 from viewrl.methods.representation import Metrics, Representation, latent_spread
-from viewrl.nets.layers import initialize, trainable
+from viewrl.nets.layers import frozen_copy, initialize, mlp, move_towards, trainable
 
 
 def generalized_advantages(
@@ -46,14 +46,21 @@ def as_applied(batch: Transitions) -> Transitions:
     return batch._replace(action=batch.action.clamp(-1, 1), window=window)
 
 
+def head(widths: list[int], gain: float) -> nn.Module:
+    """One linear layer, or an MLP with tanh between its layers. `gain` scales the last layer's orthogonal weights."""
+    hidden = initialize(mlp(*widths[:-1], activation="tanh"), "orthogonal", 2**0.5)
+    last = initialize(nn.Linear(widths[-2], widths[-1]), "orthogonal", gain)
+    return nn.Sequential(*hidden, nn.Tanh(), last) if hidden else last
+
+
 class Heads(nn.Module):
     """A Gaussian policy with a state-independent spread, and a value."""
 
-    def __init__(self, state_dim: int, action_dim: int, log_std: float) -> None:
+    def __init__(self, state_dim: int, action_dim: int, log_std: float, hidden: Sequence[int] = ()) -> None:
         super().__init__()
-        self.mean = initialize(nn.Linear(state_dim, action_dim), "orthogonal", 0.01)
+        self.mean = head([state_dim, *hidden, action_dim], 0.01)
         self.log_std = nn.Parameter(torch.full((action_dim,), log_std))
-        self.value = initialize(nn.Linear(state_dim, 1), "orthogonal")
+        self.value = head([state_dim, *hidden, 1], 1.0)
 
     def forward(self, state: Tensor) -> tuple[Tensor, Tensor]:
         """The mean action and the value."""
@@ -81,7 +88,9 @@ class PPO(Agent):
         super().__init__(settings, spaces, representation)
         self.settings: PPOSettings = settings.ppo
         s = self.settings
-        self.heads = Heads(representation.encoder.state_dim, spaces.action_dim, s.log_std)
+        self.heads = Heads(representation.encoder.state_dim, spaces.action_dim, s.log_std, s.hidden)
+        if s.same_view:  # the policy that collected the rollout
+            self.old_encoder, self.old_heads = frozen_copy(representation.encoder), frozen_copy(self.heads)
         self.normalizer = RewardNormalizer(s, settings.env.parallel)
         self.to(self.replay.device)
         # Each parameter group has its own learning rate, and its gradient is clipped by itself.
@@ -168,6 +177,9 @@ class PPO(Agent):
         reward, advantage, target = self._targets(numbers.view(s.rollout, -1))
         old_log_probability = self.rollout["log_probability"].flatten()
         self._set_learning_rates(progress)
+        if s.same_view:
+            move_towards(self.old_encoder, self.representation.encoder, 1)
+            move_towards(self.old_heads, self.heads, 1)
         memory = self.rollout["memory"][:-1].flatten(0, 1)
         for _ in range(s.extra_steps):
             loss, terms = self._auxiliary_losses(self.read_transitions(self.replay.sample(s.minibatch)))
@@ -193,6 +205,9 @@ class PPO(Agent):
         s = self.settings
         code = self.representation.encode(batch.observation, augment=True)
         mean, value = self.heads(code.state)
+        if s.same_view:
+            old_mean = self.old_heads.mean(self.old_encoder(code.images, batch.observation).state)
+            old_log_probability = self.old_heads.log_probability(old_mean, batch.action)
         log_ratio = self.heads.log_probability(mean, batch.action) - old_log_probability
         policy_loss = clipped_loss(log_ratio, (advantage - advantage.mean()) / (advantage.std() + 1e-8), s.clip)
         value_loss, entropy = F.mse_loss(value, target), self.heads.entropy()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -13,7 +14,7 @@ from viewrl.learners.replay_checks import Discount, whole_run_frames
 
 
 class PPOSettings(Model):
-    """Proximal policy optimisation, with linear heads on the representation."""
+    """Proximal policy optimisation, with a policy head and a value head on the representation."""
 
     rollout: Count = Field(400, description="agent steps per environment between updates")
     minibatch: Count = Field(64, description="samples per gradient step")
@@ -21,6 +22,8 @@ class PPOSettings(Model):
     discount: Discount = Field(0.99, description="per agent step")
     gae_lambda: Fraction = Field(0.95, description="of generalised advantage estimation")
     clip: Positive = Field(0.2, description="range of the probability ratio")
+    same_view: bool = Field(False, description="that ratio compares both policies on the same augmented image")
+    hidden: list[Count] = Field([], description="widths of each head's tanh layers; without any, it is linear")
     log_std: float = Field(0.0, description="initial log std of the policy")
     value_weight: Weight = Field(0.5, description="weight of the value loss")
     entropy_weight: Weight = Field(0.0, description="weight of the entropy bonus")
@@ -79,7 +82,8 @@ class PPOCard(LearnerCard):
         s: PPOSettings = settings.ppo
         extra_updates = s.extra_steps * settings.agent_steps // (s.rollout * settings.env.parallel)
         updates = settings.agent_steps * s.epochs // s.minibatch + extra_updates
-        return Training(updates, batch=s.minibatch, target_passes=0, head_parameters=0)
+        hidden = sum(inputs * outputs for inputs, outputs in pairwise([settings.encoder.dim, *s.hidden]))
+        return Training(updates, batch=s.minibatch, target_passes=int(s.same_view), head_parameters=2 * hidden)
 
     def auxiliary_batch(self, settings: Settings) -> int:
         return int(settings.ppo.minibatch)

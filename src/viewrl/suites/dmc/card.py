@@ -12,6 +12,7 @@ class ControlSuiteCard(SuiteCard):
     actions = "continuous"
     cameras = "fixed"
     opengl = True
+    scene_distractions = ("background", "color", "camera")
     packages = {"dm_control": "dm-control", "mujoco": "mujoco"}
     spelling = TaskSpelling(
         prefix=r"(dmc|dmcontrol|dm)(visual|vision|pixels|proprio)?",

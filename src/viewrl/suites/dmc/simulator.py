@@ -8,7 +8,8 @@ import numpy as np
 
 from viewrl.core.env_settings import EnvSettings
 from viewrl.envs.gl import import_with_gl
-from viewrl.envs.renderer import Renderer
+from viewrl.envs.look import Look, Mask
+from viewrl.envs.renderer import Renderer, planes
 from viewrl.envs.simulator import Outcome, Pixels, Simulator, Vector
 
 suite = import_with_gl("dm_control.suite")
@@ -46,9 +47,10 @@ def _load(name: str) -> Any:
 
 
 @cache
-def _renderer(name: str, size: int, fast: bool) -> Renderer:
+def _renderer(name: str, size: int, fast: bool, masks: bool) -> Renderer:
+    model = _load(name).physics.model.ptr
     # Multisampling stays on, because a small image needs it to show a movement of less than a pixel.
-    return Renderer(_load(name).physics.model.ptr, size, fast=fast, multisample=True)
+    return Renderer(model, size, fast=fast, multisample=True, ground=planes(model) if masks else None)
 
 
 class Control(Simulator):
@@ -72,8 +74,12 @@ class Control(Simulator):
         return Outcome(float(step.reward), terminated=step.last())
 
     def render(self) -> Pixels:
-        physics, camera = self.env.physics, _camera(self.name, self.settings.revision)
-        return self._renderer().render(physics.model.ptr, physics.data.ptr, [camera])
+        return self.render_as(Look())[0]
+
+    def render_as(self, look: Look) -> tuple[Pixels, Mask | None]:
+        model, data = self.env.physics.model.ptr, self.env.physics.data.ptr
+        camera, centre_of_mass = _camera(self.name, self.settings.revision), data.subtree_com[0]
+        return self._renderer(masks=look.masked).render_as(model, data, [camera], look, centre_of_mass)
 
     def true_state(self) -> Vector:
         parts = self.env.task.get_observation(self.env.physics).values()
@@ -82,8 +88,8 @@ class Control(Simulator):
     def renderer(self) -> str:
         return self._renderer().name
 
-    def _renderer(self) -> Renderer:
-        return _renderer(self.name, self.settings.size, self.settings.rendering == "fast")
+    def _renderer(self, *, masks: bool = False) -> Renderer:
+        return _renderer(self.name, self.settings.size, self.settings.rendering == "fast", masks)
 
 
 make = Control

@@ -15,6 +15,7 @@ class MetaWorldCard(SuiteCard):
     actions = "continuous"
     cameras = "required"
     opengl = True
+    scene_distractions = ("background", "color", "camera")
     packages = {"metaworld": "metaworld", "mujoco": "mujoco"}
     spelling = TaskSpelling(prefix="mw", suffix=r"v[123](goalobservable|goalhidden)?", common_words=True)
     cost = SimulatorCost(base_mb=610, env_mb=22, step_seconds=0.0005, view_seconds={"stock": 0.12, "fast": 0.003})

@@ -8,7 +8,8 @@ import numpy as np
 
 from viewrl.core.env_settings import EnvSettings
 from viewrl.envs.gl import import_with_gl
-from viewrl.envs.renderer import Renderer
+from viewrl.envs.look import Look, Mask
+from viewrl.envs.renderer import Renderer, planes
 from viewrl.envs.simulator import Outcome, Pixels, Simulator, Vector
 from viewrl.suites.metaworld.box_close import BoxCloseReward
 
@@ -21,6 +22,8 @@ MISPLACED_MARKERS = (
     *("assembly", "coffee-button", "disassemble", "door-lock", "door-unlock"),
     *("faucet-close", "faucet-open", "pick-out-of-hole", "sweep"),
 )
+_TABLE = ("tablelink", "RetainingWall")  # these bodies count as background
+_WORKSPACE_CENTRE = np.array([0, 0.7, 0.1])
 
 _log = logging.getLogger(__name__)
 
@@ -46,8 +49,10 @@ def _configurations(name: str) -> list[Any]:
 
 
 @cache
-def _renderer(name: str, size: int, fast: bool) -> Renderer:
-    return Renderer(metaworld.ALL_V3_ENVIRONMENTS[name]().model, size, fast=fast, multisample=not fast)
+def _renderer(name: str, size: int, fast: bool, masks: bool) -> Renderer:
+    model = metaworld.ALL_V3_ENVIRONMENTS[name]().model
+    table = np.flatnonzero(np.isin(model.geom_bodyid, [model.body(body).id for body in _TABLE])).tolist()
+    return Renderer(model, size, fast=fast, multisample=not fast, ground=planes(model).union(table) if masks else None)
 
 
 class MetaWorld(Simulator):
@@ -81,7 +86,11 @@ class MetaWorld(Simulator):
         return Outcome(float(reward), success=bool(info["success"]))
 
     def render(self) -> Pixels:
-        return self._renderer().render(self.env.model, self.env.data, self.settings.cameras)
+        return self.render_as(Look())[0]
+
+    def render_as(self, look: Look) -> tuple[Pixels, Mask | None]:
+        renderer = self._renderer(masks=look.masked)
+        return renderer.render_as(self.env.model, self.env.data, self.settings.cameras, look, _WORKSPACE_CENTRE)
 
     def true_state(self) -> Vector:
         return np.concatenate([self.env.get_endeff_pos(), self.env._get_pos_objects()], dtype=np.float32)
@@ -99,8 +108,8 @@ class MetaWorld(Simulator):
             for site, position in self.env._target_site_config:
                 self.env.data.site(site).xpos = position
 
-    def _renderer(self) -> Renderer:
-        return _renderer(self.name, self.settings.size, self.settings.rendering == "fast")
+    def _renderer(self, *, masks: bool = False) -> Renderer:
+        return _renderer(self.name, self.settings.size, self.settings.rendering == "fast", masks)
 
 
 make = MetaWorld

@@ -12,6 +12,7 @@ class ProbeCard(SuiteCard):
     actions = "either"
     cameras = "optional"
     opengl = False
+    scene_distractions = ("background",)
     packages = {}
     cost = SimulatorCost(
         base_mb=380, env_mb=0, step_seconds=0.0001, view_seconds={"stock": 0.0002, "fast": 0.0002}, views=2

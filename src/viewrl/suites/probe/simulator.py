@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viewrl.core.env_settings import EnvSettings
+from viewrl.envs.look import Look, Mask
 from viewrl.envs.simulator import Outcome, Pixels, Simulator, Vector
 
 _NOISE = 48  # the ground's brightest level; the ground is fresh noise in every frame
@@ -48,6 +49,11 @@ class Probe(Simulator):
         images = rng.integers(_NOISE, size=(self.views, self.size, self.size, 3)).astype(np.float32)
         self._draw(images)
         return images.astype(np.uint8)
+
+    def render_as(self, look: Look) -> tuple[Pixels, Mask | None]:
+        bars = np.zeros((self.views, self.size, self.size, 3), np.float32)
+        self._draw(bars)
+        return self.render(), (bars.max(-1) == 0).astype(np.float32)
 
     def _draw(self, images: NDArray[np.float32]) -> None:
         for channel, position in enumerate(self.positions):

@@ -12,6 +12,7 @@ class PyBulletCard(SuiteCard):
     actions = "continuous"
     cameras = "required"
     opengl = False
+    scene_distractions = ("background", "color", "camera")
     packages = {"pybullet": "pybullet"}
     spelling = TaskSpelling(prefix="bullet", suffix=r"(py)?bullet(env)?(v\d+)?", common_words=True)
     cost = SimulatorCost(base_mb=420, env_mb=67, step_seconds=0.0003, view_seconds={"stock": 0.0086, "fast": 0.0022})

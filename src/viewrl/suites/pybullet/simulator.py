@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viewrl.core.env_settings import Camera, EnvSettings
+from viewrl.envs.look import Look, Mask, Pose, Tint
 from viewrl.envs.simulator import Outcome, Pixels, Simulator, Vector
 
 
@@ -36,6 +37,7 @@ STEP_SECONDS = 0.0165
 _TORQUE = 250
 _FALLEN_HEIGHT = 0.26
 _GOAL = np.array([1000.0, 0.0])
+_FOCUS = np.array([0, 0, 0.5])  # about where the torso is on the stage
 _COLORS = {
     "ant": np.array([(60, 186, 84), (244, 194, 13), (219, 50, 54), (72, 133, 237)]) / 256,  # in turn, by link
     "ant-no-color": np.array([(0.8, 0.6, 0.4)]),
@@ -80,33 +82,53 @@ class Stage:
         if self.shadow:  # the shadow needs a floor to fall on; without one, the white background serves as the floor
             shape = self.client.createVisualShape(bullet.GEOM_BOX, halfExtents=[1.7, 1.7, 0.01], rgbaColor=[1, 1, 1, 1])
             self.client.createMultiBody(0, -1, shape, [0, 0, -0.01])
-        (self.body,), colors = self.client.loadMJCF(_MODEL), _COLORS[name]
-        for link in range(-1, self.client.getNumJoints(self.body)):
-            self.client.changeVisualShape(self.body, link, rgbaColor=[*colors[(link + 1) % len(colors)], 1])
+        (self.body,) = self.client.loadMJCF(_MODEL)
+        links = 1 + self.client.getNumJoints(self.body)
+        self._colors = _COLORS[name][np.arange(links) % len(_COLORS[name])]
+        self._paint(None)
 
-    def render(self, height: float, orientation: Any, angles: dict[int, float]) -> Pixels:
-        """One image per camera."""
+    def render(
+        self, height: float, orientation: Any, angles: dict[int, float], look: Look
+    ) -> tuple[Pixels, Mask | None]:
+        """One image per camera, and their mask if it is wanted."""
         self.client.resetBasePositionAndOrientation(self.body, [0, 0, height], orientation)
         for joint, angle in angles.items():
             self.client.resetJointState(self.body, joint, angle)
-        return np.stack([self._image(camera) for camera in self.settings.cameras])
+        if look.tint is not self._tint:
+            self._paint(look.tint)
+        images, masks = [], []
+        for view, camera in enumerate(self.settings.cameras):
+            _, up, back = np.array(camera.rotation).T
+            pose = Pose(np.array(camera.position), -back, up)
+            pixels, bodies = self._draw(look.orbits[view].moved(pose, _FOCUS) if look.orbits else pose, camera, look)
+            images.append(np.asarray(pixels, np.uint8).reshape(self.settings.size, -1, 4)[..., :3])
+            if look.masked:
+                masks.append(np.reshape(bodies, images[-1].shape[:2]) != self.body)
+        return np.stack(images), np.array(masks, np.float32) if masks else None
 
-    def _image(self, camera: Camera) -> Pixels:
-        size, (_, up, back) = self.settings.size, np.array(camera.rotation).T
+    def _paint(self, tint: Tint | None) -> None:
+        self._tint = tint
+        for link, color in enumerate(tint.of(self._colors) if tint else self._colors, -1):
+            self.client.changeVisualShape(self.body, link, rgbaColor=[*color, 1])
+
+    def _draw(self, pose: Pose, camera: Camera, look: Look) -> tuple[Any, Any]:
+        """Each pixel's colour, and the number of the body that it shows."""
+        size = self.settings.size
         projection = list(bullet.computeProjectionMatrixFOV(camera.fov, 1, 0.001, 10))
         # This renderer samples a pixel at its corner. Half a pixel's shift puts the axis in the image's middle.
         projection[8] += 1 / size
         projection[9] += 1 / size
-        image = self.client.getCameraImage(
+        _, _, pixels, _, bodies = self.client.getCameraImage(
             size,
             size,
-            bullet.computeViewMatrix(camera.position, camera.position - back, up),
+            bullet.computeViewMatrix(pose.position, pose.position + pose.forward, pose.up),
             projection,
             shadow=int(self.shadow),
-            flags=bullet.ER_NO_SEGMENTATION_MASK,
+            lightColor=look.tint.light / look.tint.light.max() if look.tint else (1, 1, 1),  # over 1 would overflow
+            flags=0 if look.masked else bullet.ER_NO_SEGMENTATION_MASK,
             renderer=bullet.ER_TINY_RENDERER,
-        )[2]
-        return np.asarray(image, np.uint8).reshape(size, size, 4)[..., :3]
+        )
+        return pixels, bodies
 
 
 class Ant(Simulator):
@@ -132,9 +154,12 @@ class Ant(Simulator):
         return Outcome(reward, terminated=bool(self.torso[2] <= _FALLEN_HEIGHT))
 
     def render(self) -> Pixels:
+        return self.render_as(Look())[0]
+
+    def render_as(self, look: Look) -> tuple[Pixels, Mask | None]:
         orientation = self.client.getBasePositionAndOrientation(self.body)[1]
         angles = {joint: self.client.getJointState(self.body, joint)[0] for joint in self.joints}
-        return self.stage.render(self.torso[2], orientation, angles)
+        return self.stage.render(self.torso[2], orientation, angles, look)
 
     def true_state(self) -> Vector:
         angles, speeds = self._joint_states()
