@@ -30,7 +30,11 @@ suites:
     scales: &shifted
       laptop:
         settings: {pixels.shift: 2}
-  metaworld: {scales: *shifted}
+  metaworld:
+    scales:
+      laptop:
+        # The heads learn at the authors' rate. At the suite's 5e-3, the policy diverges; see docs/results.md.
+        settings: {pixels.shift: 2, ppo.head_lr: 3e-4}
   pybullet: {scales: *shifted}
   probe:
     settings: {pixels.shift: 1}

@@ -44,3 +44,22 @@ def test_disagreement_is_relative_to_that_between_states():
 def test_returns_go_on_past_a_time_limit_only():
     assert measures.discounted_returns(np.array([1.0, 2]), 0.5, terminated=True).tolist() == [2, 2]
     assert measures.discounted_returns(np.array([1.0, 2]), 0.5, terminated=False).tolist() == [3, 4]
+
+
+def test_the_denoising_factor_of_encoders_with_known_values():
+    state, look = np.meshgrid([0.0, 3.0], [0.0, 4.0])  # [appearances, states]
+    nothing = np.zeros_like(state)
+
+    def factor(*features):
+        return measures.denoising_factor(np.stack(features, axis=-1))
+
+    assert (factor(state), factor(look), factor(nothing)) == (1, 0, 0)
+    assert factor(state, look) == pytest.approx((5 - 4) / (5 + 4))
+    assert factor(100 * state + 7, 100 * look) == pytest.approx(1 / 9)
+
+
+def test_the_denoising_factor_of_gaussian_codes_follows_the_share_of_noise():
+    """With signal variance s and noise variance n in each entry, far / near is sqrt((s + n) / n)."""
+    rng = np.random.default_rng(0)
+    latents = 8**0.5 * rng.normal(size=(1, 300, 16)) + rng.normal(size=(4, 300, 16))
+    assert measures.denoising_factor(latents) == pytest.approx((3 - 1) / (3 + 1), abs=0.01)

@@ -17,6 +17,9 @@ from support import outcome, saves, wait_for
 # Each trainer is a fresh child of a process that has only imported torch, which saves seconds a start.
 CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(["torch._dynamo", "viewrl.training.runner"])
+SCENE = " ".join(
+    f"env.distraction.{each}" for each in ["background=1", "color=1", "camera=1", "camera_motion=drifting"]
+)
 BUDGETS = {  # each learner on each simulator
     "mfsc probe/reach": "steps=1024 ppo.rollout=8 ppo.epochs=1",
     "vcd probe/reach": "steps=320 env.parallel=2 sac.random_steps=32 sac.batch=8 sac.capacity=100",
@@ -26,6 +29,11 @@ BUDGETS = {  # each learner on each simulator
     "slac probe/intercept": "steps=200 env.parallel=2 slac.random_steps=16 slac.pretraining=40 slac.batch=8 "
     "slac.model_batch=4",
     "drq-v2 probe/intercept": "steps=320 env.parallel=2 drq_v2.random_steps=32 drq_v2.batch=8 drq_v2.capacity=100",
+    "rad probe/aim": "steps=1024 ppo.rollout=8 ppo.epochs=1 ppo.same_view=true env.distraction.background=0.5 "
+    "env.distraction.view=0.5 env.distraction.view_shows=late",
+    "drq dmc/cartpole-swingup": f"steps=1440 sac.capacity=100 {SCENE}",
+    "ppo metaworld/window-open": f"steps=2560 {SCENE} env.distraction.view=0.5",
+    "ppo-state pybullet/ant": "steps=1600",
     "planet probe/reach": "steps=320 env.parallel=2 planet.prefill=32 planet.updates=1 planet.iterations=2",
     "pi-sac probe/reach": "steps=200 env.parallel=2 sac.random_steps=16 sac.pretraining=40 sac.batch=8",
     "f2c probe/aim": "steps=1024 ppo.rollout=8 ppo.epochs=1 env.drop_view=0.3",
@@ -72,7 +80,7 @@ def undisturbed(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("case", "kills"),
-    [(case, 4) for case in list(BUDGETS)[:6]] + [pytest.param(case, 20, marks=pytest.mark.verify) for case in BUDGETS],
+    [(case, 4) for case in list(BUDGETS)[:7]] + [pytest.param(case, 20, marks=pytest.mark.verify) for case in BUDGETS],
 )
 def test_kills_at_random_moments_change_nothing(case, kills, tmp_path):
     assert finish(tmp_path / "whole", case)[0] == 0

@@ -1,9 +1,9 @@
-"""Find the clips in a user's folder of backgrounds and hash their content, without decoding them."""
+"""Find the clips in a user's folder of backgrounds and hash their content, reading no more than their headers."""
 
 import hashlib
 import re
 from importlib.util import find_spec
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from viewrl.core.distraction_settings import BackgroundFolder
@@ -24,6 +24,8 @@ def read_backgrounds(reference: str, start: Path, where: str) -> BackgroundFolde
     clips = find_clips(path, where)
     if any(clip[0].suffix.lower() in VIDEOS for clip in clips.values()) and not find_spec("av"):
         raise UserError(f"{where}: reading the videos in {path} needs PyAV. Run: pip install 'viewrl[video]'")
+    for file in chain.from_iterable(clips.values()):
+        _check_header(file, where)
     return BackgroundFolder(name=path.name, digest=_joined(list(clips)), path=str(path))
 
 
@@ -63,6 +65,28 @@ def find_clips(path: Path, where: str) -> dict[str, Clip]:
             f"a video, an image, or a subfolder of images. These endings are read: {' '.join(IMAGES + VIDEOS)}."
         )
     return dict(sorted(clips.items()))
+
+
+def _check_header(file: Path, where: str) -> None:
+    """The libraries are imported here, since they are slow to load and few studies have such a folder."""
+    try:
+        if file.suffix.lower() in VIDEOS:
+            import av
+
+            with av.open(file) as video:
+                next(video.decode(video=0))
+        else:
+            from PIL import Image
+
+            with Image.open(file) as image:
+                image.verify()
+    except Exception as error:  # each decoder has errors of its own
+        raise UserError(f"{where}: {unreadable(file, error)}") from None
+
+
+def unreadable(file: Path, error: Exception) -> str:
+    """What to say about a file that a decoder refuses."""
+    return f"{file} cannot be read as an image or a video ({str(error) or 'it has no frame'}). Remove or replace it."
 
 
 def _natural_order(file: Path) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, ImageSequence
 
-from viewrl.core.background_files import VIDEOS, Clip, stored_clips
+from viewrl.core.background_files import VIDEOS, Clip, stored_clips, unreadable
 from viewrl.core.distraction_settings import BackgroundFolder
 from viewrl.core.errors import UserError
 from viewrl.envs.simulator import Pixels
@@ -119,7 +119,7 @@ def _decoded(file: Path, size: int) -> Iterator[Pixels]:
         for image in _video_images(file) if file.suffix.lower() in VIDEOS else _images(file):
             yield np.asarray(ImageOps.fit(image.convert("RGB"), (size, size)))
     except Exception as error:  # each decoder has errors of its own
-        raise UserError(f"{file} cannot be read as an image or a video ({error}). Remove or replace it.") from None
+        raise UserError(unreadable(file, error)) from None
 
 
 def _images(file: Path) -> Iterator[Image.Image]:

@@ -16,23 +16,24 @@ mujoco = import_with_gl("mujoco")
 
 _MESH_GRID = 0.01  # `fast` merges the vertices of a mesh within cells of this side, in metres
 _DEFAULT_RGBA = (0.5, 0.5, 0.5, 1)  # a geom with this colour takes its material's
-_MASK_FLAGS = [int(mujoco.mjtRndFlag.mjRND_SEGMENT), int(mujoco.mjtRndFlag.mjRND_IDCOLOR)]
+_EFFECTS = [int(getattr(mujoco.mjtRndFlag, f"mjRND_{name}")) for name in ("SHADOW", "REFLECTION", "SKYBOX", "HAZE")]
+_GROUND_ALPHA = 254  # of 255. MuJoCo draws a geom as opaque from 0.995 on, so this changes no colour.
 
 
 class Renderer:
     """Owns a GL context with one model's meshes and textures; draws any instance of that model.
 
     `fast` simplifies a copy of the model, so it cannot change the physics. `ground` has the ids of the geoms that a
-    mask counts as background, besides the sky. Without it, the renderer draws no masks.
+    mask counts as background, besides the sky.
     """
 
     def __init__(
-        self, model: Any, size: int, *, fast: bool, multisample: bool, ground: frozenset[int] | None = None
+        self, model: Any, size: int, *, fast: bool, multisample: bool, ground: frozenset[int] = frozenset()
     ) -> None:
-        model, self._ground = copy.copy(model), ground or frozenset()
-        # MuJoCo draws segments without multisampling, so a mask gets its soft edges from being drawn twice as large.
-        self._mask_zoom = 2 if multisample and ground is not None else 1
-        model.vis.global_.offwidth = model.vis.global_.offheight = size * self._mask_zoom
+        model, self._ground = copy.copy(model), ground
+        # Without a skybox and without averaged edges, an image's alpha channel can carry its mask.
+        self.masks_in_one_pass = fast and not multisample
+        model.vis.global_.offwidth = model.vis.global_.offheight = size
         if not multisample:
             model.vis.quality.offsamples = 0
         if fast:
@@ -48,10 +49,9 @@ class Renderer:
         self._option.flags[mujoco.mjtVisFlag.mjVIS_RANGEFINDER] = False
         self._scene = mujoco.MjvScene(model, maxgeom=2000)
         if fast:
-            for flag in ("SHADOW", "REFLECTION", "SKYBOX", "HAZE"):
-                self._scene.flags[getattr(mujoco.mjtRndFlag, f"mjRND_{flag}")] = False
-        gl = import_with_gl("OpenGL.GL")
-        self.name = str(gl.glGetString(gl.GL_RENDERER).decode())
+            self._scene.flags[_EFFECTS] = False
+        self._viewport, self._opengl = mujoco.MjrRect(0, 0, size, size), import_with_gl("OpenGL.GL")
+        self.name = str(self._opengl.glGetString(self._opengl.GL_RENDERER).decode())
         CONTEXTS.callback(self.close)
         free_contexts_first()
 
@@ -70,9 +70,12 @@ class Renderer:
                 self._update_scene(model, data, camera)
                 if look.orbits:
                     self._move_camera(look.orbits[view], focus)
-                images.append(self._draw(self.size))
-                if look.masked:
-                    masks.append(self._draw_mask())
+                if look.masked and self.masks_in_one_pass:
+                    image, mask = self._draw_with_alpha()
+                else:
+                    image, mask = self._draw(), self._draw_mask() if look.masked else None
+                images.append(image)
+                masks += [] if mask is None else [mask]
         return np.stack(images), np.stack(masks) if masks else None
 
     def close(self) -> None:
@@ -83,22 +86,34 @@ class Renderer:
             self._context.free()
             self._gl.free()
 
-    def _draw(self, size: int) -> Pixels:
-        image, viewport = np.empty((size, size, 3), np.uint8), mujoco.MjrRect(0, 0, size, size)
-        mujoco.mjr_render(viewport, self._scene, self._context)
-        mujoco.mjr_readPixels(image, None, viewport, self._context)
+    def _draw(self) -> Pixels:
+        image = np.empty((self.size, self.size, 3), np.uint8)
+        mujoco.mjr_render(self._viewport, self._scene, self._context)
+        mujoco.mjr_readPixels(image, None, self._viewport, self._context)
         return image[::-1]  # OpenGL's first row is the bottom one
 
+    def _is_ground(self, shape: Any) -> bool:
+        return shape.objid in self._ground and shape.objtype == mujoco.mjtObj.mjOBJ_GEOM
+
     def _draw_mask(self) -> Mask:
-        """Draw the present scene again, in one flat colour per shape: its `segid` plus 1, or 0 for the sky."""
-        scene, zoom = self._scene, self._mask_zoom
+        """Draw the present scene again without light: the ground and the sky black, and all else white."""
+        scene, effects = self._scene, self._scene.flags[_EFFECTS]
         for shape in scene.geoms[: scene.ngeom]:
-            shape.segid = int(shape.objtype != mujoco.mjtObj.mjOBJ_GEOM or shape.objid not in self._ground)
-        scene.flags[_MASK_FLAGS] = True
-        background = self._draw(self.size * zoom)[..., 0] < 2
-        scene.flags[_MASK_FLAGS] = False
-        samples = [background[row::zoom, column::zoom] for row in range(zoom) for column in range(zoom)]
-        return np.asarray(np.mean(samples, axis=0, dtype=np.float32))
+            shape.rgba, shape.emission, shape.matid = (0, 0, 0, 1) if self._is_ground(shape) else (1, 1, 1, 1), 1, -1
+        scene.nlight, scene.flags[_EFFECTS] = 0, False
+        foreground = self._draw()[..., 0]
+        scene.flags[_EFFECTS] = effects
+        return 1 - foreground / np.float32(255)
+
+    def _draw_with_alpha(self) -> tuple[Pixels, Mask]:
+        """The ground is marked by its alpha. The sky is left undrawn, with an alpha of 0."""
+        gl, rgba = self._opengl, np.empty((self.size, self.size, 4), np.uint8)
+        for shape in filter(self._is_ground, self._scene.geoms[: self._scene.ngeom]):
+            shape.rgba[3] = min(shape.rgba[3], _GROUND_ALPHA / 255)
+        image = self._draw()
+        gl.glReadPixels(0, 0, self.size, self.size, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, rgba)
+        alpha = rgba[::-1, :, 3]
+        return image, ((alpha == 0) | (alpha == _GROUND_ALPHA)).astype(np.float32)
 
     def _move_camera(self, orbit: Orbit, focus: Floats) -> None:
         left, right = self._scene.camera  # the eyes of a stereo pair; an image is drawn from between them

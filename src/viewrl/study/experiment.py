@@ -176,7 +176,9 @@ def _check_distractions(experiment: Experiment) -> None:
     """What is asked about generalisation must be possible for some run."""
     file, runs = experiment.file, {id(member.run.settings): member.run for member in experiment.members}.values()
     if "generalization" in file.outputs and not any(applies("generalization", run) for run in runs):
-        raise UserError(f"{experiment.path}: outputs: 'generalization' needs an arm that sees a task with distractions.")
+        raise UserError(
+            f"{experiment.path}: outputs: 'generalization' needs an arm that sees a task with distractions."
+        )
     for index, claim in enumerate(file.claims):
         if not claim.condition:
             continue

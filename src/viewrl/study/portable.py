@@ -31,7 +31,7 @@ def copy_definition(study: Study, target: Path) -> None:
     documents = {path: _Document(path) for path in [*places, *map(_absolute, study.files.values())]}
     references = [reference for document in documents.values() for reference in document.references]
     data = [_absolute(path) for experiment in study.experiments.values() for path in experiment.external_files]
-    data += [reference.target for reference in references if reference.suffix]
+    data += [reference.target for reference in references if reference.suffix or reference.is_folder]
     layout = _Layout([*(documents.keys() - places.keys()), *data, *(reference.target for reference in references)])
     for path in data:
         _copy(path, target / layout.place(path))
@@ -92,7 +92,10 @@ def _absolute(path: Path) -> Path:
 
 def _copy(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(source, target)
+    if source.is_dir():
+        shutil.copytree(source, target, dirs_exist_ok=True)
+    else:
+        shutil.copyfile(source, target)
 
 
 class _Layout:
@@ -109,9 +112,10 @@ class _Layout:
 
 
 class _Reference:
-    """A path in a YAML file: to scores, or to a plugin, in which case `suffix` is its `:NAME`."""
+    """A path in a YAML file: to scores, to backgrounds, or to a plugin, in which case `suffix` is its `:NAME`."""
 
-    def __init__(self, node: yaml.ScalarNode, folder: Path, *, plugin: bool) -> None:
+    def __init__(self, node: yaml.ScalarNode, folder: Path, *, plugin: bool, is_folder: bool = False) -> None:
+        self.is_folder = is_folder
         self.node, self.path = node, node.value.rpartition(":")[0] if plugin else node.value
         self.suffix = node.value.removeprefix(self.path)
         self.target = _absolute(folder / Path(self.path).expanduser())
@@ -145,8 +149,10 @@ class _Document:
                 yield from self._references(item, key)
         elif isinstance(node, yaml.ScalarNode) and ":" in node.value and key.endswith(_PLUGIN_KEYS):
             yield _Reference(node, self.path.parent, plugin=True)
-        elif isinstance(node, yaml.ScalarNode) and key in _EXTERNAL_KEYS and node.value not in ("", "null", "~"):
-            yield _Reference(node, self.path.parent, plugin=False)
+        elif isinstance(node, yaml.ScalarNode) and node.value not in ("", "null", "~"):
+            backgrounds = key.endswith(".env.distraction.folder")
+            if backgrounds or key in _EXTERNAL_KEYS:
+                yield _Reference(node, self.path.parent, plugin=False, is_folder=backgrounds)
 
 
 def _outline(study: Study) -> dict[str, Any]:

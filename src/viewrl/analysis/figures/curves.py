@@ -80,7 +80,9 @@ def _draw(sheet: Sheet, panels: Sequence[tuple[str, str]]) -> Drawing:
     columns = sheet.per_row(len(panels), narrowest=1.6 if len(panels) <= 12 else 1.35)
     rows, width = math.ceil(len(panels) / columns), sheet.width / columns
     height = sheet.layout.height or max(0.95, min(2.2, 0.4 + 0.6 * width, (PAGE_HEIGHT - 1.3) / rows))
-    figure = sheet.figure(rows * height, band_caption(set(numbers["band"])), _legend(sheet, tables), reference_remark(sheet))
+    figure = sheet.figure(
+        rows * height, band_caption(set(numbers["band"])), _legend(sheet, tables), reference_remark(sheet)
+    )
     scores = sheet.evidence.scores
     finished_tasks = set(scores.loc[(scores["status"] == "done") & scores["label"].isin(sheet.labels), "task"])
     ylabels = [_ylabel(metric, table) for (_, metric), table in zip(panels, tables, strict=True)]

@@ -23,7 +23,9 @@ def generalization(evidence: Evidence) -> Drawing:
     played = played[played["task"].isin(tasks) & played["label"].isin(sheet.labels)]
     names = chosen(sheet.layout.columns, (name for name in DISTRACTIONS if name in set(played["distraction"]))) or [""]
     metrics = {task: sheet.layout.metric or evidence.score(task.partition("/")[0]).metric for task in tasks}
-    panels = {(task, name): _panel_numbers(sheet, played, task, name, metrics[task]) for task in tasks for name in names}
+    panels = {
+        (task, name): _panel_numbers(sheet, played, task, name, metrics[task]) for task in tasks for name in names
+    }
     filled = [table for table in panels.values() if not table.empty]
     numbers = pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=_COLUMNS)
     width, height = sheet.width / len(names), sheet.layout.height or 1.6

@@ -80,7 +80,9 @@ def write_report(study: Study) -> None:
 
 def _section(evidence: Evidence, video_bytes: float) -> Section:
     outputs = [_output(evidence, name, video_bytes) for name in evidence.experiment.file.outputs]
-    return Section(evidence.experiment, _final_scores(evidence), judged_claims(evidence), outputs, reference_warnings(evidence))
+    return Section(
+        evidence.experiment, _final_scores(evidence), judged_claims(evidence), outputs, reference_warnings(evidence)
+    )
 
 
 def _final_scores(evidence: Evidence) -> list[Exhibit]:

@@ -47,10 +47,10 @@ def _load(name: str) -> Any:
 
 
 @cache
-def _renderer(name: str, size: int, fast: bool, masks: bool) -> Renderer:
+def _renderer(name: str, size: int, fast: bool) -> Renderer:
     model = _load(name).physics.model.ptr
     # Multisampling stays on, because a small image needs it to show a movement of less than a pixel.
-    return Renderer(model, size, fast=fast, multisample=True, ground=planes(model) if masks else None)
+    return Renderer(model, size, fast=fast, multisample=True, ground=planes(model))
 
 
 class Control(Simulator):
@@ -79,7 +79,7 @@ class Control(Simulator):
     def render_as(self, look: Look) -> tuple[Pixels, Mask | None]:
         model, data = self.env.physics.model.ptr, self.env.physics.data.ptr
         camera, centre_of_mass = _camera(self.name, self.settings.revision), data.subtree_com[0]
-        return self._renderer(masks=look.masked).render_as(model, data, [camera], look, centre_of_mass)
+        return self._renderer().render_as(model, data, [camera], look, centre_of_mass)
 
     def true_state(self) -> Vector:
         parts = self.env.task.get_observation(self.env.physics).values()
@@ -88,8 +88,8 @@ class Control(Simulator):
     def renderer(self) -> str:
         return self._renderer().name
 
-    def _renderer(self, *, masks: bool = False) -> Renderer:
-        return _renderer(self.name, self.settings.size, self.settings.rendering == "fast", masks)
+    def _renderer(self) -> Renderer:
+        return _renderer(self.name, self.settings.size, self.settings.rendering == "fast")
 
 
 make = Control

@@ -49,10 +49,10 @@ def _configurations(name: str) -> list[Any]:
 
 
 @cache
-def _renderer(name: str, size: int, fast: bool, masks: bool) -> Renderer:
+def _renderer(name: str, size: int, fast: bool) -> Renderer:
     model = metaworld.ALL_V3_ENVIRONMENTS[name]().model
     table = np.flatnonzero(np.isin(model.geom_bodyid, [model.body(body).id for body in _TABLE])).tolist()
-    return Renderer(model, size, fast=fast, multisample=not fast, ground=planes(model).union(table) if masks else None)
+    return Renderer(model, size, fast=fast, multisample=not fast, ground=planes(model).union(table))
 
 
 class MetaWorld(Simulator):
@@ -89,8 +89,7 @@ class MetaWorld(Simulator):
         return self.render_as(Look())[0]
 
     def render_as(self, look: Look) -> tuple[Pixels, Mask | None]:
-        renderer = self._renderer(masks=look.masked)
-        return renderer.render_as(self.env.model, self.env.data, self.settings.cameras, look, _WORKSPACE_CENTRE)
+        return self._renderer().render_as(self.env.model, self.env.data, self.settings.cameras, look, _WORKSPACE_CENTRE)
 
     def true_state(self) -> Vector:
         return np.concatenate([self.env.get_endeff_pos(), self.env._get_pos_objects()], dtype=np.float32)
@@ -108,8 +107,8 @@ class MetaWorld(Simulator):
             for site, position in self.env._target_site_config:
                 self.env.data.site(site).xpos = position
 
-    def _renderer(self, *, masks: bool = False) -> Renderer:
-        return _renderer(self.name, self.settings.size, self.settings.rendering == "fast", masks)
+    def _renderer(self) -> Renderer:
+        return _renderer(self.name, self.settings.size, self.settings.rendering == "fast")
 
 
 make = MetaWorld
