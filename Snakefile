@@ -15,15 +15,14 @@ rule all:
     """Train what is missing, then make every table and figure, and the report."""
     default_target: True
     input:
-        lambda wildcards: plan.training(),
-        products.report,
+        lambda wildcards: products.goals(),
     log:
         plan.summary,
     localrule: True
     params:
-        analysis=lambda wildcards: products.command(),
+        summary=lambda wildcards: products.summary_command(),
     shell:
-        "{params.analysis} summary >{log:q} 2>&1"
+        "{params.summary} >{log:q} 2>&1"
 
 
 # Make every table and figure from the finished runs. For this target, the plan holds no training.

@@ -1,9 +1,19 @@
-"""Simulate the rule that judges claims, at the papers' numbers of seeds. Prints the tables in docs/claims.md."""
+"""Simulate the rule that judges claims, at the papers' numbers of seeds. Prints the tables in docs/claims.md.
 
+VIEWRL_DRQ_CURVES may name the DrQ authors' dmc_planet_bench.csv.
+"""
+
+import os
+import sys
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
+if not __package__:  # it was started as a script
+    sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from benchmarks import sequential_rates
 from viewrl.analysis.scores.arms import Array
 from viewrl.analysis.stats.effects import contradicts, effect, supports, too_few
 from viewrl.study.claims import Claim
@@ -62,6 +72,35 @@ def false_contradictions(seeds: int, tasks: int, others: int) -> float:
     return max(rates)
 
 
+def drawn(shape: Callable[[tuple[int, ...]], Array], tasks: int) -> sequential_rates.Draw:
+    """Scores of one shape, for the studies of sequential seeds."""
+    return lambda seeds: shape((2, tasks, sequential_rates.STUDIES, seeds))
+
+
+def print_sequential_tables() -> None:
+    """False support for several plans, and then the savings of one."""
+    usual, mean = (4, 6, 8, 10, 12), ranking("mean")
+    plans = [
+        (usual, 1, "mean"),
+        (usual, 6, "mean"),
+        (usual, 6, "iqm"),
+        ((3, 4, 5, 6), 1, "mean"),
+        ((5, 10, 15, 20), 1, "mean"),
+    ]
+    for looks, tasks, statistic in plans:
+        rates = sequential_rates.error_row(ranking(statistic), looks, [drawn(shape, tasks) for shape in SHAPES])
+        print("|", " | ".join([", ".join(map(str, looks)), str(tasks), statistic, *rates]), "|")
+    print()
+    draws = [
+        (name, drawn(shape, 1)) for name, shape in zip(("normal", "works or fails", "skewed"), SHAPES, strict=True)
+    ]
+    draws.append(("normal, 6 tasks", drawn(SHAPES[0], 6)))
+    if curves := os.environ.get("VIEWRL_DRQ_CURVES"):
+        draws += sequential_rates.drq_draws(Path(curves), RNG)
+    for name, draw in draws:
+        print("|", " | ".join([name, *sequential_rates.saving_row(mean, usual, draw)]), "|")
+
+
 if __name__ == "__main__":
     for size in sorted([(4, 1), (4, 6), (5, 6), (10, 1), (10, 6), (3, 1), (3, 2)]):
         print("|", " | ".join(row(*size)), "|")
@@ -69,3 +108,5 @@ if __name__ == "__main__":
     for size in [(3, 1), (4, 6), (10, 1)]:
         cells = [*map(str, size), *(f"{false_contradictions(*size, others):.1%}" for others in (2, 5))]
         print("|", " | ".join(cells), "|")
+    print()
+    print_sequential_tables()

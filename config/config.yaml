@@ -2,6 +2,7 @@
 scale: laptop  # smoke, laptop or paper
 experiments: quickstart  # names from config/experiments, groups, `all`, or paths of YAML files
 only_tasks: []  # train these tasks now, and leave the others missing; by default all
+claims: []  # train only what these claims need; `viewrl plan --claims` names them
 results: results
 settings: {}  # for every run, on top of the experiments' own
 

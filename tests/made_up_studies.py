@@ -29,5 +29,15 @@ def analysed(path, result_of, **config):
     return Evidence.read(study, path.stem)
 
 
+def trained_round_by_round(path, result_of, choose=None, **config):
+    """The study once it wants no more runs. With `choose(runs, 1)`, it is asked again after every single run."""
+    while True:
+        study = Study({"--config": {"experiments": str(path), "results": str(path.parent), **config}}, catalog())
+        if not (due := [run for run in study.runs.values() if study.due(run)]):
+            return study
+        for run in choose(due, 1) if choose else due:
+            fake_result(run, study.folders[run.id], **result_of(run))
+
+
 def claims(evidence):
     return read_table(table_path(evidence.study.root, evidence.experiment.name, "claims"))

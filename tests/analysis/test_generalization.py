@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from made_up_studies import analysed, claims, evaluations
 
 from viewrl.analysis.__main__ import run_stage
 from viewrl.analysis.experiment_tables import write_tables
@@ -11,7 +12,6 @@ from viewrl.runs.derived import STRENGTHS, derived
 from viewrl.runs.folder import write_json
 from viewrl.study.stamps import Stamps
 
-from made_up_studies import analysed, claims, evaluations
 from support import study_of
 
 EXPERIMENT = """

@@ -130,6 +130,10 @@ class Presentation:
         suites = dict.fromkeys(benchmark.suite for benchmark in self.benchmarks if self.output in _NORMALISED)
         if unscored := [self.name(task) for suite in suites for task in self.evidence.unscored_tasks(suite)]:
             sentences.append(f"Left out for lack of reference scores: {', '.join(unscored)}.")
+        if self.experiment.sequential and self.output in _NORMALISED:
+            sentences.append(
+                "Seeds were added until the claims were settled. Only the verdicts' intervals allow for that."
+            )
         return " ".join(filter(None, sentences))
 
     @property

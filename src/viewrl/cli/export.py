@@ -3,6 +3,7 @@
 import io
 import platform
 import shlex
+import shutil
 import tempfile
 from argparse import ArgumentParser, Namespace
 from collections import Counter
@@ -12,12 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from viewrl.cli import init
+from viewrl.cli._study_arguments import add_study_arguments, config_sources
 from viewrl.core.errors import UserError
-from viewrl.core.yaml_io import parse_yaml, read_yaml
 from viewrl.runs.archive import CHECKSUMS, SUFFIXES, pack, stem
 from viewrl.runs.folder import RunFolder, read_json, write_json
 from viewrl.runs.set_aside import NOTE, set_aside_notes
-from viewrl.runs.spec import SCALES
+from viewrl.study.outputs import JUDGED
 from viewrl.study.portable import copy_definition
 from viewrl.study.study import Study
 
@@ -44,21 +45,17 @@ To check the files, and to make every table, every figure and the report with vi
 
 def configure(parser: ArgumentParser) -> None:
     """Add the arguments."""
+    add_study_arguments(parser)
     add = parser.add_argument
-    add("experiments", nargs="*", help="names, groups or YAML files; default: as in config/config.yaml")
     add("-o", "--out", type=Path, metavar="FILE", help="a .tar.gz or .zip; default: study-SCALE.tar.gz")
     add("--weights", action="store_true", help="include each run's final weights")
-    add("--scale", choices=SCALES, help="default: as in config/config.yaml")
-    add("--results", metavar="DIR", help="default: as in config/config.yaml")
-    add("--configfile", nargs="+", action="extend", default=[], type=Path, metavar="FILE", help="as for snakemake")
-    add("--config", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="as for snakemake")
 
 
 def run(arguments: Namespace) -> int:
     """The study is chosen as for `snakemake`, and only its own runs are exported."""
     if archives := [name for name in arguments.experiments if name.endswith(SUFFIXES)]:
         raise UserError(f"{archives[0]}: is not an experiment. Write --out {shlex.quote(archives[0])}.")
-    study = Study(_sources(arguments))
+    study = Study(config_sources(arguments))
     archive: Path = arguments.out or Path(f"study-{study.config.scale}.tar.gz")
     stem(archive)
     if archive.exists():
@@ -84,19 +81,6 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _sources(arguments: Namespace) -> dict[str, Any]:
-    config = {}
-    for assignment in arguments.config:
-        key, equals, value = assignment.partition("=")
-        if not equals:
-            raise UserError(f"--config: '{assignment}' has no value. Write KEY=VALUE, as in scale=paper.")
-        config[key] = value if key in ("results", "experiments") else parse_yaml(value, f"--config {key}")
-    names = [name for each in arguments.experiments for name in ([each] if Path(each).is_file() else each.split(","))]
-    given = {"experiments": names, "scale": arguments.scale, "results": arguments.results}
-    files = {str(path): read_yaml(path) for path in arguments.configfile}
-    return files | {"--config": config, "command line": {key: value for key, value in given.items() if value}}
-
-
 def _assemble(study: Study, ended: list[RunFolder], target: Path, name: str, *, weights: bool) -> None:
     """Lay the archive's content out in `target`."""
     with redirect_stdout(io.StringIO()):
@@ -110,6 +94,8 @@ def _assemble(study: Study, ended: list[RunFolder], target: Path, name: str, *, 
             if path.is_file() and not link.exists():
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(path.resolve())
+    if (judged := study.root / JUDGED).is_dir():
+        shutil.copytree(judged, target / "results" / judged.relative_to(study.results))
     _write_scores(study, scores := _free(target, "scores.csv"))
     write_json(_free(target, "versions.json"), _versions(ended))
     readme = _README.format(

@@ -1,16 +1,20 @@
 """List the runs of some experiments, with the memory, disk and time that they will take."""
 
 import json
+import math
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import Any
 
+from viewrl.cli._study_arguments import add_study_arguments, config_sources
 from viewrl.core.text import table
 from viewrl.runs.options import Options
-from viewrl.runs.shorter import continuation_notes
-from viewrl.runs.spec import SCALES
+from viewrl.study.budget import study_needs
+from viewrl.study.claim_choice import study_claims
+from viewrl.study.coverage import possible_stand_ins
 from viewrl.study.extras import require
+from viewrl.study.layers import Layer
 from viewrl.study.speeds import Speeds, kind_of
 from viewrl.study.study import Study
 
@@ -20,38 +24,76 @@ _MOST_ROWS = 30
 
 def configure(parser: ArgumentParser) -> None:
     """Add the arguments."""
-    parser.add_argument("experiments", nargs="*", help="names, groups or YAML files; default: as in config/config.yaml")
-    parser.add_argument("--scale", choices=SCALES, help="default: as in config/config.yaml")
-    parser.add_argument("--results", metavar="DIR", help="where to look for finished runs")
-    parser.add_argument("--detail", action="store_true", help="print a row for each arm and task, however many")
-    parser.add_argument(
-        "--software-rendering", action="store_true", help="cost MuJoCo's frames on the CPU, as on nodes without EGL"
+    add_study_arguments(parser)
+    add = parser.add_argument
+    add("--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="for every run, as the key settings")
+    add(
+        "--claims",
+        action="store_true",
+        help="list each claim with its runs, its hours and the effect that it can detect",
     )
-    parser.add_argument("--json", action="store_true", help="print every run as JSON")
-    parser.add_argument("--measure", action="store_true", help="first time each kind of run here, and keep the speeds")
-    parser.add_argument("--device", help="to measure on: auto, cpu or cuda[:N]; default: as in config/config.yaml")
+    add("--budget", metavar="TIME", help="such as 168h or 7d: propose the claims that fit, and print the command")
+    add("--detail", action="store_true", help="print a row for each arm and task, however many")
+    add("--software-rendering", action="store_true", help="cost MuJoCo's frames on the CPU, as on nodes without EGL")
+    add("--json", action="store_true", help="print every run, or every claim, as JSON")
+    add("--measure", action="store_true", help="first time each kind of run here, and keep the speeds")
+    add("--device", help="to measure on, and whose hours --budget counts: auto, cpu or cuda[:N]")
 
 
 def run(arguments: Namespace) -> int:
     """Print a row per arm and task, or per experiment if that would not fit a screen, or JSON."""
-    given = {"experiments": ",".join(arguments.experiments), "scale": arguments.scale, "results": arguments.results}
-    given["software_rendering"] = arguments.software_rendering
-    study = Study({"command line": {key: value for key, value in given.items() if value}})
+    sources = config_sources(arguments)
+    if arguments.software_rendering:
+        sources["command line"]["software_rendering"] = True
+    sources["--set"] = {"settings": dict(Layer.from_arguments(arguments.set).values)}
+    study = Study(sources)
+    device = arguments.device or study.config.device
     if arguments.measure:
-        _measure(study, arguments.device or study.config.device)
-    labels = {member.run.id: member.label for e in study.experiments.values() for member in e.members}
-    runs: list[dict[str, Any]] = [
-        {"id": spec.id, "label": labels[spec.id], **spec.model_dump(exclude={"settings"}), "steps": spec.settings.steps}
-        | {"folder": str(study.folders[spec.id].path), "ended": study.folders[spec.id].ended}
-        | asdict(study.cost(spec))
-        for spec in study.runs.values()
-    ]
+        _measure(study, device)
+    if arguments.claims or arguments.budget is not None:
+        _print_claims(study, arguments, sources, device)
+        return 0
+    runs = _entries(study)
     print(json.dumps({"runs": runs}, indent=1) if arguments.json else _describe(study, runs, arguments.detail))
     return 0
 
 
+def _print_claims(study: Study, arguments: Namespace, sources: dict[str, Any], device: str) -> None:
+    from viewrl.cli import _plan_claims as claims  # it loads pandas and SciPy
+
+    found: dict[str, Any] = {}
+    texts = []
+    if arguments.claims:
+        found["claims"] = claims.claim_rows(study, study.claims or study_claims(study.experiments))
+        texts.append(claims.describe_claims(found["claims"]))
+    if arguments.budget is not None:
+        found["proposal"] = claims.propose(study, claims.parse_budget(arguments.budget), sources, device)
+        texts.append(claims.describe_proposal(found["proposal"]))
+    if not all(study.cost(run).cpu_measured or study.cost(run).gpu_measured for run in study.runs.values()):
+        texts.append("The hours rest on assumed speeds, until `snakemake pilot` or --measure.")
+    print(json.dumps(found, indent=1) if arguments.json else "\n\n".join(texts))
+
+
+def _entries(study: Study) -> list[dict[str, Any]]:
+    """The runs that `snakemake` would want now."""
+    labels: dict[str, str] = {}
+    for experiment in study.experiments.values():
+        for tuning in experiment.tunings:
+            labels |= {run.id: f"{tuning.member.label} (trials)" for trial in tuning.trials for run in trial.runs}
+        for member in experiment.members:
+            shorter = possible_stand_ins(member.run, experiment) if study.claims else []
+            labels |= {run.id: member.label for run in [member.run, *shorter]}
+    return [
+        {"id": spec.id, "label": labels[spec.id], **spec.model_dump(exclude={"settings"}), "steps": spec.settings.steps}
+        | {"folder": str(study.folders[spec.id].path), "ended": study.folders[spec.id].ended}
+        | asdict(study.cost(spec))
+        for spec in study.runs.values()
+        if study.wanted(spec)
+    ]
+
+
 def _measure(study: Study, device_name: str) -> None:
-    kinds = {kind_of(spec): spec for spec in reversed(study.runs.values())}
+    kinds = {kind_of(spec): spec for spec in reversed(study.runs.values()) if study.wanted(spec)}
     require(spec.suite for spec in kinds.values())
 
     from viewrl.training.device import choose_device
@@ -89,10 +131,12 @@ def _by_arm(arms: dict[tuple[Any, ...], list[dict[str, Any]]]) -> str:
 def _by_experiment(study: Study, runs: list[dict[str, Any]]) -> str:
     by_id, rows = {entry["id"]: entry for entry in runs}, []
     for name, experiment in study.experiments.items():
-        own = [by_id[run] for run in dict.fromkeys(member.run.id for member in experiment.members)]
+        listed = [*experiment.trial_runs, *(member.run for member in experiment.members)]
+        listed += [each for run in listed for each in possible_stand_ins(run, experiment)] if study.claims else []
+        own = [by_id[run] for run in dict.fromkeys(run.id for run in listed) if run in by_id]
         left = [entry for entry in own if not entry["ended"]]
         hours = [_hours(left, device, ",.1f") for device in ("cpu", "gpu")]
-        peaks = [f"{max(entry[size] for entry in own):,}" for size in ("memory_mb", "disk_mb")]
+        peaks = [f"{max((entry[size] for entry in own), default=0):,}" for size in ("memory_mb", "disk_mb")]
         rows.append([name, f"{len(own):,}", f"{len(left):,}", *hours, *peaks])
     header = ["experiment", "runs", "to train", "core hours", "GPU hours", "memory MB", "disk MB"]
     return (
@@ -114,9 +158,33 @@ def _describe(study: Study, runs: list[dict[str, Any]], detail: bool) -> str:
         lines.append("The GPU hours include drawing MuJoCo's frames on the CPU (software_rendering).")
     lines += [note for experiment in study.experiments.values() for note in experiment.external_notes]
     left = [entry for entry in runs if not entry["ended"]]
-    lines += continuation_notes(study.results, [study.runs[entry["id"]] for entry in left], study.folders)
+    lines += study.continuation_notes([study.runs[entry["id"]] for entry in left])
     lines.append(
         f"{len(runs)} runs, {len(left)} to train: {_hours(left, 'cpu', ',.1f')} core hours or "
         f"{_hours(left, 'gpu', ',.1f')} GPU hours, and {sum(entry['final_disk_mb'] for entry in left):,} MB of results."
     )
-    return "\n".join(lines)
+    return "\n".join([*lines, *_remarks(study, left)])
+
+
+def _remarks(study: Study, left: list[dict[str, Any]]) -> list[str]:
+    """What the config puts off, what later rounds add, and what sharing a GPU may save."""
+    remarks, share = [], study.config.runs_per_gpu
+    if keys := [key for key in ("only_tasks", "claims") if getattr(study.config, key)]:
+        others = sum(not study.wanted(run) and not study.has_ended(run) for run in study.runs.values())
+        remarks.append(f"{others} other runs are put off by {' and '.join(keys)}.")
+    if any(each.tunings or each.later for each in study.experiments.values()):
+        least, most = study_needs(study)
+        costs = [study.cost(run) for run in most.values()]
+        cpu, gpu = sum(cost.cpu_hours for cost in costs), sum(cost.gpu_hours for cost in costs)
+        if len(most) > len(left):
+            remarks.append(
+                f"With the rounds that follow, there are {'up to ' * (len(least) < len(most))}{len(most)} to train: "
+                f"about {cpu:,.1f} core hours or {gpu:,.1f} GPU hours."
+            )
+    if share > 1 and left:
+        hours = sorted((entry["gpu_hours"] for entry in left), reverse=True)
+        remarks.append(
+            f"With runs_per_gpu={share}, they make {math.ceil(len(left) / share)} packs, which take as little as "
+            f"{sum(hours[::share]):,.1f} GPU hours if sharing slows no run."
+        )
+    return remarks

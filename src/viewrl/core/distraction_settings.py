@@ -59,5 +59,5 @@ class Distraction(Model):
 
     def alone(self, name: DistractionName | None, strength: float = 0.0) -> Self:
         """One distraction and no other, on held-out appearances. The other options stay."""
-        strengths = {each: strength if each == name else 0.0 for each in DISTRACTIONS}
+        strengths: dict[str, float] = {each: strength if each == name else 0.0 for each in DISTRACTIONS}
         return self.model_copy(update={**strengths, "during": "both", "evaluate_on": "held-out"})

@@ -131,4 +131,4 @@ def _video_images(file: Path) -> Iterator[Image.Image]:
     import av
 
     with av.open(file) as opened:
-        yield from (frame.to_image() for frame in opened.decode(video=0))
+        yield from (Image.fromarray(frame.to_ndarray(format="rgb24")) for frame in opened.decode(video=0))

@@ -70,12 +70,9 @@ class Renderer:
                 self._update_scene(model, data, camera)
                 if look.orbits:
                     self._move_camera(look.orbits[view], focus)
-                if look.masked and self.masks_in_one_pass:
-                    image, mask = self._draw_with_alpha()
-                else:
-                    image, mask = self._draw(), self._draw_mask() if look.masked else None
-                images.append(image)
-                masks += [] if mask is None else [mask]
+                images.append(self._draw_marking_ground() if look.masked and self.masks_in_one_pass else self._draw())
+                if look.masked:
+                    masks.append(self._read_mask() if self.masks_in_one_pass else self._draw_mask())
         return np.stack(images), np.stack(masks) if masks else None
 
     def close(self) -> None:
@@ -103,17 +100,19 @@ class Renderer:
         scene.nlight, scene.flags[_EFFECTS] = 0, False
         foreground = self._draw()[..., 0]
         scene.flags[_EFFECTS] = effects
-        return 1 - foreground / np.float32(255)
+        return np.asarray(1 - foreground / 255, np.float32)
 
-    def _draw_with_alpha(self) -> tuple[Pixels, Mask]:
-        """The ground is marked by its alpha. The sky is left undrawn, with an alpha of 0."""
-        gl, rgba = self._opengl, np.empty((self.size, self.size, 4), np.uint8)
+    def _draw_marking_ground(self) -> Pixels:
         for shape in filter(self._is_ground, self._scene.geoms[: self._scene.ngeom]):
             shape.rgba[3] = min(shape.rgba[3], _GROUND_ALPHA / 255)
-        image = self._draw()
+        return self._draw()
+
+    def _read_mask(self) -> Mask:
+        """From the last image's alpha, which marks the ground, and is 0 where the sky was left undrawn."""
+        gl, rgba = self._opengl, np.empty((self.size, self.size, 4), np.uint8)
         gl.glReadPixels(0, 0, self.size, self.size, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, rgba)
         alpha = rgba[::-1, :, 3]
-        return image, ((alpha == 0) | (alpha == _GROUND_ALPHA)).astype(np.float32)
+        return np.asarray((alpha == 0) | (alpha == _GROUND_ALPHA), np.float32)
 
     def _move_camera(self, orbit: Orbit, focus: Floats) -> None:
         left, right = self._scene.camera  # the eyes of a stereo pair; an image is drawn from between them
@@ -148,7 +147,7 @@ def _tinted(model: Any, tint: Tint) -> Iterator[None]:
     model.mat_rgba[:, :3] = tint.of(model.mat_rgba[:, :3])
     model.geom_rgba[own_color, :3] = tint.of(model.geom_rgba[own_color, :3])
     for light in arrays[2:]:
-        light *= tint.light
+        light[:] *= tint.light
     try:
         yield
     finally:

@@ -105,12 +105,22 @@ def find_runs(path: Path) -> list[RunFolder]:
     return sorted(found, key=lambda folder: folder.path)
 
 
-def run_folders(results: Path, runs: Iterable[RunSpec]) -> dict[str, RunFolder]:
-    """Each run's folder, by id. A run that exists under another algorithm's name is found there."""
-    existing = {(path.parts[-6], path.name): path for path in sorted(results.glob("*/runs/*/*/*/seed*"))}
-    folders: dict[str, RunFolder] = {}
-    for run in runs:
+class RunLocator:
+    """Gives each run its folder. A run that exists under another algorithm's name is found there."""
+
+    def __init__(self, results: Path) -> None:
+        self.results = results
+        self._paths = {(path.parts[-6], path.name): path for path in sorted(results.glob("*/runs/*/*/*/seed*"))}
+
+    def __call__(self, run: RunSpec) -> RunFolder:
+        """The same folder for all runs with one id."""
         name = f"seed{run.seed}-{run.id}"
-        fresh = results / f"{run.scale}/runs/{run.task}/{run.algorithm}/{name}"
-        folders.setdefault(run.id, RunFolder(existing.get((run.scale, name), fresh)))
-    return folders
+        if (run.scale, name) not in self._paths:
+            self._paths[run.scale, name] = self.results / f"{run.scale}/runs/{run.task}/{run.algorithm}/{name}"
+        return RunFolder(self._paths[run.scale, name])
+
+
+def run_folders(results: Path, runs: Iterable[RunSpec]) -> dict[str, RunFolder]:
+    """Each run's folder, by id."""
+    locate = RunLocator(results)
+    return {run.id: locate(run) for run in runs}

@@ -1,5 +1,9 @@
 """An empirical claim, as data. docs/claims.md has the rule that judges it."""
 
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, model_validator
@@ -9,7 +13,7 @@ from viewrl.core.schema import Positive, Text
 from viewrl.runs.derived import STRENGTHS
 from viewrl.study.hand_typed import Distinct, Entry, Names, OneItemOrList
 
-Verdict = Literal["supported", "contradicted", "inconclusive", "not run"]
+Verdict = Literal["supported", "contradicted", "within margin", "inconclusive", "not run"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 Labels = Annotated[list[Text], OneItemOrList]
@@ -24,10 +28,17 @@ def _one_played_strength(under: dict[DistractionName, float]) -> dict[Distractio
     return under
 
 
+def _fit_for_a_command(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise ValueError(f"'{name}' cannot be typed in a list of claims. Use only letters, digits and . _ -")
+    return name
+
+
 class Claim(Entry):
     """A statement about an effect: the statistic of each arm in `arm`, minus that of each arm in `against`."""
 
     text: Text
+    name: Annotated[Text, AfterValidator(_fit_for_a_command)] | None = None  # by default made from its text
     paper: Text | None = None  # if it is not the experiment's
     section: Text = ""
     test: Literal["higher", "lower", "tie", "no-worse", "value", "figure"]
@@ -47,6 +58,16 @@ class Claim(Entry):
     margin: Positive | None = None
 
     @property
+    def is_ranking(self) -> bool:
+        """Whether it says that an effect is above or below 0. Its `margin` is then the least that matters."""
+        return self.test in ("higher", "lower")
+
+    @property
+    def definition(self) -> str:
+        """What it tests, without how it is worded."""
+        return self.model_dump_json(exclude={"text", "name", "paper", "section"}, exclude_defaults=True)
+
+    @property
     def condition(self) -> tuple[DistractionName, float] | None:
         """The distraction and the strength under which finished runs are scored, if any."""
         return next(iter(self.under.items())) if self.under else None
@@ -63,7 +84,7 @@ class Claim(Entry):
     @model_validator(mode="after")
     def _has_the_keys_of_its_test(self) -> Self:
         needs = {
-            "margin": self.test in ("tie", "no-worse", "value"),
+            "margin": self.test in ("tie", "no-worse", "value") or (self.is_ranking and self.margin is not None),
             "value": self.test == "value",
             "threshold": self.statistic == "share",
         }
@@ -77,3 +98,18 @@ class Claim(Entry):
         if self.under and self.of in ("area", "gain"):
             raise ValueError(f"only finished runs are played 'under' a distraction, so there is no {self.of}.")
         return self
+
+
+def claim_names(claims: Sequence[Claim]) -> list[str]:
+    """Each claim's own `name`, or else the words of its text. Neither depends on its place in the file.
+
+    Claims whose texts have the same words are told apart by a hash of what they test.
+    """
+    names = [claim.name or "-".join(re.findall(r"\w+", claim.text.lower())) or "claim" for claim in claims]
+    counts = Counter(names)
+    return [
+        f"{name}-{hashlib.sha256(claim.definition.encode()).hexdigest()[:4]}"
+        if counts[name] > 1 and not claim.name
+        else name
+        for claim, name in zip(claims, names, strict=True)
+    ]

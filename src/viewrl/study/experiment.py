@@ -11,16 +11,20 @@ from viewrl.core.registry import suite_card
 from viewrl.core.schema import validate
 from viewrl.core.yaml_io import read_yaml
 from viewrl.runs.derived import Inspection, applies
-from viewrl.runs.spec import Scale
+from viewrl.runs.spec import RunSpec, Scale
 from viewrl.study.catalog import Catalog
+from viewrl.study.claims import Claim, claim_names
 from viewrl.study.experiment_file import Benchmark, ExperimentFile
 from viewrl.study.external import ExternalRun, read_external
 from viewrl.study.labels import setting_values
 from viewrl.study.layers import Layer
 from viewrl.study.layout_checks import check_layout
 from viewrl.study.members import MOST_RUNS, Member, expand, listed_tasks
+from viewrl.study.outputs import with_companions
 from viewrl.study.published import PublishedFile, read_published
 from viewrl.study.relabelling import relabelled, with_resolved_labels
+from viewrl.study.seeds import SequentialSeeds
+from viewrl.study.tuning import Tuning
 
 __all__ = ["MOST_RUNS", "Experiment", "Member", "load_experiment"]
 
@@ -36,6 +40,8 @@ class Experiment:
     published: dict[str, PublishedFile] = field(default_factory=dict)
     external: list[ExternalRun] = field(default_factory=list)
     external_notes: list[str] = field(default_factory=list)  # how the external files were read
+    tunings: list[Tuning] = field(default_factory=list)  # of the arms that are tuned
+    later: list[Member] = field(default_factory=list)  # the sequential seeds that no look has asked for
 
     @property
     def name(self) -> str:
@@ -56,6 +62,22 @@ class Experiment:
     def published_labels(self) -> list[str]:
         """The labels of the published scores that it shows."""
         return list(dict.fromkeys(file.label(row) for file in self.published.values() for row in file.rows))
+
+    @property
+    def sequential(self) -> SequentialSeeds | None:
+        """Its looks, unless its seeds are fixed."""
+        plan = self.file.seed_plan(self.scale)
+        return plan if isinstance(plan, SequentialSeeds) else None
+
+    @cached_property
+    def named_claims(self) -> dict[str, Claim]:
+        """Its claims by their names."""
+        return dict(zip(claim_names(self.file.claims), self.file.claims, strict=True))
+
+    @property
+    def trial_runs(self) -> list[RunSpec]:
+        """The runs of every trial that has been proposed."""
+        return [run for tuning in self.tunings for trial in tuning.trials for run in trial.runs]
 
     @property
     def references(self) -> dict[str, str]:
@@ -110,6 +132,10 @@ class Experiment:
 def load_experiment(path: Path, catalog: Catalog, scale: Scale, overrides: Sequence[Layer] = ()) -> Experiment:
     """Read, check and expand into runs. `overrides` come from the command line."""
     file = validate(ExperimentFile, read_yaml(path), str(path))
+    if file.tune:
+        file = file.model_copy(update={"outputs": with_companions([*file.outputs, "tuning"])})
+    elif any(output.startswith("tuning") for output in file.outputs):
+        raise UserError(f"{path}: outputs: 'tuning' needs the key tune.")
     members = expand(file, path, catalog, scale, overrides)
     published = {
         suite: read_published(catalog.root, suite, wanted, f"{path}: published.{suite}")
@@ -120,15 +146,22 @@ def load_experiment(path: Path, catalog: Catalog, scale: Scale, overrides: Seque
     experiment = Experiment(path, file, scale, members, published, external.runs, external.notes)
     for label in set(experiment.labels).intersection(experiment.published_labels):
         raise UserError(f"{path}: published: an arm is called '{label}' too. Give the arm another label.")
-    for key, label in {"baseline": file.baseline, **experiment.references}.items():
-        if label:
-            _check_arm(label, experiment.labels, f"{path}: {key}")
+    for key, named in {"baseline": file.baseline, **experiment.references}.items():
+        if named:
+            _check_arm(named, experiment.labels, f"{path}: {key}")
     if file.floor and file.floor == file.ceiling:
         raise UserError(f"{path}: ceiling: '{file.floor}' is the floor too. Name another arm.")
     _check_distractions(experiment)
     _check_benchmarks(experiment, catalog)
     _check_panels(experiment)
     _check_claims(experiment, catalog)
+    if experiment.sequential and not file.claims:
+        raise UserError(f"{path}: seeds: more seeds are added only for open claims. Add a claim, or list the seeds.")
+    if file.tune and not file.tune.metric:
+        for task in (
+            task for task in experiment.tasks if not catalog.suites[task.partition("/")[0]].score.bounds(task)
+        ):
+            raise UserError(f"{path}: tune: no reference scores normalise {task}. Add 'metric: return' to tune.")
     check_layout(experiment)
     return experiment
 
@@ -210,6 +243,8 @@ def _check_claims(experiment: Experiment, catalog: Catalog) -> None:
     suites = {suite: suite for suite in catalog.suites} | {each.name: each.suite for each in file.benchmarks}
     for index, claim in enumerate(file.claims):
         where = f"{experiment.path}: claims.{index}"
+        if claim.name and claim.name in (earlier.name for earlier in file.claims[:index]):
+            raise UserError(f"{where}.name: two claims are called '{claim.name}'. Rename one.")
         for label in (*claim.arm, *claim.against):
             _check_arm(label, labels, where)
         if claim.benchmark:

@@ -14,12 +14,15 @@ from viewrl.study.hand_typed import (
     Names,
     OneItemOrList,
     OneNameOrList,
-    Seeds,
     Sweep,
     WithoutEmptyValues,
 )
 from viewrl.study.layout import Layouts
 from viewrl.study.outputs import Output, with_companions
+from viewrl.study.search_space import Space, Tune
+from viewrl.study.seeds import SeedPlan, every_seed
+
+SMOKE_LIMIT = 2  # seeds, tasks per suite, and trials
 
 
 def _name_as_entry(value: object) -> object:
@@ -35,6 +38,7 @@ class ArmEntry(Entry):
     suites: Names | None = None  # keep only these suites' tasks
     settings: dict[str, Any] = {}
     sweep: Sweep = {}
+    space: Space = {}  # what `tune` searches for this entry, besides its own `space`
     cells: Annotated[dict[Text, Text], WithoutEmptyValues] = {}  # its text in the `statistics` table, by column
     published: Annotated[dict[Literal["median", "iqm", "mean", "gain"], float], WithoutEmptyValues] = {}
 
@@ -43,7 +47,7 @@ class ScaleEntry(Entry):
     """An experiment's changes at one scale."""
 
     tasks: Names | None = None
-    seeds: Seeds | None = None
+    seeds: SeedPlan | None = None
     settings: dict[str, Any] = {}
     suites: Annotated[dict[str, dict[str, Any]], WithoutEmptyValues] = {}  # settings for one suite's tasks
 
@@ -76,7 +80,8 @@ class ExperimentFile(Entry):
     ]
     allow_identical_arms: bool = False
     tasks: Names | None = None
-    seeds: Seeds
+    seeds: SeedPlan
+    tune: Tune | None = None
     settings: dict[str, Any] = {}
     sweep: Sweep = {}
     scales: Annotated[dict[Scale, ScaleEntry], WithoutEmptyValues] = {}
@@ -94,3 +99,15 @@ class ExperimentFile(Entry):
     external: Annotated[list[ExternalEntry], OneItemOrList] = []
     claims: list[Claim] = []
     not_implemented: Labels = []  # labels that claims may name although no arm has them
+
+    def seed_plan(self, scale: Scale) -> SeedPlan:
+        """The seeds at a scale. `smoke` has two at most, and so cannot add any."""
+        plan = self.scales.get(scale, ScaleEntry()).seeds or self.seeds
+        return every_seed(plan)[:SMOKE_LIMIT] if scale == "smoke" else plan
+
+    def tune_at(self, scale: Scale) -> Tune | None:
+        """The tuning at a scale. `smoke` has two trials at most, on one seed."""
+        if self.tune and scale == "smoke":
+            few = {"trials": min(self.tune.trials, SMOKE_LIMIT), "seeds": self.tune.seeds[:1]}
+            return self.tune.model_copy(update=few)
+        return self.tune

@@ -31,7 +31,8 @@ def dotted(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any
             yield f"{prefix}{key}", value
 
 
-def _distinct(items: list[T]) -> list[T]:
+def distinct(items: list[T]) -> list[T]:
+    """Refuse an empty list, and one with a repeat."""
     if not items:
         raise ValueError("the list is empty. Give at least one entry.")
     seen: set[Hashable] = set()
@@ -79,7 +80,7 @@ def _dotted_sweep(value: object) -> object:
     return _without_empty_values(axes)
 
 
-Distinct = AfterValidator(_distinct)
+Distinct = AfterValidator(distinct)
 OneNameOrList = BeforeValidator(_one_name_as_list)
 OneItemOrList = BeforeValidator(_one_item_as_list)
 WithoutEmptyValues = BeforeValidator(_without_empty_values)

@@ -11,13 +11,15 @@ from viewrl.core.errors import UserError, suggest
 from viewrl.core.settings import Settings
 from viewrl.runs.spec import RunSpec, Scale
 from viewrl.study.catalog import Catalog
-from viewrl.study.experiment_file import ArmEntry, ExperimentFile, ScaleEntry
+from viewrl.study.experiment_file import SMOKE_LIMIT, ArmEntry, ExperimentFile, ScaleEntry
+from viewrl.study.hand_typed import dotted
 from viewrl.study.labels import against_the_name, arm_label, setting_values
 from viewrl.study.layers import Layer, refuse_unread_options, refuse_unused
+from viewrl.study.search import Dimension, Search, arm_space, check_tuning, read_space
+from viewrl.study.seeds import every_seed
 from viewrl.study.sweeps import Axes, grids, read_axes
 
 MOST_RUNS = 100_000
-_SMOKE_LIMIT = 2  # seeds, and tasks per suite
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Member:
     own_keys: tuple[str, ...] = ()  # the settings that its entry and its sweep give it
     written_label: str = ""  # as the file means it; `label` differs if other settings made that untrue
     overridden: dict[str, Any] = field(default_factory=dict)  # the settings that the command line changed
+    search: Search | None = None  # if its arm is tuned
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class _Resolver:
     shared: dict[str, list[Layer]]  # the experiment's, for each of the entry's tasks
     own: Layer
     overrides: Sequence[Layer]
+    shared_space: list[Dimension]
+    own_space: list[Dimension]
 
     def resolve(self, point: Sequence[Layer]) -> list[Settings]:
         """The settings on each task, at one point of the sweep."""
@@ -52,15 +57,25 @@ class _Resolver:
         """The runs of the arm at one point of the sweep."""
         swept = {key: value for layer in point for key, value in layer.values.items()}
         own_keys = tuple({**self.own.values, **swept})
-        for task, settings in zip(self.shared, self.resolve(point), strict=True):
+        by_task = self.resolve(point)
+        search = self._search(point, swept, by_task)
+        for task, settings in zip(self.shared, by_task, strict=True):
             overridden = self._overridden(task, point, settings)
             written, label = self._labels(task, settings, swept, overridden)
             entry = self.entry
             if label != written:  # its cells and published values describe the arm as it was written
                 entry = entry.model_copy(update={"cells": {}, "published": {}})
+            planned = search.placeholder(settings) if search else settings
             for seed in seeds:
-                run = RunSpec(algorithm=entry.name, task=task, seed=seed, scale=self.scale, settings=settings)
-                yield Member(label, run, entry, own_keys, written, overridden)
+                run = RunSpec(algorithm=entry.name, task=task, seed=seed, scale=self.scale, settings=planned)
+                yield Member(label, run, entry, own_keys, written, overridden, search)
+
+    def _search(self, point: Sequence[Layer], swept: dict[str, Any], untuned: Sequence[Settings]) -> Search | None:
+        def resolve(trial: Sequence[Layer]) -> dict[str, Settings]:
+            return dict(zip(self.shared, self.resolve([*point, *trial]), strict=True))
+
+        dimensions = arm_space(self.shared_space, self.own_space, {**self.own.values, **swept}, untuned)
+        return Search(dimensions, resolve, dict(dotted(self.entry.settings)) | swept) if dimensions else None
 
     def _settings(self, task: str, above: Sequence[Layer]) -> Settings:
         layers = [*self.shared[task], self.own, *above]
@@ -98,11 +113,15 @@ class _Resolver:
 def expand(
     file: ExperimentFile, path: Path, catalog: Catalog, scale: Scale, overrides: Sequence[Layer]
 ) -> list[Member]:
-    """Every run of an experiment, in the order of its entries, swept values, tasks and seeds."""
+    """Every run of an experiment, in the order of its entries, swept values, tasks and seeds.
+
+    Sequential seeds are all there, and a tuned arm has placeholders. `proposers` fits both to the finished runs.
+    """
     scaled = file.scales.get(scale, ScaleEntry())
-    seeds = (scaled.seeds or file.seeds)[: _SMOKE_LIMIT if scale == "smoke" else None]
+    seeds = every_seed(file.seed_plan(scale))
     shared = Layer.of(file.settings, str(path), "settings.")
     shared_axes = read_axes(file.sweep, str(path), "sweep.")
+    shared_space = read_space(file.tune.space if file.tune else {}, str(path), "tune.space.")
     layers_by_suite = _layers_by_suite(file, path, catalog, scale, shared)
 
     plans: list[tuple[_Resolver, Axes, list[Axes]]] = []
@@ -114,10 +133,12 @@ def expand(
         own_axes = read_axes(entry.sweep, str(path), f"{prefix}.sweep.")
         for key in own_axes.keys() & own.values.keys():
             raise own.error(key, "this entry also sweeps it. Keep the setting or the sweep.")
-        resolver = _Resolver(entry, f"{path}: {prefix}", catalog, scale, layers, own, overrides)
+        spaces = shared_space, read_space(entry.space, str(path), f"{prefix}.space.")
+        resolver = _Resolver(entry, f"{path}: {prefix}", catalog, scale, layers, own, overrides, *spaces)
         plans.append((resolver, own_axes, grids(shared_axes | own_axes, resolver.resolve)))
 
-    count = len(seeds) * sum(
+    tune = file.tune_at(scale)
+    count = (len(seeds) + (tune.trials * len(tune.seeds) if tune else 0)) * sum(
         len(resolver.shared) * math.prod(map(len, grid.values())) for resolver, _, parts in plans for grid in parts
     )
     if count > MOST_RUNS:
@@ -134,6 +155,7 @@ def expand(
         members += of_entry
     first_seeds = members[:: len(seeds)]
     _refuse_unused(shared, shared_axes, first_seeds)
+    check_tuning(file, path, [member.search for member in first_seeds if member.search], overrides)
     for layer in {id(layer): layer for layers in layers_by_suite.values() for layer in layers}.values():
         users = (member for member in first_seeds if any(layer is own for own in layers_by_suite[member.run.suite]))
         refuse_unread_options(layer, [member.run.settings for member in users])
@@ -181,7 +203,7 @@ def _tasks(
     by_suite: dict[str, list[str]] = {}
     for task in _of_its_suites(entry, tasks):
         by_suite.setdefault(task.partition("/")[0], []).append(task)
-    limit = _SMOKE_LIMIT if scale == "smoke" else None
+    limit = SMOKE_LIMIT if scale == "smoke" else None
     return [task for of_suite in by_suite.values() for task in of_suite[:limit]]
 
 

@@ -11,7 +11,7 @@ from viewrl.runs.spec import Scale
 Output = Literal[
     "curves", "returns", "successes", "intervals", "benchmarks", "efficiency", "improvement", "panels", "gradcam",
     "statistics", "task-scores", "hyperparameters", "robustness", "videos", "predictions", "protocols",
-    "representations", "generalization", "generalization-kept", "generalization-clips",
+    "representations", "generalization", "generalization-kept", "generalization-clips", "tuning", "tuning-budget",
 ]  # fmt: skip
 
 
@@ -214,12 +214,30 @@ OUTPUTS: dict[Output, Kind] = {
     "generalization-clips": Kind(
         "Policies under distraction", "One episode, clean and under each distraction.", inspection="generalization-clip"
     ),
+    "tuning": Kind(
+        "Tuning",
+        "Each trial's score on the tuning seeds, over each setting. A ring marks the winner, whose score is flattered "
+        "by its choice, and a cross at the bottom a trial without a score.",
+        "figure",
+        "figures.tuning:tuning",
+        options=(*_GRID, "ylabel"),
+        brings=("tuning-budget",),
+    ),
+    "tuning-budget": Kind(
+        "Tuning budgets",
+        "Each arm's trials, and the settings that won.",
+        "table",
+        "tables.tuning:tuning_budget",
+        options=(*_TABLE, "columns"),
+        columns=("Trials", "Without a score", "Tuning seeds", "Simulator steps", "Winner"),
+    ),
 }
 SCALE_NOTES: dict[Scale, str] = {
     "smoke": "Smoke scale: a test of the pipeline, not a result.",
     "laptop": "Laptop scale: smaller images, networks and budgets than the papers'.",
     "paper": "Paper scale.",
 }
+JUDGED = ".judged"  # the folder in `RESULTS/SCALE` that notes with which seeds each claim has been judged
 SUFFIXES = {"figure": ("png", "pdf", "csv"), "table": ("csv", "md", "tex")}
 
 
@@ -231,6 +249,11 @@ def with_companions(outputs: list[Output]) -> list[Output]:
 def table_path(root: Path, experiment: str, kind: str) -> Path:
     """`root` is `RESULTS/SCALE`."""
     return root / "tables" / f"{experiment}-{kind}.csv"
+
+
+def winners_path(root: Path, experiment: str) -> Path:
+    """The settings that an experiment's tuning chose."""
+    return root / "tables" / f"{experiment}-tuned.yaml"
 
 
 def output_paths(root: Path, experiment: str, kind: str, form: str | None) -> list[Path]:

@@ -19,7 +19,8 @@ from viewrl.core.places import PACKAGE
 from viewrl.runs.derived import derived
 from viewrl.runs.folder import write_json
 from viewrl.runs.set_aside import set_aside_notes
-from viewrl.study.outputs import OUTPUTS, Kind, output_paths, table_path
+from viewrl.study.coverage import possible_stand_ins
+from viewrl.study.outputs import JUDGED, OUTPUTS, Kind, output_paths, table_path, winners_path
 from viewrl.study.study import Study
 
 TABLES, REPORT = "tables", "report"  # the stages besides the kinds of output
@@ -43,7 +44,8 @@ class Stamps:
         if stage == REPORT:
             return [self.study.root / "report.html"]
         if stage == TABLES:
-            return [table_path(self.study.root, experiment, kind) for kind in TABLE_KINDS]
+            winners = [winners_path(self.study.root, experiment)] if self.study.experiments[experiment].tunings else []
+            return [*(table_path(self.study.root, experiment, kind) for kind in TABLE_KINDS), *winners]
         return output_paths(self.study.root, experiment, stage, _KINDS[stage].form)
 
     def is_current(self, stage: str, experiment: str = "") -> bool:
@@ -101,7 +103,14 @@ class Stamps:
         experiment, catalog = self.study.experiments[name], self.study.catalog
         runs = [member.run for member in experiment.members]
         folders = [self.study.folders[run.id] for run in runs]
+        missing = (run for run, folder in zip(runs, folders, strict=True) if not folder.ended)
+        shorter = [
+            each for run in missing for each in possible_stand_ins(run, experiment) if self.study.has_ended(each)
+        ]
+        trials = (trial for tuning in experiment.tunings for trial in tuning.trials)
         return [
+            self._files(self.study.locate(run).result for run in shorter),
+            [(trial.point, trial.status, repr(trial.score)) for trial in trials],
             experiment.file.model_dump(exclude={"layout"}),
             [(member.label, member.run.algorithm, member.run.id) for member in experiment.members],
             list({id(run.settings): run.settings.flat() for run in runs}.values()),
@@ -123,6 +132,7 @@ class Stamps:
     def _of_report(self) -> list[Any]:
         content: list[Any] = [self._catalog]
         content.append([(path.parent.name, _digest_of(path)) for path in set_aside_notes(self.study.root)])
+        content.append(self._files(sorted(self.study.root.glob(f"{JUDGED}/*/*.json"))))
         for name, experiment in self.study.experiments.items():
             content += [name, self._read(TABLES, name), experiment.file]
             for stage in experiment.file.outputs:  # videos have no stage of their own

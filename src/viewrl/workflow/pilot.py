@@ -30,10 +30,10 @@ class Pilot:
 
     @cached_property
     def _kinds(self) -> dict[str, list[RunSpec]]:
-        """The runs of each kind, as far as `only_tasks` lets them be trained."""
+        """The runs of each kind, as far as `only_tasks` and `claims` let them be trained."""
         kinds: dict[str, list[RunSpec]] = {}
         for run in self.study.runs.values():
-            if run.task in (self.plan.config.only_tasks or [run.task]):
+            if self.study.wanted(run):
                 kinds.setdefault(kind_of(run), []).append(run)
         return kinds
 

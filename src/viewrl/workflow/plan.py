@@ -9,7 +9,7 @@ import math
 import os
 import shlex
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from itertools import count
 from typing import Any, Self
@@ -21,15 +21,15 @@ from viewrl.core.yaml_io import parse_yaml, read_yaml
 from viewrl.runs.folder import RunFolder, write_json
 from viewrl.runs.lock import check_locking, is_running
 from viewrl.runs.options import Options, default_workers
-from viewrl.runs.shorter import continuation_notes
 from viewrl.runs.spec import RunSpec
 from viewrl.study.extras import require
 from viewrl.study.speeds import kind_of
-from viewrl.study.study import Study
+from viewrl.study.study import TEXT_KEYS, Study
 from viewrl.workflow import profile
 from viewrl.workflow.container import Container
 from viewrl.workflow.display import Training, hide_banner
 from viewrl.workflow.gpus import visible_gpus
+from viewrl.workflow.rounds import repeat_after
 
 GPU_HOST_MB = 4000  # assumed, for CUDA's libraries and the compiler
 RETRY_MEMORY = 1.5  # each attempt asks for this many times the memory of the one before
@@ -38,7 +38,6 @@ _CLUSTER_MINUTES = 24 * 60
 _WORKER_MB, _OPENGL_WORKER_MB = 100, 400
 _COMPILER_MB = 1500  # for the compiler's processes, which have ended by the time that the pilot measures
 _COMPILE_MINUTES = 30
-_TEXT_KEYS = ("results", "experiments", "only_tasks", "image", "base_image")
 
 
 class Plan:
@@ -60,13 +59,14 @@ class Plan:
         self.container = Container(study, cuda=has_gpus)
         self.markers, self.logs = study.root / ".markers", study.root / "logs"
         self.summary = self.logs / "summary.log"
+        self.round: Callable[[], list[str]] = list  # `Products` knows which jobs decide on further runs
 
     @classmethod
     def of(cls, workflow: Any) -> Self:
         """Make the plan for Snakemake's workflow. The user's config files are read again, with the stricter loader."""
         given = workflow.config_settings
         sources = {str(path): read_yaml(path) for path in given.configfiles}
-        sources["--config"] = {k: v if k in _TEXT_KEYS else _typed(v) for k, v in given.config.items()}
+        sources["--config"] = {k: v if k in TEXT_KEYS else _typed(v) for k, v in given.config.items()}
         for rule in ("inspect", "pilot_job"):
             profile.place_like_training(workflow, rule)
         asks_for_gpu = profile.asks_for_gpu(profile.resources_of(workflow, "train"), os.environ)
@@ -103,7 +103,7 @@ class Plan:
         if self._jobs and self.cluster_gpus == 0 and self.config.device == "auto":
             _tell("the profile asks for no GPU, so runs train on the CPU. For a GPU, give `train` the resource gpu: 1.")
         waiting = [self.study.runs[run] for run in self._jobs]
-        for note in continuation_notes(self.study.results, waiting, self.study.folders):
+        for note in self.study.continuation_notes(waiting):
             _tell(note)
         busy = 0
         for run in self._jobs:
@@ -119,6 +119,8 @@ class Plan:
 
             jobs = [job for job in self.workflow.dag.needrun_jobs() if job.rule.name == "train"]
             supervise(self.workflow, {job: self._training(job.wildcards.job) for job in jobs}, bool(self.max_runtime))
+            if self.round() and not self.workflow.touch:
+                repeat_after(self.round(), lambda: self.workflow.scheduler.succeeded)
 
     # A job trains one run, or a pack of them on one GPU. Its name ends in their ids.
 

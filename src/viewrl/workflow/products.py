@@ -8,6 +8,7 @@ from functools import cached_property
 
 from viewrl.runs.derived import LONG_INSPECTIONS, Inspection, applies, derived
 from viewrl.runs.spec import RunSpec
+from viewrl.study.coverage import possible_stand_ins
 from viewrl.study.outputs import OUTPUTS, Kind, output_paths, table_path
 from viewrl.study.stamps import REPORT, TABLE_KINDS, TABLES, Stamps
 from viewrl.workflow import profile
@@ -28,9 +29,35 @@ class Products:
         self.plan, self.study, self.stamps = plan, plan.study, Stamps(plan.study)
         self.report = str(self.study.root / "report.html")
         self.minutes = min(30, plan.max_runtime or 30)
+        plan.round = lambda: self.round
 
     def _runs(self, experiment: str) -> list[RunSpec]:
         return [member.run for member in self.study.experiments[experiment].members]
+
+    # Rounds
+
+    def _deciding(self, name: str) -> list[str]:
+        """The markers of the jobs after which the experiment may want other runs than now."""
+        experiment = self.study.experiments[name]
+        if experiment.sequential:
+            return self._scored(name)
+        return self.plan.training(run.id for run in experiment.trial_runs)
+
+    @cached_property
+    def round(self) -> list[str]:
+        """The markers of all jobs whose results decide on further runs."""
+        return [marker for name in self.study.experiments for marker in self._deciding(name)]
+
+    def goals(self) -> list[str]:
+        """What the default target waits for. An experiment's outputs and the report wait for its last round."""
+        if not self.round:
+            return [*self.plan.training(), self.report]
+        settled = [name for name in self.study.experiments if not self._deciding(name)]
+        return [*self.plan.training(), *self.round, *(path for name in settled for path in self._files(name))]
+
+    def summary_command(self) -> str:
+        """The shell command of the default target, which has nothing to say before the last round."""
+        return "true" if self.round else f"{self.command()} summary"
 
     # Inspection
 
@@ -111,9 +138,13 @@ class Products:
 
     def records(self, experiment: str) -> list[str]:
         """What an experiment's tables wait for: its training, and the inspect jobs that its claims rest on."""
-        inputs = self.plan.training(run.id for run in self._runs(experiment))
-        inputs += self._inspect_markers(experiment, self.study.experiments[experiment].claimed_inspection)
-        return self._checked(TABLES, experiment, inputs)
+        return self._checked(TABLES, experiment, self._scored(experiment))
+
+    def _scored(self, name: str) -> list[str]:
+        experiment, runs = self.study.experiments[name], self._runs(name)
+        shorter = [each for run in runs for each in possible_stand_ins(run, experiment)] if self.study.claims else []
+        training = self.plan.training(run.id for run in [*experiment.trial_runs, *runs, *shorter])
+        return training + self._inspect_markers(name, experiment.claimed_inspection)
 
     def output_inputs(self, experiment: str, kind: str) -> list[str]:
         """What one figure or table waits for, besides the experiment's tables."""
@@ -121,13 +152,14 @@ class Products:
 
     def report_inputs(self) -> list[str]:
         """Every table, figure and video of the study."""
-        inputs = []
-        for name, experiment in self.study.experiments.items():
-            inputs += self.tables(name)
-            for kind in experiment.file.outputs:
-                paths = self.stamps.outputs(kind, name)
-                inputs += map(str, paths) if paths else self.inspected(name, kind)
-        return self._checked(REPORT, "", inputs)
+        return self._checked(REPORT, "", [path for name in self.study.experiments for path in self._files(name)])
+
+    def _files(self, name: str) -> list[str]:
+        files = self.tables(name)
+        for kind in self.study.experiments[name].file.outputs:
+            paths = self.stamps.outputs(kind, name)
+            files += map(str, paths) if paths else self.inspected(name, kind)
+        return files
 
     def table(self, kind: str, experiment: str = "{experiment}") -> str:
         """The path of one of an experiment's tables, or its pattern."""

@@ -22,6 +22,7 @@ class Scheduler(JobScheduler):  # type: ignore[misc]
     """Shows Snakemake only the ready jobs of highest priority, and tells the display what becomes of them."""
 
     display: Display
+    succeeded = False
     _backlog: list[tuple[int, int, Any]]  # a heap of the other ready jobs
     _in_backlog: set[Any]
     _timer: threading.Timer | None
@@ -37,7 +38,9 @@ class Scheduler(JobScheduler):  # type: ignore[misc]
         """Run every job."""
         with self.display:
             try:
-                return bool(super().schedule())
+                finished = bool(super().schedule())
+                self.succeeded = finished and not self._user_kill
+                return finished
             finally:
                 if self._timer:
                     self._timer.cancel()

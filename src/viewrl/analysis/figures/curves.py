@@ -10,7 +10,7 @@ from viewrl.analysis.figures.references import draw_references, reference_lines,
 from viewrl.analysis.figures.style import PAGE_HEIGHT, Drawing, Sheet, say_empty, step_ticks
 from viewrl.analysis.presentation import with_notes
 from viewrl.analysis.scores.evidence import Evidence
-from viewrl.analysis.scores.tidy import shortfall
+from viewrl.analysis.scores.tidy import SHORTER, shortfall
 from viewrl.analysis.stats.aggregates import mean_curve_interval
 from viewrl.study.outputs import BANDS, METRIC_NAMES, MOST_RUNS_FOR_RANGE
 
@@ -61,7 +61,7 @@ def _panel_numbers(sheet: Sheet, task: str, metric: str) -> pd.DataFrame:
     The floor and the ceiling have one row each, without a step.
     """
     points = sheet.evidence.curves
-    points = points[~points["label"].isin(sheet.experiment.references.values())]
+    points = points[~points["label"].isin(sheet.experiment.references.values()) & (points["episodes"] != SHORTER)]
     lines = []
     for arm in sheet.arms(points[(points["task"] == task) & points[metric].notna()]):
         training, evaluation = (arm.runs[arm.runs["episodes"] == kind] for kind in ("training", "evaluation"))

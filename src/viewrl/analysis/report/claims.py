@@ -7,6 +7,7 @@ from typing import Any
 
 from viewrl.analysis.scores.csv_io import read_table
 from viewrl.analysis.scores.evidence import Evidence
+from viewrl.analysis.stats.earlier_looks import added_seeds_warning
 from viewrl.analysis.tables.cells import Number
 from viewrl.study.outputs import table_path
 
@@ -23,20 +24,22 @@ class JudgedClaim:
     reading: str
     test: str
     comparisons: list[list[str]]  # the header first
+    name: str
+    warning: str
 
 
 def judged_claims(evidence: Evidence) -> list[JudgedClaim]:
     """From the `claims` table on disk."""
     table = read_table(table_path(evidence.study.root, evidence.experiment.name, "claims"))
     claims = []
-    for _, group in table.groupby("number"):
+    for claim, (_, group) in zip(evidence.experiment.file.claims, table.groupby("number"), strict=True):
         rows = group.to_dict("records")
         first = rows[0]
         header = ["Comparison", "Effect", "95% interval", "Outcome", "Runs", "Note"]
         comparisons = [header, *map(_comparison, rows)]
-        claims.append(
-            JudgedClaim(first["claim"], first["section"], first["verdict"], first["reading"], _test(rows), comparisons)
-        )
+        text, citation, verdict, reading = (first[column] for column in ("claim", "section", "verdict", "reading"))
+        warning = added_seeds_warning(evidence.study.root, evidence.experiment, claim)
+        claims.append(JudgedClaim(text, citation, verdict, reading, _test(rows), comparisons, first["name"], warning))
     return claims
 
 
@@ -47,13 +50,15 @@ def _test(rows: list[dict[Any, Any]]) -> str:
         return ""
     order = " It is the first arm's value less the second's." if any(row["against"] for row in rows) else ""
     holds = next(row["holds"] for row in rows if row["measure"])
-    return f"The effect is the {', or the '.join(measures)}.{order} The claim holds if it is {holds}."
+    repeated = " Its intervals are widened to hold at every look together." if rows[0]["look"] else ""
+    return f"The effect is the {', or the '.join(measures)}.{order} The claim holds if it is {holds}.{repeated}"
 
 
 def _comparison(row: Mapping[Any, Any]) -> list[str]:
     effect, low, high = plain_numbers([row["effect"], row["low"], row["high"]], percent=bool(row["relative"]))
     interval = f"{low} to {high}" if low else ""
-    return [row["comparison"], Number.of(effect), interval, row["outcome"], str(row["runs"]), row["note"]]
+    runs = f"{row['runs']}, at look {row['look']}" if row["look"] else str(row["runs"])
+    return [row["comparison"], Number.of(effect), interval, row["outcome"], runs, row["note"]]
 
 
 def plain_numbers(values: list[float], percent: bool = False) -> list[str]:

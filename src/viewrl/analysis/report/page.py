@@ -64,7 +64,9 @@ def write_report(study: Study) -> None:
         scale_note=SCALE_NOTES[study.config.scale],
         done=sum(result["status"] == "done" for result in results.values()),
         planned=len(study.runs),
-        verdicts={verdict: verdicts[verdict] for verdict in VERDICTS},
+        verdicts={
+            verdict: verdicts[verdict] for verdict in VERDICTS if verdict != "within margin" or verdicts[verdict]
+        },
         sections=sections,
         sources=facts.published_sources(every),
         absent=facts.absent_runs(every),

@@ -10,7 +10,7 @@ from viewrl.runs.folder import atomically
 
 _TEXT_COLUMNS = (
     *("label", "id", "reason", "renderer", "code", "benchmark", "left_out", "note", "first", "baseline"),
-    *("claim", "section", "comparison", "arm", "against", "where", "measure", "holds"),
+    *("claim", "section", "comparison", "arm", "against", "where", "measure", "holds", "name", "look"),
 )
 _FORMULA = re.compile(r"[=+\-@\t\r']")
 _NUMBERS = re.compile(r"[-+]\d[-+\d.,e%±()\[\] ]*")  # such as "-20.7 ± 0.3 (10)"

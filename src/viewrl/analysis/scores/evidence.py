@@ -10,7 +10,7 @@ import pandas as pd
 from viewrl.analysis.scores.arms import Arm, Array, arms
 from viewrl.analysis.scores.csv_io import read_table
 from viewrl.analysis.scores.measures import Measure, measure_of
-from viewrl.analysis.scores.tidy import EXTERNAL, METRICS
+from viewrl.analysis.scores.tidy import EXTERNAL, METRICS, SHORTER
 from viewrl.runs.derived import Inspection, applies
 from viewrl.runs.spec import RunSpec
 from viewrl.study.catalog import Score
@@ -91,11 +91,14 @@ class Evidence:
         runs["env_steps"] = (runs["env_steps"] * benchmark.share).round().astype(int)
         finished = runs["status"] == "done"
         runs.loc[finished & runs[measure.quantity].isna(), "status"] = f"without {measure.quantity}"
+        if benchmark.share < 1:
+            runs.loc[self._reached_by_shorter_runs(runs), "status"] = "done"
         if benchmark.share < 1 or of != "score":
             metrics = self._earlier_scores(runs) if of == "score" else self._over_training(runs, of)
             runs = runs.drop(columns=list(METRICS)).merge(metrics, "left", _RUN)
         runs["value"] = runs[metric] if metric else self.normalized(runs, suite, differences=of == "gain")
         runs.loc[(runs["status"] == "done") & runs["value"].isna(), "status"] = "without a curve"
+        runs["value"] = runs["value"].where(runs["status"] == "done")
         return runs.assign(**measure._asdict(), **self._protocols(runs, measure.quantity))
 
     def normalized(self, rows: pd.DataFrame, suite: str, differences: bool = False) -> "pd.Series[float]":
@@ -139,10 +142,16 @@ class Evidence:
         names = ["episode_steps", "reward_version"] if quantity == "return" else ["episode_steps"]
         return {name: [getattr(env, name) if env else None for env in own] for name in names}
 
+    def _reached_by_shorter_runs(self, runs: pd.DataFrame) -> "pd.Series[bool]":
+        """Which of some missing runs have a finished shorter run that goes as far as their `env_steps`."""
+        furthest = self.curves[self.curves["episodes"] == SHORTER].groupby(_RUN)["env_steps"].max().to_dict()
+        keys = runs[_RUN].itertuples(index=False, name=None)
+        return runs["env_steps"] <= pd.Series([furthest.get(key, -1) for key in keys], runs.index, int)
+
     def _evaluations(self, runs: pd.DataFrame) -> pd.DataFrame:
         """The evaluations of some runs up to the `env_steps` of each, in the order of their steps."""
         limits = runs[[*_RUN, "env_steps"]].rename(columns={"env_steps": "limit"})
-        points = self.curves[self.curves["episodes"] == "evaluation"].merge(limits, on=_RUN)
+        points = self.curves[self.curves["episodes"].isin(["evaluation", SHORTER])].merge(limits, on=_RUN)
         points = points[points["env_steps"] <= points["limit"]].astype(dict.fromkeys(METRICS, float))
         return points.sort_values("env_steps")
 

@@ -12,6 +12,7 @@ from viewrl.runs.folder import read_json
 from viewrl.study.experiment_file import Benchmark
 
 CLEAN = "none"  # in place of a distraction's name
+NOT_PLAYED = "not played under that distraction"  # a run's status
 _COLUMNS = ["label", "task", "seed", "id", "distraction", "strength", *METRICS, "denoising"]
 
 
@@ -55,7 +56,7 @@ def values_under(
         return runs["id"].map(own.set_index("id")[quantity]).where(affected, runs[quantity]).astype(float)
 
     score = scores_at(*condition)
-    runs.loc[(runs["status"] == "done") & score.isna(), "status"] = "not played under that distraction"
+    runs.loc[(runs["status"] == "done") & score.isna(), "status"] = NOT_PLAYED
     if kept:
         runs["value"] = share_kept(score, scores_at(CLEAN, 0))
         runs.loc[(runs["status"] == "done") & runs["value"].isna(), "status"] = "without a clean score above 0"

@@ -13,13 +13,16 @@ from viewrl.analysis.scores.measures import out_of_range
 from viewrl.runs.folder import RunFolder, read_json
 from viewrl.runs.spec import RunSpec
 from viewrl.study.catalog import Catalog
-from viewrl.study.experiment import Experiment
+from viewrl.study.coverage import possible_stand_ins
+from viewrl.study.experiment import Experiment, Member
 from viewrl.study.external import ExternalRun
+from viewrl.study.search import is_placeholder
 
 Row = dict[str, Any]
 
 METRICS = ("return", "success", "final_success")
 EXTERNAL = "external"  # in place of an id
+SHORTER = "evaluation of a shorter run"  # a kind of `episodes`
 _KEYS = ["label", "algorithm", "task", "seed", "id"]
 SCORE_COLUMNS = [*_KEYS, "env_steps", *METRICS, "status", "reason", "renderer", "code"]
 CURVE_COLUMNS = [*_KEYS, "env_steps", *METRICS, "episodes"]
@@ -32,23 +35,38 @@ def tidy(
 
     `catalog` is not needed, and is accepted for earlier callers.
     """
-    runs = [run_rows(member.label, member.run, folders[member.run.id]) for member in experiment.members]
+    runs = [_member_rows(member, experiment, folders) for member in experiment.members]
     runs += [_external_rows(run) for run in experiment.external]
     scores = pd.DataFrame([score for score, _ in runs], columns=SCORE_COLUMNS)
     curves = pd.DataFrame([point for _, points in runs for point in points], columns=CURVE_COLUMNS)
     return scores, curves
 
 
-def run_rows(label: str, run: RunSpec, folder: RunFolder) -> tuple[Row, list[Row]]:
+def _member_rows(member: Member, experiment: Experiment, folders: Mapping[str, RunFolder]) -> tuple[Row, list[Row]]:
+    """While a run is missing, a shorter one that was trained for a claim gives the beginning of its curve."""
+    score, points = run_rows(member.label, member.run, folders[member.run.id])
+    if is_placeholder(member.run.settings):
+        tried_all = any(tuning.finished for tuning in experiment.tunings if tuning.search is member.search)
+        return score | {"reason": "every trial of its tuning diverged" if tried_all else "waits for its tuning"}, []
+    for shorter in possible_stand_ins(member.run, experiment) if score["status"] == "missing" else []:
+        if shorter.id in folders and folders[shorter.id].ended:
+            own, points = run_rows(member.label, shorter, folders[shorter.id], member.run.settings.evaluation.episodes)
+            reason = f"a run of {shorter.settings.steps:,} steps: {own['status']} {own['reason']}".strip()
+            known = {"reason": reason, "renderer": own["renderer"], "code": own["code"]}
+            return score | known, [point | {"episodes": SHORTER} for point in points]
+    return score, points
+
+
+def run_rows(label: str, run: RunSpec, folder: RunFolder, episodes: int | None = None) -> tuple[Row, list[Row]]:
     """A run's row of the scores, whose `status` is done, failed or missing, and its rows of the curves.
 
     A score is the mean over the last evaluation, never the best one. A run that is evaluated only at its end, as on
-    Atari, also has the curve of its training episodes.
+    Atari, also has the curve of its training episodes. With `episodes`, only that many of each evaluation count.
     """
     keys = dict(zip(_KEYS, (label, run.algorithm, run.task, run.seed, run.id), strict=True))
     result: dict[str, Any] = read_json(folder.result) if folder.ended else {"status": "missing"}
     status, reason = result["status"], result.get("reason") or ""
-    points = [_means(evaluation) for evaluation in result["evaluations"]] if status == "done" else []
+    points = [_means(evaluation, episodes) for evaluation in result["evaluations"]] if status == "done" else []
     if status == "done" and (fault := _fault(points, run.settings.steps)):
         status, reason, points = "failed", f"result.json {fault}", []
     provenance = result.get("provenance", {})
@@ -83,8 +101,8 @@ def _fault(points: list[Row], budget: int) -> str:
     return ""
 
 
-def _means(evaluation: Mapping[str, Any]) -> Row:
-    means = {metric: fmean(evaluation[metric]) for metric in METRICS if metric in evaluation}
+def _means(evaluation: Mapping[str, Any], episodes: int | None) -> Row:
+    means = {metric: fmean(evaluation[metric][:episodes]) for metric in METRICS if metric in evaluation}
     return {"env_steps": evaluation["env_steps"], "episodes": "evaluation"} | means
 
 

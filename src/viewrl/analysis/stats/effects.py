@@ -13,10 +13,25 @@ from scipy import stats
 
 from viewrl.analysis.scores.arms import Array
 from viewrl.analysis.stats.aggregates import iqm
+from viewrl.analysis.stats.spending import nominal_levels
 from viewrl.study.claims import Claim
 
 LEVEL = 0.05  # two-sided
 _ROUNDING = 1e-12  # two statistics whose ratio is this close to 1 differ by floating-point error alone
+
+
+class Look(NamedTuple):
+    """One of the looks of sequential seeds. `seeds` has every look's number of seeds, and `number` counts from 1."""
+
+    seeds: tuple[int, ...]
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.number} of {len(self.seeds)}"
+
+    def level(self, overall: float) -> float:
+        """This look's share of an error rate."""
+        return nominal_levels(self.seeds, overall)[self.number - 1]
 
 
 class Effect(NamedTuple):
@@ -25,10 +40,15 @@ class Effect(NamedTuple):
     value: Array
     error: Array
     freedom: Array
+    look: Look | None = None
 
     def interval(self, comparisons: int = 1) -> tuple[Array, Array]:
-        """Student's interval, with Bonferroni's correction for that many comparisons."""
-        reach = stats.t.ppf(1 - LEVEL / 2 / comparisons, self.freedom) * self.error
+        """Student's interval, with Bonferroni's correction for that many comparisons.
+
+        At a look it is a repeated interval: those of all looks hold together, whenever the study stops.
+        """
+        level = self.look.level(LEVEL / comparisons) if self.look else LEVEL / comparisons
+        reach = stats.t.ppf(1 - level / 2, self.freedom) * self.error
         return self.value - reach, self.value + reach
 
 
@@ -108,6 +128,12 @@ def contradicts(claim: Claim, found: Effect, comparisons: int = 1) -> NDArray[np
     """Whether the whole interval lies where the claim does not hold, once it is widened for that many comparisons."""
     (least, most), (low, high) = true_range(claim), found.interval(comparisons)
     return (high < least) | (low > most)
+
+
+def within_margin(claim: Claim, found: Effect) -> NDArray[np.bool_]:
+    """Whether a ranking's whole interval lies within its margin of 0, so that any effect is too small to matter."""
+    margin, (low, high) = claim.margin if claim.is_ranking and claim.margin else 0.0, found.interval()
+    return (low > -margin) & (high < margin)
 
 
 def _jackknife_variance(claim: Claim, groups: Sequence[Array], index: int, split: int) -> Array:

@@ -1,7 +1,8 @@
 """Whether each task leaves room between an experiment's floor and its ceiling."""
 
 from viewrl.analysis.scores.evidence import Evidence
-from viewrl.analysis.stats.verdicts import judge
+from viewrl.analysis.stats.effects import supports
+from viewrl.analysis.stats.findings import comparisons_of, examine
 from viewrl.study.claims import Claim
 
 
@@ -14,14 +15,13 @@ def reference_warnings(evidence: Evidence) -> list[str]:
     for task in evidence.experiment.tasks:
         metric = evidence.score(task.partition("/")[0]).metric
         claim = Claim(text=task, test="higher", arm=[ceiling], against=[floor], tasks=[task], metric=metric)
-        (row,) = judge(evidence, [claim]).to_dict("records")
-        if row["outcome"] == "supported":
-            continue
-        if row["note"]:
-            warnings.append(f"It is not known whether {task} separates the ceiling from the floor: {row['note']}.")
-        else:
+        found = examine(claim, next(comparisons_of(claim, evidence)), evidence)
+        if found.obstacle or not found.effect:
+            warnings.append(f"It is not known whether {task} separates the ceiling from the floor: {found.note}.")
+        elif not supports(claim, found.effect):
+            low, high = found.effect.interval()
             warnings.append(
-                f"{task} does not separate the ceiling from the floor: {ceiling} minus {floor} is {row['effect']:+.3g} "
-                f"in {metric} ({row['low']:+.3g} to {row['high']:+.3g}). So it cannot show which arm sees better."
+                f"{task} does not separate the ceiling from the floor: {ceiling} minus {floor} is {found.value:+.3g} "
+                f"in {metric} ({low:+.3g} to {high:+.3g}). So it cannot show which arm sees better."
             )
     return warnings

@@ -1,59 +1,48 @@
 """Judge an experiment's claims, by the rule in docs/claims.md."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from viewrl.analysis.scores.arms import Arm, why_unlike
 from viewrl.analysis.scores.evidence import Evidence
-from viewrl.analysis.scores.generalization import values_under
-from viewrl.analysis.stats.effects import Effect, contradicts, effect, effect_value, supports, too_few
-from viewrl.analysis.stats.wording import describe_effect, describe_range, describe_verdict
-from viewrl.study.claims import Claim, Verdict
+from viewrl.analysis.scores.tidy import tidy
+from viewrl.analysis.stats.effects import Look, contradicts, supports, within_margin
+from viewrl.analysis.stats.findings import Comparison, Finding, comparisons_of, examine
+from viewrl.analysis.stats.wording import describe_effect, describe_range, describe_verdict, unequal_tuning
+from viewrl.study.claims import Claim, Verdict, claim_names
 from viewrl.study.experiment import Experiment
-from viewrl.study.experiment_file import Benchmark
+from viewrl.study.seeds import SequentialSeeds
+from viewrl.study.study import Study
 
 _COLUMNS = [
     *("number", "claim", "section", "verdict", "comparison", "outcome", "effect", "low", "high", "runs", "note"),
-    *("arm", "against", "where", "measure", "holds", "relative", "scale", "reading"),
+    *("arm", "against", "where", "measure", "holds", "relative", "scale", "reading", "name", "look"),
 ]
 
 
-class _Comparison(NamedTuple):
-    """One arm, alone or against another, on some tasks of one benchmark."""
+class _Standing(NamedTuple):
+    """A comparison on the runs of its last look, and the number of seeds that it wants to have been trained."""
 
-    arms: list[Arm]
-    benchmark: Benchmark
-    tasks: list[str]
-
-
-@dataclass(frozen=True)
-class _Finding:
-    """What a comparison's runs show. With an `obstacle` they cannot decide the claim, and that is its outcome."""
-
-    obstacle: Verdict | None = None
-    note: str = ""
-    value: float = np.nan
-    effect: Effect | None = None
+    comparison: Comparison
+    finding: Finding
+    look: Look | None = None
+    seeds: int = 0
 
 
-def judge(evidence: Evidence, claims: Sequence[Claim] | None = None) -> pd.DataFrame:
-    """A row per comparison, each with its own `outcome` and with the `verdict` on its whole claim.
-
-    The claims are by default the experiment's own.
-    """
+def judge(evidence: Evidence) -> pd.DataFrame:
+    """A row per comparison, each with its own `outcome` and with the `verdict` on its whole claim."""
     experiment, rows = evidence.experiment, []
-    for number, claim in enumerate(experiment.file.claims if claims is None else claims, 1):
-        comparisons = list(_comparisons(claim, evidence))
-        findings = [_examine(claim, comparison, evidence) for comparison in comparisons]
-        outcomes = _outcomes(claim, findings)
+    claims = experiment.file.claims
+    for number, (name, claim) in enumerate(zip(claim_names(claims), claims, strict=True), 1):
+        standings = _standings(claim, evidence)
+        outcomes = _outcomes(claim, [standing.finding for standing in standings])
         verdict = _verdict(outcomes)
         common = {
             "number": number,
+            "name": name,
             "claim": claim.text,
             "section": claim.citation(experiment.file.paper),
             "verdict": verdict,
@@ -62,18 +51,71 @@ def judge(evidence: Evidence, claims: Sequence[Claim] | None = None) -> pd.DataF
             "scale": experiment.scale,
             "reading": describe_verdict(verdict, claim, experiment),
         }
-        for comparison, finding, outcome in zip(comparisons, findings, outcomes, strict=True):
-            rows.append(common | _row(claim, comparison, finding, evidence) | {"outcome": outcome})
+        for standing, outcome in zip(standings, outcomes, strict=True):
+            rows.append(common | _row(claim, standing, evidence) | {"outcome": outcome})
     return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def seeds_wanted(study: Study, experiment: Experiment) -> dict[tuple[str, str], int]:
+    """By label and task, the seeds of the furthest look that a comparison has reached. `experiment` has them all."""
+    evidence, wanted = Evidence(study, experiment, *tidy(experiment, study.folders)), dict[tuple[str, str], int]()
+    for standing in (standing for claim in experiment.file.claims for standing in _standings(claim, evidence)):
+        for key in ((arm.label, task) for arm in standing.comparison.arms for task in standing.comparison.tasks):
+            wanted[key] = max(standing.seeds, wanted.get(key, 0))
+    return wanted
+
+
+def _standings(claim: Claim, evidence: Evidence) -> list[_Standing]:
+    comparisons = list(comparisons_of(claim, evidence))
+    if plan := evidence.experiment.sequential:
+        return _look_by_look(claim, comparisons, evidence, plan)
+    return [_Standing(comparison, examine(claim, comparison, evidence)) for comparison in comparisons]
+
+
+def _look_by_look(
+    claim: Claim, comparisons: Sequence[Comparison], evidence: Evidence, plan: SequentialSeeds
+) -> list[_Standing]:
+    """A comparison stays as it was at the look that settled it, whatever seeds its arms get for others.
+
+    A look is taken only once all of the claim's open comparisons have its runs, so it never sees just the quick ones.
+    """
+    standings: dict[int, _Standing] = {}
+    undecided = list(range(len(comparisons)))
+    for number, seeds in enumerate(plan.looks, 1):
+        look, now = (
+            Look(plan.looks, number),
+            {i: comparisons[i].with_seeds_below(plan.start + seeds) for i in undecided},
+        )
+        is_waiting = any(comparison.is_waiting for comparison in now.values())
+        for index, comparison in now.items():
+            if is_waiting and number > 1:
+                standings[index] = _noted(standings[index], f"waits for {seeds} seeds")._replace(seeds=seeds)
+            else:
+                standings[index] = _Standing(comparison, examine(claim, comparison, evidence, look), look, seeds)
+        outcomes = _outcomes(claim, [standing.finding for standing in standings.values()])
+        undecided = [i for i in undecided if outcomes[i] == "inconclusive" and standings[i].finding.seeds_could_help]
+        if is_waiting or "contradicted" in outcomes or not undecided:
+            return list(standings.values())
+    return [_noted(each, "out of seeds") if index in undecided else each for index, each in standings.items()]
+
+
+def _noted(standing: _Standing, note: str) -> _Standing:
+    return standing._replace(finding=replace(standing.finding, note=_joined([standing.finding.note, note])))
+
+
+def _joined(notes: Sequence[str]) -> str:
+    return "; ".join(filter(None, notes))
 
 
 def _verdict(outcomes: Sequence[Verdict]) -> Verdict:
     if "contradicted" in outcomes:
         return "contradicted"
+    if set(outcomes) == {"supported", "within margin"}:
+        return "within margin"
     return outcomes[0] if len(set(outcomes)) == 1 else "inconclusive"
 
 
-def _outcomes(claim: Claim, findings: Sequence[_Finding]) -> list[Verdict]:
+def _outcomes(claim: Claim, findings: Sequence[Finding]) -> list[Verdict]:
     """One comparison can contradict a claim, so its interval is widened for their number, unless all of them do."""
     deciding = [finding.effect for finding in findings if finding.effect and not finding.obstacle]
     all_against = len(deciding) == len(findings) and all(contradicts(claim, found) for found in deciding)
@@ -86,98 +128,12 @@ def _outcomes(claim: Claim, findings: Sequence[_Finding]) -> list[Verdict]:
         elif all_against or contradicts(claim, finding.effect, len(findings)):
             outcomes.append("contradicted")
         else:
-            outcomes.append("inconclusive")
+            outcomes.append("within margin" if within_margin(claim, finding.effect) else "inconclusive")
     return outcomes
 
 
-def _coverage(claim: Claim, experiment: Experiment) -> list[tuple[Benchmark, list[str]]]:
-    """Every task that a claim is about, by benchmark, whether or not it has runs."""
-    by_suite: dict[str, list[str]] = {}
-    for task in claim.tasks or [*experiment.tasks, *experiment.omitted_tasks]:
-        by_suite.setdefault(task.partition("/")[0], []).append(task)
-    named = experiment.file.benchmarks
-    for benchmark in named:
-        if benchmark.name == claim.benchmark:
-            return [(benchmark, by_suite.get(benchmark.suite, []))]
-    at_the_end = {benchmark.suite: benchmark for benchmark in named if benchmark.share == 1}
-    return [
-        (at_the_end.get(suite) or Benchmark(name=suite, suite=suite), by_suite.get(suite, []))
-        for suite in ([claim.benchmark] if claim.benchmark else by_suite)
-    ]
-
-
-def _comparisons(claim: Claim, evidence: Evidence) -> Iterator[_Comparison]:
-    """One for each benchmark, pair of arms and, if the claim is about each task, task."""
-    for benchmark, tasks in _coverage(claim, evidence.experiment):
-        if claim.condition:
-            runs = values_under(evidence, benchmark, claim.condition, claim.metric, kept=claim.of == "kept")
-        else:
-            runs = evidence.values(benchmark, claim.metric, claim.of)
-        groups = [[task] for task in tasks] if claim.each_task and tasks else [tasks]
-        pairs = [[arm, other] for arm, other in product(claim.arm, claim.against)] or [[arm] for arm in claim.arm]
-        for group, labels in product(groups, pairs):
-            on_tasks = runs[runs["task"].isin(group)]
-            yield _Comparison([Arm(label, on_tasks[on_tasks["label"] == label]) for label in labels], benchmark, group)
-
-
-def _examine(claim: Claim, comparison: _Comparison, evidence: Evidence) -> _Finding:
-    """Estimate the effect as far as the runs allow, and say what keeps them from deciding the claim."""
-    experiment, arms = evidence.experiment, comparison.arms
-    if absent := _absent(claim, comparison, evidence):
-        return absent
-    if claim.test == "figure":
-        return _Finding("inconclusive", "no number decides this; see the figure")
-    if claim.test == "value" and not experiment.has_paper_budget:
-        return _Finding("not run", "a published value is judged at paper scale only, with the experiment's own budget")
-    if reason := why_unlike(arms[0], arms[-1]):
-        return _Finding("inconclusive", f"not comparable: {reason}")
-
-    scores = [arm.tasks or [] for arm in arms]
-    first, second = scores[0], scores[1] if len(scores) > 1 else []
-    doubts = list(dict.fromkeys(filter(None, (too_few(claim, tasks) for tasks in scores))))
-    doubts += [f"{arm.label}: {arm.left_out}" for arm in arms if arm.left_out]  # the absent runs may be the bad ones
-    if omitted := [task for task in comparison.tasks if task not in arms[0].task_names]:
-        covered = len(comparison.tasks)
-        doubts.append(f"{experiment.scale} scale has only {covered - len(omitted)} of its {covered} tasks")
-
-    fewest_runs = min(map(len, [*first, *second]))
-    needed = 2 if claim.statistic == "spread" else 1  # for the value; the jackknife needs one run more
-    if fewest_runs < needed:
-        return _Finding("inconclusive", "; ".join(doubts))
-    value = float(effect_value(claim, first, second))
-    if not np.isfinite(value):
-        return _Finding("inconclusive", f"{arms[-1].label} is at 0, so there is no relative difference")
-    with np.errstate(invalid="ignore"):  # a relative effect has no interval if one run alone is not at 0
-        found = effect(claim, first, second) if fewest_runs > needed else None
-    return _Finding("inconclusive" if doubts else None, "; ".join(doubts), value, found)
-
-
-def _absent(claim: Claim, comparison: _Comparison, evidence: Evidence) -> _Finding | None:
-    """The finding, if an arm or a task that the comparison is about has no score at all."""
-    experiment = evidence.experiment
-    for label in (arm.label for arm in comparison.arms):
-        if label in experiment.relabelled:
-            return _Finding("not run", f"other settings made {label} into '{experiment.relabelled[label]}'")
-        if label not in experiment.labels:
-            return _Finding("not run", f"{label} is not implemented")
-    unplanned = [task for task in comparison.tasks if task not in experiment.tasks]
-    tasks = [task for task in comparison.tasks if task in experiment.tasks]
-    if not tasks or not set(unplanned) <= set(experiment.omitted_tasks):
-        what = ", ".join(sorted(unplanned)) or comparison.benchmark.suite
-        return _Finding("not run", f"no run is planned on {what} at {experiment.scale} scale")
-    unscored = [task for task in evidence.unscored_tasks(comparison.benchmark.suite) if task in tasks]
-    if unscored and not claim.metric:
-        return _Finding("not run", f"no reference scores normalise {', '.join(unscored)}; give the claim a metric")
-    notes, failed = [], False
-    for arm in comparison.arms:
-        if lacking := sorted(set(tasks) - set(arm.done["task"])):
-            where = lacking[0] if len(lacking) == 1 else f"{len(lacking)} tasks"
-            notes.append(f"{arm.label} has no score on {where} ({arm.left_out or 'none is planned'})")
-            failed = failed or arm.has_failed_runs
-    return _Finding("inconclusive" if failed else "not run", "; ".join(notes)) if notes else None
-
-
-def _row(claim: Claim, comparison: _Comparison, finding: _Finding, evidence: Evidence) -> dict[str, Any]:
+def _row(claim: Claim, standing: _Standing, evidence: Evidence) -> dict[str, Any]:
+    comparison, finding, experiment = standing.comparison, standing.finding, evidence.experiment
     labels = [arm.label for arm in comparison.arms]
     where = comparison.tasks[0] if len(comparison.tasks) == 1 else evidence.title(comparison.benchmark)
     low, high = map(float, finding.effect.interval()) if finding.effect else (np.nan, np.nan)
@@ -191,11 +147,12 @@ def _row(claim: Claim, comparison: _Comparison, finding: _Finding, evidence: Evi
         "low": low,
         "high": high,
         "runs": " vs ".join(str(len(arm.done)) for arm in comparison.arms),
-        "note": "; ".join(filter(None, [finding.note, *_assumptions(comparison, evidence.experiment)])),
+        "note": _joined([finding.note, *_assumptions(comparison, experiment), unequal_tuning(labels, experiment)]),
+        "look": str(standing.look or ""),
     }
 
 
-def _assumptions(comparison: _Comparison, experiment: Experiment) -> list[str]:
+def _assumptions(comparison: Comparison, experiment: Experiment) -> list[str]:
     """What a reader must know about the external arms of a comparison. It does not change the outcome."""
     labels, notes = {arm.label for arm in comparison.arms}, set()
     for run in experiment.external:

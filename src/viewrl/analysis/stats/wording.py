@@ -1,5 +1,7 @@
 """A claim's effect and verdict in words, for the table of claims and the report."""
 
+from collections.abc import Sequence
+
 from viewrl.study.claims import Claim, Verdict
 from viewrl.study.experiment import Experiment
 
@@ -42,10 +44,25 @@ def describe_verdict(verdict: Verdict, claim: Claim, experiment: Experiment) -> 
         limits.append(f"at {experiment.scale} scale")
     if experiment.overridden:
         limits.append("with " + ", ".join(f"{key}={value}" for key, value in sorted(experiment.overridden.items())))
-    if verdict == "not run" or not limits:
+    if verdict == "not run":
         return verdict
-    limited = " ".join([verdict, *limits])
-    return f"{limited}; not a test of the paper's claim" if claim.citation(experiment.file.paper) else limited
+    parts = [" ".join([verdict, *limits])]
+    if limits and claim.citation(experiment.file.paper):
+        parts.append("not a test of the paper's claim")
+    if any(unequal_tuning([arm, other], experiment) for arm in claim.arm for other in claim.against):
+        parts.append("the arms' tuning budgets were unequal")
+    return "; ".join(parts)
+
+
+def unequal_tuning(labels: Sequence[str], experiment: Experiment) -> str:
+    """Each arm's number of trials, if the experiment tunes and they differ. Otherwise empty."""
+    own = {member.label for member in experiment.members}
+    trials = {label: 0 if label in own else None for label in labels}
+    trials |= {each.member.label: each.planned for each in experiment.tunings if each.member.label in labels}
+    if not experiment.tunings or len(set(trials.values())) < 2:
+        return ""
+    counts = (f"{label} {'unknown' if count is None else count}" for label, count in trials.items())
+    return f"unequal numbers of tuning trials: {', '.join(counts)}"
 
 
 def _amount(claim: Claim, number: float) -> str:

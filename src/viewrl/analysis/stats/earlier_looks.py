@@ -1,0 +1,69 @@
+"""Remember with which seeds each claim has been judged, and say what it costs to add more by hand.
+
+The notes lie among the results. They are found by what a claim tests and by its arms' settings, so rewording a
+claim or renaming its experiment does not lose them. They never change a verdict.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from viewrl.analysis.stats.effects import LEVEL
+from viewrl.analysis.stats.spending import nominal_levels, overall_level
+from viewrl.runs.folder import read_json, write_json
+from viewrl.study.claims import Claim
+from viewrl.study.coverage import needed_steps
+from viewrl.study.experiment import Experiment
+from viewrl.study.outputs import JUDGED
+from viewrl.study.seeds import FEWEST_SEEDS, every_seed
+
+
+def remember_verdicts(root: Path, experiment: Experiment, table: pd.DataFrame) -> None:
+    """Leave a note for each claim of `table` that has an interval. `root` is `RESULTS/SCALE`."""
+    seeds, looks = _plan(experiment)
+    for number, claim in enumerate(experiment.file.claims, 1):
+        rows = table[table["number"] == number]
+        if looks[0] >= FEWEST_SEEDS and rows["low"].notna().any() and not rows["note"].str.contains(" missing").any():
+            (folder := _folder(root, experiment, claim)).mkdir(parents=True, exist_ok=True)
+            note = {"seeds": seeds, "looks": looks, "verdict": rows["verdict"].iloc[0]}
+            write_json(folder / f"{_digest([seeds, looks])}.json", note)
+
+
+def added_seeds_warning(root: Path, experiment: Experiment, claim: Claim) -> str:
+    """Empty unless the claim was judged before on some of its present seeds, under another plan."""
+    seeds, looks = _plan(experiment)
+    notes = map(read_json, sorted(_folder(root, experiment, claim).glob("*.json")))
+    earlier = [note for note in notes if set(note["seeds"]) <= set(seeds) and note["looks"] != looks]
+    if not earlier:
+        return ""
+    levels: dict[int, float] = {}
+    for own in [looks, *(note["looks"] for note in earlier)]:
+        for count, level in zip(own, nominal_levels(tuple(own), LEVEL), strict=True):
+            levels[count] = max(level, levels.get(count, 0))
+    rate = overall_level(sorted(levels), [levels[count] for count in sorted(levels)]) / 2
+    earlier.sort(key=lambda note: note["looks"])
+    before = " and ".join(f"{note['looks'][-1]} seeds ({note['verdict']})" for note in earlier)
+    return (
+        f"This claim was judged before with {before}, and its seeds were changed afterwards. Each look is another "
+        f"chance of a false verdict: about {rate:.1%} in all, in place of {LEVEL / 2:.1%}, and the intervals are too "
+        "narrow. To add seeds without that, fix the looks beforehand with seeds: {first, step, max}, on new seeds."
+    )
+
+
+def _plan(experiment: Experiment) -> tuple[list[int], list[int]]:
+    """Every seed, and the number of them at each look."""
+    seeds = sorted(every_seed(experiment.file.seed_plan(experiment.scale)))
+    return seeds, list(experiment.sequential.looks) if experiment.sequential else [len(seeds)]
+
+
+def _folder(root: Path, experiment: Experiment, claim: Claim) -> Path:
+    runs = {
+        (member.label, member.run.task): member.run for member, _ in needed_steps(claim, experiment, experiment.members)
+    }
+    return root / JUDGED / _digest([claim.definition, sorted(run.changed(seed=0).id for run in runs.values())])
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]

@@ -1,0 +1,147 @@
+"""The parts of `viewrl plan` that are about claims: `--claims` and `--budget`."""
+
+import json
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from viewrl.analysis.scores.evidence import Evidence
+from viewrl.analysis.scores.tidy import tidy
+from viewrl.analysis.stats.power import ASSUMED_SPREAD, POWER, detectable
+from viewrl.core.errors import UserError
+from viewrl.core.text import table
+from viewrl.runs.spec import RunSpec
+from viewrl.study.budget import Needs, affordable, claim_needs, why_undecidable
+from viewrl.study.claim_choice import NamedClaim, runs_for, study_claims
+from viewrl.study.hand_typed import dotted
+from viewrl.study.study import Study
+from viewrl.workflow.gpus import visible_gpus
+
+_HOURS = {"m": 1 / 60, "h": 1, "d": 24, "w": 168}
+_LEGEND = f"""\
+Each row is for its claim alone; claims share runs. Train for some with --config claims=NAME,NAME.
+A claim is supported {POWER:.0%} of the time if the true effect lies as far inside its range as `detects` says.
+SD is the standard deviation over seeds. It comes from the finished runs, or with a ~ it is assumed:
+{ASSUMED_SPREAD} for a normalised score, and 0.5 for a share of runs."""
+
+
+def parse_budget(text: str) -> float:
+    """In hours."""
+    match = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?) ?([mhdw])", text.strip().lower())
+    if not match or not float(match[1]):
+        raise UserError(f"--budget: '{text}' is not a length of time above 0. Write 90m, 168h, 7d or 1w.")
+    return float(match[1]) * _HOURS[match[2]]
+
+
+def claim_rows(study: Study, claims: Sequence[NamedClaim]) -> list[dict[str, Any]]:
+    """What each claim needs by itself, and what it could detect."""
+    evidence = {name: Evidence(study, each, *tidy(each, study.folders)) for name, each in study.experiments.items()}
+    rows = []
+    for named in claims:
+        needs, obstacle = claim_needs(study, [named]), why_undecidable(named)
+        row: dict[str, Any] = {"name": named.name, "experiment": named.experiment.name, "text": named.claim.text}
+        row |= {"runs": len(runs_for([named], study.has_ended)), "undecidable": obstacle or None}
+        row |= _amounts(study, needs)
+        detects = None if obstacle else detectable(named.claim, evidence[named.experiment.name])._asdict()
+        rows.append(row | {"detects": detects, "relative": named.claim.relative})
+    return rows
+
+
+def _amounts(study: Study, needs: Needs) -> dict[str, list[float]]:
+    """Each as the least and the most."""
+    costs = [[study.cost(run) for run in pending.values()] for pending in needs]
+    return {
+        "to_train": [len(own) for own in costs],
+        "cpu_hours": [sum(cost.cpu_hours for cost in own) for own in costs],
+        "gpu_hours": [sum(cost.gpu_hours for cost in own) for own in costs],
+    }
+
+
+def span(ends: Sequence[float], form: str) -> str:
+    """One number, or "A to B"."""
+    return " to ".join(dict.fromkeys(format(end, form) for end in ends))
+
+
+def describe_claims(rows: Sequence[Mapping[str, Any]]) -> str:
+    """The table of `--claims`."""
+    if not rows:
+        return "These experiments state no claims."
+    header = ["runs", "to train", "core hours", "GPU hours", "detects", "claim"]
+    lines = [
+        [
+            *(row["runs"], span(row["to_train"], ",")),
+            *(span(row[f"{device}_hours"], ",.1f") for device in ("cpu", "gpu")),
+            *(_detects(row), row["name"]),
+        ]
+        for row in rows
+    ]
+    return f"{table(header, lines)}\n\n{_LEGEND}"
+
+
+def _detects(row: Mapping[str, Any]) -> str:
+    if row["undecidable"]:
+        return f"nothing: {row['undecidable']}"
+    size, deviations = row["detects"]["size"], f"{row['detects']['deviations']:.2f} SD"
+    if size is None:
+        return deviations
+    amount = f"{size:.0%}" if row["relative"] else f"{float(f'{size:.2g}'):,g}"
+    return f"{'' if row['detects']['measured'] else '~'}{amount} ({deviations})"
+
+
+def propose(study: Study, budget: float, sources: Mapping[str, Any], device: str) -> dict[str, Any]:
+    """The claims that fit the budget, their hours, and the command that trains for them."""
+    on_gpu = device.startswith("cuda") or (device == "auto" and (study.config.scale == "paper" or bool(visible_gpus())))
+
+    def hours(run: RunSpec) -> float:
+        return study.cost(run).gpu_hours if on_gpu else study.cost(run).cpu_hours
+
+    every = study.claims or study_claims(study.experiments)
+    chosen = affordable(study, every, budget, hours)
+    alone = [sum(map(hours, claim_needs(study, [each]).most.values())) for each in every if not why_undecidable(each)]
+    return {
+        "budget": budget,
+        "unit": "GPU hours" if on_gpu else "core hours",
+        "claims": [each.name for each in chosen],
+        "of": len(every),
+        "hours": sum(map(hours, claim_needs(study, chosen).most.values())),
+        "cheapest": min(alone, default=None),
+        "command": _command(study, sources, chosen) if chosen else None,
+    }
+
+
+def describe_proposal(proposal: Mapping[str, Any]) -> str:
+    """The text of `--budget`."""
+    budget = f"{proposal['budget']:,.4g} {proposal['unit']}"
+    if proposal["cheapest"] is None:
+        return "Training cannot decide any claim of these experiments. --claims says why."
+    if not proposal["claims"]:
+        return f"No claim fits in {budget}. The cheapest takes {proposal['cheapest']:,.3g}."
+    return "\n".join(
+        [
+            f"{len(proposal['claims'])} of {proposal['of']} claims fit in {budget}, and take up to "
+            f"{proposal['hours']:,.1f}:",
+            *(f"  {name}" for name in proposal["claims"]),
+            "",
+            proposal["command"],
+            "",
+            "On a cluster, write --profile workflow/profiles/slurm in place of --cores all.",
+        ]
+    )
+
+
+def _command(study: Study, sources: Mapping[str, Any], claims: Sequence[NamedClaim]) -> str:
+    """With every config key that was given, whether in a file or on the command line."""
+    config: dict[str, Any] = {"scale": study.config.scale, "experiments": study.config.experiments}
+    given = {key for source in sources.values() for key in source or {}} - config.keys()
+    config |= study.config.model_dump(include=given - {"settings"}) | {"claims": [each.name for each in claims]}
+    if settings := {key: value for each in sources.values() for key, value in dotted((each or {}).get("settings", {}))}:
+        config["settings"] = settings
+    texts = (f"{key}={_as_argument(value)}" for key, value in config.items())
+    return shlex.join(["snakemake", "--cores", "all", "--config", *texts])
+
+
+def _as_argument(value: Any) -> str:
+    if isinstance(value, list) and value and not any("," in item for item in value):
+        return ",".join(value)
+    return value if isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,106 @@
+"""What training still costs, for a whole study or for some of its claims, and which claims fit a budget."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from viewrl.runs.spec import RunSpec
+from viewrl.study.claim_choice import NamedClaim, runs_for
+from viewrl.study.coverage import needed_steps, possible_stand_ins
+from viewrl.study.experiment import Experiment
+from viewrl.study.search import is_placeholder
+from viewrl.study.seeds import FEWEST_SEEDS
+from viewrl.study.study import Study
+from viewrl.study.tuning import Tuning
+
+Pending = dict[str, RunSpec]  # by id. A trial that is not proposed yet has a key of its own, and a run that is like it.
+
+
+class Needs(NamedTuple):
+    """The runs that are still to be trained: for certain, and if every look of sequential seeds is taken."""
+
+    least: Pending
+    most: Pending
+
+
+def study_needs(study: Study) -> Needs:
+    """Those of the command as it is configured, over all of its rounds."""
+    if study.claims:
+        return claim_needs(study, study.claims)
+    experiments = study.experiments.values()
+    now = [run for each in experiments for run in (*each.trial_runs, *(member.run for member in each.members))]
+    later = [member.run for each in experiments for member in each.later]
+    return _needs(study, now, [*now, *later], [tuning for each in experiments for tuning in each.tunings])
+
+
+def claim_needs(study: Study, claims: Sequence[NamedClaim]) -> Needs:
+    """Those of some claims together."""
+    tunings = []
+    for _, claim, experiment in claims:
+        searches = {member.search for member, _ in needed_steps(claim, experiment, experiment.members)}
+        tunings += [tuning for tuning in experiment.tunings if tuning.search in searches]
+    return _needs(study, runs_for(claims, study.has_ended), runs_for(claims, study.has_ended, later=True), tunings)
+
+
+def _needs(study: Study, least: Sequence[RunSpec], most: Sequence[RunSpec], tunings: Sequence[Tuning]) -> Needs:
+    trials: Pending = {}
+    for tuning in tunings:
+        for number in range(len(tuning.trials), tuning.planned):
+            trials |= {f"{run.id} as trial {number}": run for run in tuning.trials[0].runs}
+
+    def pending(runs: Sequence[RunSpec]) -> Pending:
+        waiting = {run.id: run for run in runs if is_placeholder(run.settings) or not study.has_ended(run)} | trials
+        return {key: run for key, run in waiting.items() if run.task in (study.config.only_tasks or [run.task])}
+
+    return Needs(pending(least), pending(most))
+
+
+def why_undecidable(named: NamedClaim) -> str:
+    """Why no amount of training gives the claim a verdict. Empty if training can."""
+    _, claim, experiment = named
+    seeds = {member.run.seed for member in [*experiment.members, *experiment.later]}
+    covered = claim.tasks or [*experiment.tasks, *experiment.omitted_tasks]
+    suite = {each.name: each.suite for each in experiment.file.benchmarks}.get(claim.benchmark or "", claim.benchmark)
+    tasks = [task for task in covered if suite in (None, task.partition("/")[0])]
+    reasons = {
+        "no number decides it": claim.test == "figure",
+        "an arm has no runs": not {*claim.arm, *claim.against} <= set(experiment.labels),
+        "needs paper scale": claim.test == "value" and not experiment.has_paper_budget,
+        "this scale lacks its tasks": not tasks or not set(tasks) <= set(experiment.tasks),
+        "too few seeds": len(seeds) < FEWEST_SEEDS,
+    }
+    return next((reason for reason, applies in reasons.items() if applies), "")
+
+
+def affordable(
+    study: Study, claims: Sequence[NamedClaim], budget: float, hours: Callable[[RunSpec], float]
+) -> list[NamedClaim]:
+    """The claim that adds the fewest hours is taken, for as long as one fits. Each counts with all of its seeds."""
+    costs = {
+        each.name: _by_lineage(claim_needs(study, [each]).most, each.experiment, hours)
+        for each in claims
+        if not why_undecidable(each)
+    }
+    paid: dict[str, float] = {}
+    taken = set()
+    while costs:
+        extra = {name: sum(max(0, cost - paid.get(key, 0)) for key, cost in own.items()) for name, own in costs.items()}
+        if sum(paid.values()) + extra[cheapest := min(extra, key=extra.__getitem__)] > budget:
+            break
+        paid |= {key: max(cost, paid.get(key, 0)) for key, cost in costs.pop(cheapest).items()}
+        taken.add(cheapest)
+    return [each for each in claims if each.name in taken]
+
+
+def _by_lineage(
+    pending: Mapping[str, RunSpec], experiment: Experiment, hours: Callable[[RunSpec], float]
+) -> dict[str, float]:
+    """Hours by run. A shorter run counts under the id of the run that it stands in for, as only one is trained."""
+    runs = (member.run for member in [*experiment.members, *experiment.later] if member.run.id not in pending)
+    budgets = {(run.algorithm, run.task) for run in pending.values()}
+    whole = {
+        shorter.id: run.id
+        for run in runs
+        if (run.algorithm, run.task) in budgets
+        for shorter in possible_stand_ins(run, experiment)
+    }
+    return {whole.get(key, key): hours(run) for key, run in pending.items()}

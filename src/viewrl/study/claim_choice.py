@@ -1,0 +1,66 @@
+"""The config key `claims`: train only what some claims need."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from viewrl.core.errors import UserError, suggest
+from viewrl.runs.spec import RunSpec
+from viewrl.study.claims import Claim
+from viewrl.study.coverage import needed_steps, possible_stand_ins, stand_in
+from viewrl.study.experiment import Experiment, Member
+
+
+class NamedClaim(NamedTuple):
+    """One of a study's claims. `name` begins with its experiment's only if another experiment has the same name."""
+
+    name: str
+    claim: Claim
+    experiment: Experiment
+
+
+def study_claims(experiments: Mapping[str, Experiment]) -> list[NamedClaim]:
+    """Every claim, in the order of the files."""
+    found = []
+    for experiment in experiments.values():
+        for name, claim in experiment.named_claims.items():
+            is_shared = sum(name in other.named_claims for other in experiments.values()) > 1
+            found.append(NamedClaim(f"{experiment.name}/{name}" if is_shared else name, claim, experiment))
+    return found
+
+
+def chosen_claims(names: Sequence[str], experiments: Mapping[str, Experiment], where: str) -> list[NamedClaim]:
+    """A name may begin with its experiment's and a slash. Without that, it chooses the claim in every experiment."""
+    every, chosen = study_claims(experiments), dict[str, NamedClaim]()
+    for name in names:
+        spellings = ((each, each.name.rpartition("/")[2]) for each in every)
+        matches = [each for each, short in spellings if name in (short, f"{each.experiment.name}/{short}")]
+        if not matches:
+            hint = suggest(name, [each.name for each in every])
+            hint = hint if hint.endswith("?") else "`viewrl plan EXPERIMENT --claims` lists them."
+            raise UserError(f"{where}: unknown claim '{name}'. {hint}")
+        chosen |= {each.name: each for each in matches}
+    return list(chosen.values())
+
+
+def runs_for(claims: Iterable[NamedClaim], ended: Callable[[RunSpec], bool], *, later: bool = False) -> list[RunSpec]:
+    """The runs that decide some claims, with the trials of their arms. With `later`, every seed that may follow too.
+
+    A run that is read only up to some step is replaced by its beginning, unless it has ended already.
+    """
+    furthest: dict[str, tuple[Member, Experiment, int]] = {}
+    trials: list[RunSpec] = []
+    for _, claim, experiment in claims:
+        needed = needed_steps(claim, experiment, [*experiment.members, *(experiment.later if later else [])])
+        for member, steps in needed:
+            if member.run.id not in furthest or furthest[member.run.id][2] < steps:
+                furthest[member.run.id] = member, experiment, steps
+        searches = {member.search for member, _ in needed}
+        tunings = (tuning for tuning in experiment.tunings if tuning.search in searches)
+        trials += [run for tuning in tunings for trial in tuning.trials for run in trial.runs]
+    runs = [_shortest(member.run, experiment, steps, ended) for member, experiment, steps in furthest.values()]
+    return list({run.id: run for run in [*trials, *runs]}.values())
+
+
+def _shortest(run: RunSpec, experiment: Experiment, steps: int, ended: Callable[[RunSpec], bool]) -> RunSpec:
+    long_enough = (each for each in [run, *possible_stand_ins(run, experiment)] if each.settings.steps >= steps)
+    return next(filter(ended, long_enough), None) or stand_in(run, steps)
