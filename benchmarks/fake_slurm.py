@@ -55,11 +55,17 @@ def _sbatch(folder: Path, state: dict[str, Any]) -> str:
         suite, task, algorithm, seed, run = found[1].split(".")
         run_folder = Path(state["runs"], suite, task, algorithm, f"{seed}-{run}")
         if effect == "ends":
-            (run_folder / "result.json").write_text('{"status": "done"}')
+            (run_folder / "result.json").write_text(json.dumps(_result(run_folder)))
         elif effect == "advances":
             (run_folder / "checkpoint").mkdir(exist_ok=True)
             (run_folder / "checkpoint/progress.json").write_text(f'{{"env_steps": {number}}}')
     return number
+
+
+def _result(run_folder: Path) -> dict[str, Any]:
+    """Every arm scores alike, so no claim is ever settled."""
+    run = json.loads((run_folder / "spec.json").read_text())
+    return {"status": "done", "evaluations": [{"env_steps": run["settings"]["steps"], "return": [run["seed"] % 2]}]}
 
 
 def _squeue(state: dict[str, Any]) -> str:

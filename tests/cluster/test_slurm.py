@@ -187,3 +187,15 @@ def test_the_pilot_and_then_both_papers_through_a_preemption_and_a_time_limit(cl
     assert all(name in report.read_text() for name in planned.experiments)
     assert cluster.refusals() > 0
     assert {job["NodeList"] for job in cluster.gpu_jobs("COMPLETED")} == set(NODES)
+
+
+@pytest.mark.verify
+def test_tuning_and_sequential_seeds_end_in_a_verdict(cluster, submit, folder):
+    (folder / "rounds.yaml").write_text(
+        "algorithms: [ppo, rad]\ntasks: [probe/aim]\nsettings: {steps: 512, evaluation.every: 256}\noutputs: [curves]\n"
+        "tune: {trials: 2, seeds: [100], space: {ppo.lr: [1e-3, 3e-3]}}\nseeds: {first: 3, step: 1, max: 4}\n"
+        "claims: [{text: a, test: tie, arm: RAD, against: PPO, margin: 1e-6}]"
+    )
+    submit("device=cpu", "scale=laptop", f"experiments={folder}/rounds.yaml", options=["--retries=0"])
+    (row,) = read_table(folder / "results/laptop/tables/rounds-claims.csv").to_dict("records")
+    assert (row["look"], row["runs"], row["note"]) == ("2 of 2", "4 vs 4", "out of seeds")

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ import pytest
 
 from viewrl.analysis.scores.csv_io import read_table
 
-from support import ROOT, copy_project, outcome, script, train_smoke
+from support import ROOT, copy_project, outcome, script, train_smoke, wait_for
 
 pytestmark = [pytest.mark.whole, pytest.mark.xdist_group("studies")]
 
@@ -41,6 +42,7 @@ SHORTER = {
 RECIPE_PAGES = ["environments.md", "experiments.md", "extending.md", "outputs.md"]
 SCORES_PAGE = ROOT / "docs/scores.md"  # its reader has other people's files, and no study
 RUNS_PAGE = ROOT / "docs/runs.md"  # its commands build on each other, and are run as they stand
+TUTORIAL = ROOT / "docs/settling.md"  # likewise
 
 
 def commands(*pages):
@@ -52,7 +54,9 @@ def commands(*pages):
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 RECIPES = commands(*(page for page in PAGES if page.name in RECIPE_PAGES))
-OTHERS = commands(*(page for page in PAGES if page.name not in RECIPE_PAGES and page not in (SCORES_PAGE, RUNS_PAGE)))
+OTHERS = commands(
+    *(page for page in PAGES if page.name not in RECIPE_PAGES and page not in (SCORES_PAGE, RUNS_PAGE, TUTORIAL))
+)
 
 
 def shell(command, folder, env):
@@ -152,3 +156,27 @@ def test_training_for_longer_merging_redoing_and_publishing_from_the_wheel(insta
     for path in [*ours.glob("tables/*.csv"), *ours.glob("figures/*.png")]:
         assert path.read_bytes() == (copy / path.relative_to(ours)).read_bytes(), path.name
     assert "GPU was faulty" in (copy / "report.html").read_text()
+
+
+def test_the_tutorial_reaches_a_verdict_from_the_wheel_through_a_kill(installed, tmp_path):
+    shell("viewrl init study", tmp_path, installed)
+    text = re.search(r"(?s)```yaml\n(.*?)```", TUTORIAL.read_text())[1]
+    assert text == (ROOT / "examples/settle.yaml").read_text()
+    (study := tmp_path / "study").joinpath("settle.yaml").write_text(text)
+    *preparing, running = commands(TUTORIAL)
+    for command in preparing:
+        shell(command, study, installed)
+
+    results = study / "results/laptop"
+    first = subprocess.Popen(["bash", "-c", running], cwd=study, env=installed, start_new_session=True)
+    wait_for(lambda: first.poll() is not None or any(results.glob("runs/*/*/*/seed0-*/result.json")), 900, 0.2)
+    os.killpg(first.pid, signal.SIGKILL)  # in its second round
+    first.wait()
+    said = shell(running, study, installed)
+
+    (row,) = read_table(results / "tables/settle-claims.csv").to_dict("records")
+    assert (row["outcome"] != "inconclusive" or row["note"] == "out of seeds", row["verdict"] in said) == (True, True)
+    seeds = {"1 of 3": 3, "2 of 3": 5, "3 of 3": 7}[row["look"]]
+    assert len(list(results.glob("runs/*/*/*/*/result.json"))) == 2 * (4 + seeds)
+    assert "reward_head.weight" in (results / "tables/settle-tuned.yaml").read_text()
+    assert "Tuning budgets" in (results / "report.html").read_text()

@@ -51,6 +51,20 @@ def test_seeds_go_breadth_first_through_a_submit_limit_and_an_outage_without_a_r
     assert ".markers" not in done.stdout
 
 
+def test_one_command_takes_tuning_and_sequential_seeds_through_every_round(train):
+    text = """
+algorithms: [ppo, rad]
+tasks: [probe/reach]
+tune: {trials: 2, batch: 1, seeds: [100], space: {ppo.lr: {low: 1e-4, high: 1e-2}}}
+seeds: {first: 3, step: 1, max: 4}
+claims: [{text: a, test: higher, arm: RAD, against: PPO}]
+"""
+    done, submitted = train(text)
+    assert (done.returncode, done.stdout.count("a round has ended")) == (0, 4), done.stdout
+    seeds = [int(re.search(r"train:job=\S*seed(\d+)", line)[1]) for line in submitted]
+    assert seeds == [100, 100, 100, 100, 0, 0, 1, 1, 2, 2, 3, 3]
+
+
 def test_time_limits_preemption_and_forgotten_jobs_use_no_retry(train):
     fates = ["COMPLETED advances", "TIMEOUT advances", "PREEMPTED idles", " advances", " ends"]
     done, submitted = train(ONE, fates=fates)

@@ -66,7 +66,7 @@ def denoising_factor(latents: Array) -> float:
 
     `near` is the mean Euclidean distance between two appearances of one state, and `far` that between different
     states in different appearances. So it is 1 if the appearance is ignored, and 0 if nothing else is encoded.
-    The measure is from "Understanding Behavioral Metric Learning" (Luo et al., 2025).
+    The measure is from "Understanding Behavioral Metric Learning".
     """
     looks, states, _ = latents.shape
     near = sum(pdist(latents[:, state]).sum() for state in range(states))
