@@ -107,15 +107,12 @@ class _Sampler:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         samplers, kinds, seed = optuna.samplers, optuna.distributions, tune.sampler_seed
         with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
-            sampler: optuna.samplers.BaseSampler
-            if tune.sampler == "tpe":
-                options: dict[str, Any] = {"multivariate": True, "constant_liar": True}
-                sampler = samplers.TPESampler(seed=seed, n_startup_trials=tune.round_size, **options)
-            elif tune.sampler == "sobol":
-                sampler = samplers.QMCSampler(seed=seed, scramble=True)
-            else:
-                sampler = samplers.RandomSampler(seed=seed)
-        self._study = optuna.create_study(direction="maximize", sampler=sampler)
+            first = samplers.RandomSampler(seed=seed) if tune.sampler == "random" else None
+            # A few random points often lie close together, so TPE's first batch is Sobol's too.
+            self._study = optuna.create_study(
+                direction="maximize", sampler=first or samplers.QMCSampler(seed=seed, scramble=True)
+            )
+            self._tpe = samplers.TPESampler(seed=seed, n_startup_trials=0, multivariate=True, constant_liar=True)
         self._repeat = optuna.trial.TrialState.FAIL
         self._dimensions, self._proposed, self._asked = dimensions, list[Point](), list[Any]()
         self._space: dict[str, Any] = {}
@@ -143,7 +140,8 @@ class _Sampler:
         return self._proposed[start:]
 
     def tell(self, scores: Sequence[float]) -> None:
-        """The scores of the last points."""
+        """The scores of the last points. Only TPE has a second round."""
+        self._study.sampler = self._tpe
         for trial, score in zip(self._asked, scores, strict=True):
             self._study.tell(trial, score)
 

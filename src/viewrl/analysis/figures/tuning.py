@@ -51,6 +51,9 @@ def _draw_trials(axes: Axes, tuning: Tuning, dimension: Dimension, color: str) -
         axes.set_xscale("log")
         axes.xaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
         axes.set_xticks([values.low, float(f"{math.sqrt(values.low * values.high):.1g}"), values.high])
+    if not isinstance(values, list):
+        axes.update_datalim([(values.low, 0), (values.high, 0)], updatey=False)  # the whole range that was searched
+    axes.margins(y=0.12)
     for trial in ended:
         value = trial.point[dimension.key]
         x = values.index(value) if isinstance(values, list) else value
