@@ -70,6 +70,11 @@ def _images(s: Settings) -> Iterator[Conflict]:
         )
     if len(encoder.padding) not in (0, len(encoder.channels)):
         yield Conflict(f"encoder.padding {layers}", "encoder.padding needs one entry per convolution, or none.")
+    if encoder.residual_blocks and any(kernel % 2 == 0 or pad > kernel // 2 for _, kernel, _, pad in encoder.layers):
+        yield Conflict(
+            "encoder.residual_blocks encoder.kernels encoder.padding",
+            "residual blocks need odd kernels, with a padding of at most half of each.",
+        )
     if s.feature_size < 1:
         yield Conflict(
             f"{layers} pixels.crop env.size",

@@ -43,12 +43,13 @@ class EncoderSettings(Model):
     kernels: Sizes = Field([3, 3, 3, 3], description="kernel side per convolution")
     strides: Sizes = Field([2, 1, 1, 1], description="stride per convolution")
     padding: list[Natural] = Field([], description="zeros around each convolution's input, if any")
+    residual_blocks: Natural = Field(0, description="after each convolution, whose stride is then a max-pool's: Impala")
     activation: Literal["relu", "leaky-relu", "frn"] = Field(
         "relu", description="after each convolution; `frn` is filter response normalisation"
     )
     last_relu: bool = Field(True, description="that activation also after the last convolution")
     dim: Count = Field(50, description="width of the latent state")
-    output: Literal["layer-norm", "layer-norm-tanh", "relu", "flat", "min-max"] = Field(
+    output: Literal["layer-norm", "layer-norm-tanh", "relu", "unit-length", "flat", "min-max"] = Field(
         "layer-norm", description="after the linear layer; the last two have none, and keep the feature map"
     )
     init: Literal["orthogonal", "delta-orthogonal", "xavier", "xavier-uniform", "torch"] = Field(

@@ -29,7 +29,7 @@ class Predictive(Representation):
     def __init__(self, settings: Settings, spaces: Spaces, own: PredictionSettings) -> None:
         super().__init__(settings, spaces)
         self.prediction, self.width = own, self.encoder.latent_dim
-        self.dynamics = make_dynamics(settings, spaces.action_dim, own.dynamics_hidden)
+        self.dynamics = make_dynamics(settings, spaces.action_dim, own.dynamics_hidden, own.batch_norm)
         if own.projector == "q-head":
             self.width = settings.learner_card.lent_projection(settings)
         else:

@@ -15,6 +15,7 @@ class PredictionSettings(Model):
 
     steps: Count = Field(1, description="steps predicted; their losses are summed")
     dynamics_hidden: Count = Field(512, description="width of the dynamics model, unless it is convolutional")
+    batch_norm: bool = Field(True, description="in a convolutional dynamics model")
     projector: Literal["mlp", "q-head", "none"] = Field("mlp", description="`q-head` is Rainbow's first layers")
     projector_hidden: Count = Field(100, description="width of an MLP projector and of its predictors")
     prediction_weight: Weight = Field(1.0, description="weight of the prediction loss")
@@ -31,5 +32,5 @@ def projector_conflicts(settings: Settings, section: str) -> Iterator[Conflict]:
 
 def ignored_widths(settings: Settings, own: PredictionSettings) -> list[str]:
     """A feature map has convolutional dynamics, and a borrowed projector has linear predictors."""
-    ignored = ["dynamics_hidden"] if settings.encoder.spatial else []
+    ignored = ["dynamics_hidden"] if settings.encoder.spatial else ["batch_norm"]
     return [*ignored, "projector_hidden"] if own.projector == "q-head" else ignored

@@ -25,13 +25,14 @@ class LatentDynamics(nn.Module):
 class MapDynamics(nn.Module):
     """SPR's convolutional model, for a flattened feature map. The action joins as constant planes."""
 
-    def __init__(self, channels: int, side: int, action_dim: int) -> None:
+    def __init__(self, channels: int, side: int, action_dim: int, batch_norm: bool = True) -> None:
         super().__init__()
         self.side = side
         self.net = nn.Sequential(
             nn.Conv2d(channels + action_dim, channels, 3, padding=1),
             nn.ReLU(inplace=True),
-            nn.BatchNorm2d(channels, track_running_stats=False),  # it only ever sees training batches
+            # It only ever sees training batches.
+            nn.BatchNorm2d(channels, track_running_stats=False) if batch_norm else nn.Identity(),
             nn.Conv2d(channels, channels, 3, padding=1),
             nn.ReLU(inplace=True),
         )
@@ -43,8 +44,8 @@ class MapDynamics(nn.Module):
         return min_max(self.net(torch.cat([maps, planes], dim=-1).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1))
 
 
-def make_dynamics(settings: Settings, action_dim: int, hidden: int) -> nn.Module:
+def make_dynamics(settings: Settings, action_dim: int, hidden: int, batch_norm: bool = True) -> nn.Module:
     """Make the dynamics model that fits the encoder's latent state."""
     if settings.encoder.spatial:
-        return MapDynamics(settings.encoder.channels[-1], settings.feature_size, action_dim)
+        return MapDynamics(settings.encoder.channels[-1], settings.feature_size, action_dim, batch_norm)
     return LatentDynamics(settings.encoder.dim, action_dim, hidden)

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from viewrl.core.settings import EncoderSettings, Settings
 from viewrl.data.batch import Observation
 from viewrl.data.pixels import Layout, per_sample
-from viewrl.nets.layers import ACTIVATIONS, FilterResponseNorm, initialize
-from viewrl.nets.maps import AsMaps, Convolution, Deconvolution, channels_last
+from viewrl.nets.layers import ACTIVATIONS, FilterResponseNorm, UnitLength, initialize
+from viewrl.nets.maps import AsMaps, Convolution, Deconvolution, ResidualBlock, channels_last
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ def projection(settings: EncoderSettings, width: int) -> nn.Sequential:
     linear = nn.Linear(width, settings.dim)
     if settings.output == "relu":
         return initialize(nn.Sequential(linear, nn.ReLU()), settings.init, linear_gain=2**0.5)
+    if settings.output == "unit-length":
+        return initialize(nn.Sequential(linear, UnitLength()), settings.init)
     squash = [nn.Tanh()] if settings.output == "layer-norm-tanh" else []
     return initialize(nn.Sequential(linear, nn.LayerNorm(settings.dim), *squash), settings.init)
 
@@ -54,8 +56,14 @@ class Convolutions(nn.Module):
         layers: list[nn.Module] = []
         for out, kernel, stride, padding in s.layers:
             activation = FilterResponseNorm(out) if s.activation == "frn" else ACTIVATIONS[s.activation]()
-            layers += [Convolution(channels, out, kernel, stride, padding), activation]
+            if s.residual_blocks:
+                layers += [Convolution(channels, out, kernel, 1, kernel // 2), nn.MaxPool2d(kernel, stride, padding)]
+                layers += [ResidualBlock(out) for _ in range(s.residual_blocks)]
+            else:
+                layers += [Convolution(channels, out, kernel, stride, padding), activation]
             channels = out
+        if s.residual_blocks:  # the blocks have their own activations
+            layers.append(activation)
         self.net = initialize(nn.Sequential(*(layers if s.last_relu else layers[:-1])), s.init)
         self.width = channels * settings.feature_size**2
         self.in_bfloat16 = settings.precision == "bf16"

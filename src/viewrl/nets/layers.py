@@ -39,6 +39,14 @@ class FilterResponseNorm(nn.Module):
         return torch.addcmul(self.bias - self.threshold, maps, scale).relu_() + self.threshold
 
 
+class UnitLength(nn.Module):
+    """Scales each vector to a length of 1."""
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        """Normalise along the last axis."""
+        return nn.functional.normalize(vectors, dim=-1)
+
+
 def initialize(module: M, scheme: str, linear_gain: float = 1.0) -> M:
     """Redraw all linear and convolutional weights, and zero their biases. `torch` keeps torch's own draw."""
     for layer in module.modules():

@@ -37,3 +37,16 @@ class Deconvolution(nn.ConvTranspose2d):
             return super().forward(input, output_size)
         maps = (input.flatten(1) @ self.weight.flatten(1)).view(len(input), *self.weight.shape[1:])
         return channels_last(maps + self.bias[:, None, None])
+
+
+class ResidualBlock(nn.Module):
+    """Adds two 3 x 3 convolutions, each after a ReLU, to its input."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.first, self.second = (nn.Conv2d(channels, channels, 3, padding=1) for _ in range(2))
+
+    def forward(self, maps: Tensor) -> Tensor:
+        """Apply the block to [N, C, H, W] maps."""
+        change: Tensor = self.second(self.first(maps.relu()).relu_())
+        return maps + change

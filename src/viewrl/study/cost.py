@@ -5,6 +5,7 @@ those marked as assumed. Speeds that were measured on the user's machine correct
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from viewrl.core.cards import EncoderSize, Passes, SuiteCard, Training
 from viewrl.core.registry import suite_card
@@ -103,10 +104,12 @@ def _sizes(run: RunSpec) -> _Sizes:
 def _count_encoder(s: Settings, inputs: int) -> tuple[int, int, EncoderSize]:
     """The multiply-adds and the stored activations of one pass over an image with `inputs` channels, and its sizes."""
     products, activations, parameters, channels = 0, inputs * s.input_size**2, 0, inputs
-    for (out, kernel, _, _), side in zip(s.encoder.layers, s.map_sizes[1:], strict=True):
-        parameters += channels * out * kernel**2
-        products += channels * out * kernel**2 * side**2
-        activations += out * side**2
+    blocks = s.encoder.residual_blocks
+    for (out, kernel, _, _), (before, side) in zip(s.encoder.layers, pairwise(s.map_sizes), strict=True):
+        convolved, in_blocks = before if blocks else side, 2 * blocks * 9 * out**2
+        parameters += channels * out * kernel**2 + in_blocks
+        products += channels * out * kernel**2 * convolved**2 + in_blocks * side**2
+        activations += out * convolved**2 + 3 * blocks * out * side**2
         channels = out
     features = channels * s.feature_size**2 if inputs else 0
     linear = 0 if s.encoder.spatial else features * s.encoder.dim
