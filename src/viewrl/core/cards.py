@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 
 Kind = Literal["learner", "method", "suite"]
 # What a method can need from the learner that it joins.
-Feature = Literal["auxiliary loss", "target networks", "recurrent memory", "continuous actions"]
+Feature = Literal[
+    "auxiliary loss", "target networks", "recurrent memory", "continuous actions", "discrete actions", "variants"
+]
 
 
 class Conflict(NamedTuple):

@@ -23,6 +23,7 @@ class Representation(nn.Module):
     """Preprocessing and an encoder, with no loss of its own."""
 
     memory_dim = 0  # the width of what a recurrent encoder carries from step to step
+    variant_share = 0.0  # of SAC's losses, for the codes that `critic_variants` and `actor_variants` give
 
     def __init__(self, settings: Settings, spaces: Spaces) -> None:
         super().__init__()
@@ -68,6 +69,18 @@ class Representation(nn.Module):
 
     def stepped(self, progress: float) -> None:
         """An off-policy learner calls this after each update, with the share of the budget that is used."""
+
+    def rate_factor(self, updates: int, progress: float) -> float:
+        """A factor on the rates of the auxiliary loss's own optimiser, if it has one, at its update of that number."""
+        return 1.0
+
+    def critic_variants(self, observation: Observation, code: Code) -> Tensor | None:
+        """Other [variants, batch, state_dim] states of the same observations, which SAC fits to the same targets."""
+        return None
+
+    def actor_variants(self, code: Code) -> Code | None:
+        """Other codes, a whole batch after another, on which SAC's actor must do well by the values of `code`."""
+        return None
 
     def borrow(self, project: Layers, project_target: Layers) -> None:
         """A learner may offer the first layers of its online and its target head as a projector."""

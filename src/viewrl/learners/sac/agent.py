@@ -107,7 +107,16 @@ class SoftActorCritic(Agent):
         """The sum of the actor's loss (Eq. 7) and the temperature's (Eq. 18), which share no parameter."""
         action, log_probability = self.actor.sample(code)
         temperature, entropy = self.log_temperature.exp(), -log_probability.mean()
-        actor_loss = -temperature.detach() * entropy - self.critic(code.state.detach(), action).amin(-1).mean()
+        value = self.critic(code.state.detach(), action).amin(-1).mean()
+        if (variants := self.representation.actor_variants(code)) is not None:
+            action, log_probability = self.actor.sample(variants)
+            states, share = (
+                code.state.detach().repeat(len(action) // len(code.state), 1),
+                self.representation.variant_share,
+            )
+            value = torch.lerp(value, self.critic(states, action).amin(-1).mean(), share)
+            entropy = torch.lerp(entropy, -log_probability.mean(), share)
+        actor_loss = -temperature.detach() * entropy - value
         temperature_loss = temperature * (entropy.detach() - self.settings.target_entropy * self.action_dim)
         return actor_loss + temperature_loss, {
             "loss/actor": actor_loss,
@@ -133,7 +142,7 @@ class SoftActorCritic(Agent):
 
 
 class SAC(SoftActorCritic):
-    """One update per agent step. The critic's and the auxiliary losses train the encoder; the actor's does not."""
+    """The critic's and the auxiliary losses train the encoder; the actor's does not."""
 
     settings: SACSettings
     compilable = ("_critic_losses", "_auxiliary_losses", "actor_losses")
@@ -146,6 +155,7 @@ class SAC(SoftActorCritic):
         encoder, others = trainable(representation.encoder), representation.own_parameters()
         if s.auxiliary_rate:
             groups = [(encoder, s.auxiliary_encoder_rate), (others, s.auxiliary_rate)]
+            self._auxiliary_rates = [s.lr * rate for group, rate in groups if group]
             self.make_adam("auxiliary", [{"params": group, "lr": s.lr * rate} for group, rate in groups if group])
             self.make_adam("critic", encoder + trainable(self.critic), lr=s.lr)
         else:  # the auxiliary loss is added to the critic's
@@ -178,14 +188,15 @@ class SAC(SoftActorCritic):
         if self._warming_up or self.pretraining:
             return
         s, steps = self.settings, self.replay.valid.stop
-        first = steps - self.replay.envs
-        if first < s.random_steps:  # the random steps have just ended
+        first = (steps - self.replay.envs) // s.update_period
+        if steps - self.replay.envs < s.random_steps:  # the random steps have just ended
             first -= s.first_updates
-        for count in range(first, steps):
+        for count in range(first, steps // s.update_period):
             numbers = self.replay.sample(s.batch, s.n_step)
             loss, metrics, code = self.critic_losses(numbers)
             self.descend("critic", loss)
             if s.auxiliary_rate:
+                self._scale_auxiliary_rates(max(0, count - s.random_steps // s.update_period), progress)
                 metrics |= self._step_auxiliary(numbers)
             metrics |= self._step_actor(count, code)
             if count % s.target_period == 0:
@@ -217,11 +228,19 @@ class SAC(SoftActorCritic):
             target = (s.reward_scale * reward + discount * soft_value).view(s.views, count, 1).mean(0)
         code = self.representation.encode(batch.observation, augment=True)
         loss = (self.critic(code.state, batch.action).view(s.views, count, 2) - target).square().mean(1).sum()
+        if (states := self.representation.critic_variants(batch.observation, code)) is not None:
+            values = self.critic(states, batch.action.expand(len(states), -1, -1)).view(-1, s.views, count, 2)
+            loss = torch.lerp(loss, (values - target).square().mean((0, 2)).sum(), self.representation.variant_share)
         metrics = {"loss/critic": loss, "value/target": target.mean(), "latent/spread": latent_spread(code.latent)}
         if not s.auxiliary_rate:
             auxiliary, terms = self.representation.losses(batch, code, next_code if s.n_step == 1 else None)
             loss, metrics = loss + auxiliary, terms | metrics
         return loss, metrics, code.first(count)
+
+    def _scale_auxiliary_rates(self, updates: int, progress: float) -> None:
+        factor = self.representation.rate_factor(updates, progress)
+        for group, rate in zip(self.optimizers["auxiliary"].param_groups, self._auxiliary_rates, strict=True):
+            group["lr"] = rate * factor
 
     def _step_auxiliary(self, numbers: Tensor) -> Metrics:
         s = self.settings

@@ -42,6 +42,7 @@ class SACSettings(ActorCriticSettings):
     encoder_tau: Fraction = Field(
         0.05, description="moving-average step of the target encoder, and of a method's targets"
     )
+    update_period: Count = Field(1, description="agent steps per update")
     first_updates: Natural = Field(0, description="further updates, all at once, when the random steps end")
     actor_projection: bool = Field(True, description="the actor projects the features itself, or reads the latent")
     views: Count = Field(1, description="augmentations of each observation in the critic's loss")
@@ -68,7 +69,7 @@ class SACCard(LearnerCard):
     code = "agent:SAC"
     settings = SACSettings
     actions = "continuous"
-    offers = ("auxiliary loss", "target networks", "continuous actions")
+    offers = ("auxiliary loss", "target networks", "continuous actions", "variants")
 
     def conflicts(self, settings: Settings) -> Iterator[Conflict]:
         s: SACSettings = settings.sac
@@ -96,7 +97,7 @@ class SACCard(LearnerCard):
     def training(self, settings: Settings, encoder: EncoderSize) -> Training:
         s: SACSettings = settings.sac
         return Training(
-            updates=settings.agent_steps - s.random_steps + s.pretraining,
+            updates=(settings.agent_steps - s.random_steps) // s.update_period + s.pretraining,
             batch=s.batch * s.views,
             target_passes=2,
             # The actor and two critics, and the actor's own projection of the features.
@@ -111,9 +112,9 @@ class SACCard(LearnerCard):
 
     def shrunk(self, settings: Settings, size: Miniature) -> dict[str, Any]:
         small = self.at_most(settings, batch=size.batch, auxiliary_batch=size.batch, n_step=size.sequence - 1)
-        soon = self.at_most(settings, pretraining=1, first_updates=1, target_period=2)
+        soon = self.at_most(settings, pretraining=1, first_updates=1, target_period=2, update_period=1)
         return small | soon | {"random_steps": size.warm_up, "capacity": size.frames}
 
     def hurried(self, settings: Settings, frames: int) -> dict[str, Any]:
         first = settings.env.parallel * settings.sac.n_step
-        return {"random_steps": first, "pretraining": 0, "first_updates": 0, "capacity": frames}
+        return {"random_steps": first, "pretraining": 0, "first_updates": 0, "update_period": 1, "capacity": frames}
