@@ -1,4 +1,4 @@
-"""Rainbow, in the data-efficient form that DER, OTRainbow, DrQ and SPR share."""
+"""Rainbow, in the data-efficient form that DER, OTRainbow, DrQ, SPR and BBF share."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -14,6 +14,7 @@ from viewrl.data.priorities import Priorities
 from viewrl.learners.agent import Agent, Policy
 from viewrl.learners.rainbow.card import RainbowSettings
 from viewrl.learners.rainbow.q_head import QHead
+from viewrl.learners.rainbow.resets import Schedule, reset_weights
 from viewrl.methods.representation import Metrics, Representation, latent_spread
 from viewrl.nets.encoder import Code
 from viewrl.nets.layers import frozen_copy, move_towards, trainable
@@ -51,6 +52,8 @@ class Rainbow(Agent):
         self.optimizer = self.make_adam(
             "all", [{"params": group} for group in groups if group], lr=s.lr, eps=s.adam_eps
         )
+        self.schedule = Schedule(s, settings.agent_steps * s.updates)
+        self._built_from = settings, spaces
 
     @property
     def epsilon(self) -> float:
@@ -81,6 +84,8 @@ class Rainbow(Agent):
         if steps < s.random_steps:
             return
         for count in range((steps - self.replay.envs) * s.updates, steps * s.updates):
+            if count and self.schedule.last_reset(count) == count:
+                self.reset()
             if self.priorities:
                 importance = s.importance_exponent + (1 - s.importance_exponent) * progress
                 numbers, weight = self.priorities.sample(s.batch, s.n_step, importance)
@@ -88,19 +93,42 @@ class Rainbow(Agent):
                 numbers, weight = self.replay.sample(s.batch, s.n_step), None
             self.head.resample()
             self.target_head.resample()
-            loss, metrics, errors = self.losses(numbers, weight)
+            loss, metrics, errors = self.losses(numbers, weight, self.schedule.horizon(count))
             self.descend("all", loss, [s.max_grad_norm] * 2 if s.max_grad_norm else None)
+            self._decay_weights()
             if self.priorities:
                 self.priorities.update(numbers, errors)
             if count % s.target_period == 0:
-                move_towards(self.target_head, self.head, 1.0)
-                self.representation.move_targets(1.0)
+                move_towards(self.target_head, self.head, s.target_tau)
+                self.representation.move_targets(s.target_tau)
             self.representation.stepped(progress)
             yield metrics
 
-    def losses(self, numbers: Tensor, weight: Tensor | None = None) -> tuple[Tensor, Metrics, Tensor]:
-        """The whole loss on these stored transitions, its terms, and each transition's error."""
-        reward, discount, last = self.replay.n_step(numbers, self.settings.n_step, self.settings.discount)
+    def reset(self) -> None:
+        """Draw new weights, and start Adam afresh. The replay and its priorities stay."""
+        (settings, spaces), state_dim = self._built_from, self.representation.encoder.state_dim
+        fresh = [type(self.representation)(settings, spaces) for _ in range(2)]
+        fresh[1].keep_target()
+        reset_weights(self.representation, fresh[0], fresh[1], self.settings.reset_keeps)
+        for head in (self.head, self.target_head):
+            head.load_state_dict(QHead(settings, state_dim, self.actions).state_dict())
+        self.optimizer.state.clear()
+
+    @torch.no_grad()
+    def _decay_weights(self) -> None:
+        """As AdamW does. Its parameter groups would be split by bias and weight, and here they are clipped whole."""
+        if decay := self.settings.weight_decay:
+            torch._foreach_mul_([p for p in trainable(self) if p.dim() > 1], 1 - self.settings.lr * decay)
+
+    def losses(
+        self, numbers: Tensor, weight: Tensor | None = None, horizon: tuple[int, float] | None = None
+    ) -> tuple[Tensor, Metrics, Tensor]:
+        """The whole loss on these stored transitions, its terms, and each transition's error.
+
+        `horizon` replaces the settings `n_step` and `discount`.
+        """
+        n_step, gamma = horizon or (self.settings.n_step, self.settings.discount)
+        reward, discount, last = self.replay.n_step(numbers, n_step, gamma)
         return self._losses(
             self.read_transitions(numbers)._replace(weight=weight), reward, discount, self.replay.after(last)
         )
@@ -139,7 +167,7 @@ class Rainbow(Agent):
             choosing_logits = target_logits
         elif s.double_own_view:
             choosing_logits = self.head(self.representation.encode(after, augment=True).state)
-        elif s.target_period == 1:  # the two encoders are equal, so the target's pass serves both
+        elif s.target_period == s.target_tau == 1:  # the two encoders are equal, so the target's pass serves both
             choosing_logits = self.head(next_code.state)
         else:
             choosing_logits = self.head(self.representation.encoder(next_code.images, after).state)
@@ -158,7 +186,9 @@ class Rainbow(Agent):
 
     @torch.no_grad()
     def _values(self, observation: Observation, *, noisy: bool) -> Tensor:
-        return self.head.values(self.head(self.representation.encode(observation).state, noisy=noisy))
+        model, by_target = self.representation, self.settings.target_acts
+        code = model.encode(observation, encoder=model.target_encoder) if by_target else model.encode(observation)
+        return self.head.values((self.target_head if by_target else self.head)(code.state, noisy=noisy))
 
     def _choose(self, observation: Observation, epsilon: float, *, noisy: bool) -> Tensor:
         count, device = len(observation.extra), self.replay.device

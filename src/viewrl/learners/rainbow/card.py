@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from viewrl.core.cards import Conflict, EncoderSize, LearnerCard, Miniature, Training
-from viewrl.core.schema import Count, Fraction, Model, Natural, Positive
+from viewrl.core.schema import Count, Fraction, Model, Natural, Positive, Weight
 from viewrl.core.settings import Settings
 from viewrl.learners.replay_checks import Discount, n_step_conflicts, whole_run_frames
 
@@ -24,7 +24,16 @@ class RainbowSettings(Model):
     adam_eps: Positive = Field(1.5e-4, description="Adam's epsilon")
     max_grad_norm: Positive | None = Field(None, description="for the Q network and for the auxiliary networks, each")
     target_period: Count = Field(1, description="updates per copy into the target networks")
+    target_tau: Fraction = Field(1.0, description="moving-average step of that copy")
+    target_acts: bool = Field(False, description="the target network acts, in training and in evaluation")
+    weight_decay: Weight = Field(0.0, description="AdamW's, on all but the biases")
+    reset_period: Count | None = Field(None, description="updates between resets of the networks, if there are any")
+    reset_keeps: Fraction = Field(0.8, description="share of the encoder's and the dynamics model's old weights")
+    anneal_updates: Natural = Field(0, description="after each reset, over which the next two values are reached")
+    final_n_step: Count = Field(3, description="what `n_step` falls to")
+    final_discount: Discount = Field(0.997, description="what `discount` rises to")
     hidden: Count | None = Field(256, description="width of each stream's hidden layer, if it has one")
+    shared_hidden: bool = Field(False, description="both streams read one hidden layer")
     encoder_gradient: Positive = Field(1.0, description="factor on the Q loss's gradient into the encoder")
     double: bool = Field(True, description="the online network chooses the next action")
     double_own_view: bool = Field(False, description="it makes that choice on an augmentation of its own")
@@ -52,16 +61,24 @@ class RainbowCard(LearnerCard):
     code = "agent:Rainbow"
     settings = RainbowSettings
     actions = "discrete"
-    offers = ("auxiliary loss", "target networks")
+    offers = ("auxiliary loss", "target networks", "discrete actions")
 
     def conflicts(self, settings: Settings) -> Iterator[Conflict]:
-        return n_step_conflicts(settings)
+        s: RainbowSettings = settings.rainbow
+        yield from n_step_conflicts(settings)
+        if s.anneal_updates and s.final_n_step > s.n_step:
+            yield Conflict(
+                "rainbow.final_n_step rainbow.n_step", "the horizon can only fall. Lower rainbow.final_n_step."
+            )
 
     def ignores(self, settings: Settings) -> list[str]:
         s: RainbowSettings = settings.rainbow
         switches = [
             (s.double, ["double_own_view"]),
             (s.distributional, ["atoms", "value_limit", "priority_error"]),
+            (bool(s.reset_period), ["reset_keeps"]),
+            (bool(s.anneal_updates), ["final_n_step", "final_discount"]),
+            (bool(s.hidden) and s.dueling, ["shared_hidden"]),
             (s.noisy, ["noisy_std"]),
             (s.prioritized, ["priority_error", "new_priority", "priority_exponent", "importance_exponent"]),
         ]
@@ -78,22 +95,27 @@ class RainbowCard(LearnerCard):
             updates=(settings.agent_steps - s.random_steps) * s.updates,
             batch=s.batch,
             target_passes=2,
-            head_parameters=2 * (s.hidden or 0) * inputs * per_weight,
+            head_parameters=(1 if s.shared_hidden else 2) * (s.hidden or 0) * inputs * per_weight,
             weight_copies=2,
             n_step=s.n_step,
         )
 
     def lent_projection(self, settings: Settings) -> int:
-        streams = 2 if settings.rainbow.dueling else 1
+        streams = 2 if settings.rainbow.dueling and not settings.rainbow.shared_hidden else 1
         return streams * (settings.rainbow.hidden or 0)
 
     def budget_schedules(self, settings: Settings) -> list[str]:
         s: RainbowSettings = settings.rainbow
-        return ["rainbow.importance_exponent"] if s.prioritized and s.importance_exponent < 1 else []
+        keys = ["rainbow.importance_exponent"] if s.prioritized and s.importance_exponent < 1 else []
+        return [*keys, "rainbow.reset_period"] if s.reset_period else keys  # no reset comes shortly before the end
 
     def shrunk(self, settings: Settings, size: Miniature) -> dict[str, Any]:
         small = self.at_most(settings, batch=size.batch, n_step=size.sequence - 1, updates=1)
         soon = self.at_most(settings, target_period=2, epsilon_steps=size.steps - size.warm_up)
+        if settings.rainbow.reset_period:
+            soon["reset_period"] = 1
+        if settings.rainbow.anneal_updates:
+            soon |= self.at_most(settings, anneal_updates=2, final_n_step=1)
         return small | soon | {"random_steps": size.warm_up, "capacity": size.frames}
 
     def hurried(self, settings: Settings, frames: int) -> dict[str, Any]:

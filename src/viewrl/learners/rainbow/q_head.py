@@ -50,7 +50,8 @@ class QHead(nn.Module):
         self.atoms = s.atoms if s.distributional else 1
         std = s.noisy_std if s.noisy else 0.0
         streams = [actions, 1] if s.dueling else [actions]  # the advantages, then the value
-        self.first = nn.ModuleList(NoisyLinear(state_dim, s.hidden, std) for _ in streams if s.hidden)
+        with_own_layer = streams[:1] if s.shared_hidden else streams
+        self.first = nn.ModuleList(NoisyLinear(state_dim, s.hidden, std) for _ in with_own_layer if s.hidden)
         self.last = nn.ModuleList(NoisyLinear(s.hidden or state_dim, n * self.atoms, std) for n in streams)
         if not s.noisy:
             initialize(self, settings.encoder.init)
@@ -58,7 +59,8 @@ class QHead(nn.Module):
 
     def forward(self, state: Tensor, *, noisy: bool = True) -> Tensor:
         """With dueling streams, Q is the value plus the advantages less their mean over actions."""
-        hidden = [layer(state, noisy).relu() for layer in self.first] or [state] * len(self.last)
+        hidden = [layer(state, noisy).relu() for layer in self.first] or [state]
+        hidden *= len(self.last) // len(hidden)
         streams: list[Tensor] = [
             layer(inputs, noisy).unflatten(-1, (-1, self.atoms))
             for layer, inputs in zip(self.last, hidden, strict=True)
