@@ -3,21 +3,21 @@
 Equation numbers are those of "Proximal Policy Optimization Algorithms".
 """
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Observation, Spaces, Step, Transitions, Window
 from viewrl.learners.agent import Agent, Policy
 from viewrl.learners.ppo.card import PPOSettings
+from viewrl.learners.ppo.heads import Heads
 from viewrl.learners.ppo.rewards import RewardNormalizer
 from viewrl.methods.representation import Metrics, Representation, latent_spread
-from viewrl.nets.layers import frozen_copy, initialize, mlp, move_towards, trainable
+from viewrl.nets.layers import frozen_copy, move_towards, trainable
 
 
 def generalized_advantages(
@@ -46,36 +46,6 @@ def as_applied(batch: Transitions) -> Transitions:
     return batch._replace(action=batch.action.clamp(-1, 1), window=window)
 
 
-def head(widths: list[int], gain: float) -> nn.Module:
-    """One linear layer, or an MLP with tanh between its layers. `gain` scales the last layer's orthogonal weights."""
-    hidden = initialize(mlp(*widths[:-1], activation="tanh"), "orthogonal", 2**0.5)
-    last = initialize(nn.Linear(widths[-2], widths[-1]), "orthogonal", gain)
-    return nn.Sequential(*hidden, nn.Tanh(), last) if hidden else last
-
-
-class Heads(nn.Module):
-    """A Gaussian policy with a state-independent spread, and a value."""
-
-    def __init__(self, state_dim: int, action_dim: int, log_std: float, hidden: Sequence[int] = ()) -> None:
-        super().__init__()
-        self.mean = head([state_dim, *hidden, action_dim], 0.01)
-        self.log_std = nn.Parameter(torch.full((action_dim,), log_std))
-        self.value = head([state_dim, *hidden, 1], 1.0)
-
-    def forward(self, state: Tensor) -> tuple[Tensor, Tensor]:
-        """The mean action and the value."""
-        return self.mean(state), self.value(state).squeeze(-1)
-
-    def log_probability(self, mean: Tensor, action: Tensor) -> Tensor:
-        """The log density of unclipped actions."""
-        noise = (action - mean) / self.log_std.exp()
-        return -(0.5 * noise.square() + self.log_std + 0.5 * math.log(2 * math.pi)).sum(-1)
-
-    def entropy(self) -> Tensor:
-        """The policy's entropy, which is the same in every state."""
-        return (self.log_std + 0.5 * math.log(2 * math.pi * math.e)).sum()
-
-
 class PPO(Agent):
     """Collects a rollout, then takes one optimiser step per minibatch on its own and the auxiliary losses.
 
@@ -83,12 +53,13 @@ class PPO(Agent):
     """
 
     compilable = ("losses", "_auxiliary_losses")
+    heads_type = Heads
 
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
         super().__init__(settings, spaces, representation)
-        self.settings: PPOSettings = settings.ppo
+        self.settings: PPOSettings = settings.learner_card.own(settings)
         s = self.settings
-        self.heads = Heads(representation.encoder.state_dim, spaces.action_dim, s.log_std, s.hidden)
+        self.heads = self.heads_type(representation.encoder.state_dim, spaces.action_dim, s.log_std, s.hidden)
         if s.same_view:  # the policy that collected the rollout
             self.old_encoder, self.old_heads = frozen_copy(representation.encoder), frozen_copy(self.heads)
         self.normalizer = RewardNormalizer(s, settings.env.parallel)
@@ -134,7 +105,7 @@ class PPO(Agent):
             memory[0] = memory[-1]
         code = self.representation.encode(observation._replace(memory=memory[self._time]))
         mean, value = self.heads(code.state)
-        action: Tensor = mean + self.heads.log_std.exp() * torch.randn_like(mean)
+        action = self.heads.sample(mean)
         memory[self._time + 1] = self.representation.remember(code, action.clamp(-1, 1))
         self.rollout["log_probability"][self._time] = self.heads.log_probability(mean, action)
         self.rollout["value"][self._time] = value
@@ -146,7 +117,7 @@ class PPO(Agent):
         def choose(observation: Observation) -> Tensor:
             nonlocal memory
             code = self.representation.encode(observation._replace(memory=memory))
-            action: Tensor = self.heads.mean(code.state)
+            action = self.heads.greedy(self.heads.mean(code.state))
             memory = self.representation.remember(code, action.clamp(-1, 1))
             return action
 
@@ -210,7 +181,7 @@ class PPO(Agent):
             old_log_probability = self.old_heads.log_probability(old_mean, batch.action)
         log_ratio = self.heads.log_probability(mean, batch.action) - old_log_probability
         policy_loss = clipped_loss(log_ratio, (advantage - advantage.mean()) / (advantage.std() + 1e-8), s.clip)
-        value_loss, entropy = F.mse_loss(value, target), self.heads.entropy()
+        value_loss, entropy = F.mse_loss(value, target), self.heads.entropy(mean)
         auxiliary, terms = self.representation.losses(as_applied(batch), code)
         return policy_loss + s.value_weight * value_loss - s.entropy_weight * entropy + auxiliary, terms | {
             "loss/policy": policy_loss,

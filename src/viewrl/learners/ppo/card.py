@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from viewrl.core.cards import Conflict, EncoderSize, LearnerCard, Miniature, Training
+from viewrl.core.cards import Conflict, EncoderSize, Feature, LearnerCard, Miniature, Training
 from viewrl.core.schema import Count, Fraction, Model, Natural, Positive, Weight
 from viewrl.core.settings import Settings
 from viewrl.learners.replay_checks import Discount, whole_run_frames
@@ -50,52 +50,53 @@ class PPOCard(LearnerCard):
     citation = "Proximal Policy Optimization Algorithms"
     code = "agent:PPO"
     settings = PPOSettings
-    actions = "continuous"
-    offers = ("auxiliary loss", "recurrent memory", "continuous actions")
+    actions: Literal["continuous", "discrete"] = "continuous"
+    offers: tuple[Feature, ...] = ("auxiliary loss", "recurrent memory", "continuous actions")
     probe_task = "probe/aim"
 
     def conflicts(self, settings: Settings) -> Iterator[Conflict]:
-        s: PPOSettings = settings.ppo
-        samples = s.rollout * settings.env.parallel
+        s: PPOSettings = self.own(settings)
+        name, samples = self.name, s.rollout * settings.env.parallel
         if samples % s.minibatch or s.minibatch < 2:
             yield Conflict(
-                "ppo.minibatch ppo.rollout env.parallel",
-                f"ppo.minibatch ({s.minibatch}) must be 2 or more and divide ppo.rollout x env.parallel ({samples}).",
+                f"{name}.minibatch {name}.rollout env.parallel",
+                f"{name}.minibatch ({s.minibatch}) must be 2 or more and divide {name}.rollout x env.parallel "
+                f"({samples}).",
             )
         if settings.steps < (needed := samples * settings.env.action_repeat):
             yield Conflict(
-                "steps ppo.rollout env.parallel env.action_repeat",
-                f"the run would end before its first update, at step {needed}. Raise steps or lower ppo.rollout.",
+                f"steps {name}.rollout env.parallel env.action_repeat",
+                f"the run would end before its first update, at step {needed}. Raise steps or lower {name}.rollout.",
             )
         if s.extra_steps and not settings.has_auxiliary_loss:
-            yield Conflict("ppo.extra_steps representation", "there is no auxiliary loss to step on. Remove it.")
+            yield Conflict(f"{name}.extra_steps representation", "there is no auxiliary loss to step on. Remove it.")
 
     def ignores(self, settings: Settings) -> list[str]:
-        return [] if settings.ppo.extra_steps else ["extra_buffer", "extra_lr", "extra_grad_norm"]
+        return [] if self.own(settings).extra_steps else ["extra_buffer", "extra_lr", "extra_grad_norm"]
 
     def stored_frames(self, settings: Settings) -> int:
-        s: PPOSettings = settings.ppo
+        s: PPOSettings = self.own(settings)
         rollout = 2 * settings.env.parallel * (s.rollout + settings.env.frame_stack)
         return max(rollout, min(s.extra_buffer, whole_run_frames(settings))) if s.extra_steps else rollout
 
     def training(self, settings: Settings, encoder: EncoderSize) -> Training:
-        s: PPOSettings = settings.ppo
+        s: PPOSettings = self.own(settings)
         extra_updates = s.extra_steps * settings.agent_steps // (s.rollout * settings.env.parallel)
         updates = settings.agent_steps * s.epochs // s.minibatch + extra_updates
         hidden = sum(inputs * outputs for inputs, outputs in pairwise([settings.encoder.dim, *s.hidden]))
         return Training(updates, batch=s.minibatch, target_passes=int(s.same_view), head_parameters=2 * hidden)
 
     def auxiliary_batch(self, settings: Settings) -> int:
-        return int(settings.ppo.minibatch)
+        return int(self.own(settings).minibatch)
 
     def budget_schedules(self, settings: Settings) -> list[str]:
-        return ["ppo.decay_fraction"] if settings.ppo.decay_fraction else []
+        return [f"{self.name}.decay_fraction"] if self.own(settings).decay_fraction else []
 
     def shrunk(self, settings: Settings, size: Miniature) -> dict[str, Any]:
         small = self.at_most(settings, epochs=2, extra_steps=1, extra_buffer=size.frames)
         return small | {"rollout": size.sequence, "minibatch": size.batch}
 
     def hurried(self, settings: Settings, frames: int) -> dict[str, Any]:
-        s: PPOSettings = settings.ppo
+        s: PPOSettings = self.own(settings)
         one_minibatch = s.minibatch // math.gcd(s.minibatch, settings.env.parallel)
         return {"rollout": one_minibatch, "epochs": 1, "extra_steps": min(1, s.extra_steps), "extra_buffer": frames}
