@@ -13,6 +13,7 @@ from viewrl.analysis.__main__ import run_stage
 from viewrl.analysis.scores.evidence import Evidence
 from viewrl.analysis.stats.spending import nominal_levels, overall_level
 from viewrl.core.errors import UserError
+from viewrl.study.budget import study_needs
 
 from support import study_of
 
@@ -83,6 +84,24 @@ def test_each_way_to_stop(tmp_path, claim, means, verdict, seeds, note):
     assert (rows["verdict"][0], counts["drq"], rows["note"][0]) == (verdict, seeds, note)
 
 
+def test_a_chosen_claim_gets_no_seeds_for_another_and_costs_nothing_once_it_is_settled(tmp_path):
+    lines = [
+        f"text: {name}, test: tie, arm: DrQ, against: RAD, margin: {margin}"
+        for name, margin in [("a", 1), ("b", 0.001)]
+    ]
+    means = {"drq": 500, "rad": 500}
+    assert settled(tmp_path, lines, means, claims="a")[0] == {"drq": 4, "rad": 4}
+    needs = [study_needs(study_of(tmp_path / "e.yaml", tmp_path, claims=name)) for name in "ab"]
+    assert [[len(pending) for pending in each] for each in needs] == [[0, 0], [2 * 2, 2 * 6]]
+
+
+def test_a_diverged_stand_in_does_not_hold_up_the_other_comparisons(tmp_path):
+    head = HEAD.replace("claims:", "benchmarks: [{name: early, suite: dmc, share: 0.5}]\nclaims:")
+    line, means = "text: a, test: higher, arm: DrQ, against: [SAC, RAD], benchmark: early", {"drq": 665, "rad": 700}
+    counts, rows = settled(tmp_path, [line], means | {"sac": None}, head, claims="a")
+    assert (rows["verdict"][0], counts["sac"], counts["drq"] > 4) == ("contradicted", 4, True)
+
+
 def test_the_order_in_which_jobs_end_changes_nothing(tmp_path):
     lines = ["text: a, test: higher, arm: DrQ, against: [RAD, CURL]", "text: b, test: lower, arm: SAC, against: RAD"]
     means = {"drq": 700, "rad": 690, "sac": 652, "curl": 760}
@@ -109,6 +128,7 @@ def test_adding_seeds_by_hand_is_reported_and_sequential_seeds_are_not(tmp_path)
     page = report(tmp_path / "by hand", "[0, 1, 2, 3, 4, 5]", "reworded")
     assert "judged before with 3 seeds (inconclusive)" in page
     assert "about 4.2% in all, in place of 2.5%" in page
+    assert "Some of those runs are left out now" in report(tmp_path / "planned", "[0, 2, 4]", "a")
 
 
 @pytest.mark.parametrize(

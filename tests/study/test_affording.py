@@ -114,6 +114,19 @@ def test_the_plan_gives_each_claims_runs_hours_and_detectable_effect(path, capsy
     assert late["detects"]["size"] == pytest.approx(0.01 * late["detects"]["deviations"])
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ("benchmark: DMC-100k}", "statistic: iqm}", "too few seeds"),
+        ("rad, sac]", "rad, {name: sac, tasks: [dmc/cheetah-run]}]", "an arm lacks one of its tasks"),
+    ],
+)
+def test_a_claim_that_no_training_can_decide_is_not_proposed(path, capsys, old, new, reason):
+    path.write_text(EXPERIMENT.replace(old, new))
+    found = plan(capsys, path, "--claims", "--budget=9w")
+    assert (found["claims"][0]["undecidable"], found["proposal"]["claims"]) == (reason, ["late"])
+
+
 def test_the_plan_sees_the_config_that_snakemake_would(path, capsys):
     runs = plan(capsys, path, "--set", "sac.batch=64", "steps=50k", "--config", "only_tasks=dmc/cheetah-run")["runs"]
     study = study_of(

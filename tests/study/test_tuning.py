@@ -9,6 +9,7 @@ from made_up_studies import claims, evaluations, trained_round_by_round
 
 from viewrl.analysis.__main__ import run_stage
 from viewrl.analysis.scores.evidence import Evidence
+from viewrl.cli import main
 from viewrl.core.errors import UserError
 from viewrl.study.budget import study_needs
 
@@ -148,6 +149,8 @@ def test_other_samplers_and_a_small_grid_take_one_round_without_repeats(tmp_path
         ("    sac: {", "    steps: [100k, 200k]\n    sac: {", "steps: is part of what is compared"),
         ("{name: vcd, space", "{name: vcd, settings: {vcd.consistency_weight: 2}, space", "also sets or sweeps it"),
         ("{name: vcd, space", "{name: drq, label: VCD, space", "has no effect"),
+        ("    sac: {", "    env.distraction: [{color: 0}, {color: 1}]\n    sac: {", "is a section"),
+        ("trials: 8", "trials: 8\n  metric: success", "has no success"),
         ("trials: 8", "trials: 0", "tune.trials"),
     ],
 )
@@ -159,3 +162,19 @@ def test_a_bad_space_is_refused_before_any_job(tmp_path, old, new, message):
 def test_the_command_line_cannot_override_a_tuned_setting(tmp_path):
     with pytest.raises(UserError, match=r"settings\.sac\.lr: .* tunes it"):
         study_of(written(tmp_path), tmp_path, settings={"sac.lr": 0.1})
+
+
+def test_an_ablation_stays_one_and_winners_that_coincide_are_pointed_out(tmp_path):
+    text = "algorithms: [mfsc, mfsc-no-recon, rad, ppo]\ntasks: [probe/aim]\nseeds: [0, 1, 2]\n"
+    text += "tune: {trials: 4, seeds: [9], space: {mfsc.reconstruction_weight: [0.5, 2], pixels.shift: [0, 1]}}\n"
+    text += "claims: [{text: a, test: higher, arm: RAD, against: PPO}]"
+    study = trained_round_by_round(written(tmp_path, text), lambda run: {"evaluations": evaluations(run, 1 + run.seed)})
+    settings = {member.label: member.run.settings for member in study.experiments["e"].members}
+    assert [settings[label].mfsc.reconstruction_weight for label in ("MFSC", "MFSC w/o res")] == [0.5, 0]
+    run_stage(study, "tables", "e")
+    assert claims(Evidence.read(study, "e"))["note"][0] == "both arms have the same runs"
+
+
+def test_a_tuned_study_can_be_exported(study, tmp_path):
+    path = study.files["e"]
+    assert main(["export", str(path), f"--results={path.parent}", f"--out={tmp_path}/study.zip"]) == 0

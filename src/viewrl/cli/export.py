@@ -85,7 +85,6 @@ def _assemble(study: Study, ended: list[RunFolder], target: Path, name: str, *, 
     """Lay the archive's content out in `target`."""
     with redirect_stdout(io.StringIO()):
         init.run(Namespace(folder=target))
-    copy_definition(study, target)
     for folder in [*ended, *(RunFolder(note.parent) for note in set_aside_notes(study.root))]:
         records = [folder.spec, folder.result, folder.metrics, folder.fingerprint, folder.path / NOTE]
         pictures = [*folder.path.glob("*.png"), *folder.path.glob("derived/*")]
@@ -94,6 +93,7 @@ def _assemble(study: Study, ended: list[RunFolder], target: Path, name: str, *, 
             if path.is_file() and not link.exists():
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(path.resolve())
+    copy_definition(study, target)  # after the runs, since they decide what tuning and sequential seeds ask for
     if (judged := study.root / JUDGED).is_dir():
         shutil.copytree(judged, target / "results" / judged.relative_to(study.results))
     _write_scores(study, scores := _free(target, "scores.csv"))

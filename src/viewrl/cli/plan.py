@@ -158,7 +158,7 @@ def _describe(study: Study, runs: list[dict[str, Any]], detail: bool) -> str:
         lines.append("The GPU hours include drawing MuJoCo's frames on the CPU (software_rendering).")
     lines += [note for experiment in study.experiments.values() for note in experiment.external_notes]
     left = [entry for entry in runs if not entry["ended"]]
-    lines += study.continuation_notes([study.runs[entry["id"]] for entry in left])
+    lines += study.notes([study.runs[entry["id"]] for entry in left])
     lines.append(
         f"{len(runs)} runs, {len(left)} to train: {_hours(left, 'cpu', ',.1f')} core hours or "
         f"{_hours(left, 'gpu', ',.1f')} GPU hours, and {sum(entry['final_disk_mb'] for entry in left):,} MB of results."

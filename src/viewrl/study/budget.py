@@ -1,14 +1,16 @@
 """What training still costs, for a whole study or for some of its claims, and which claims fit a budget."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
+from viewrl.core.registry import suite_card
 from viewrl.runs.spec import RunSpec
 from viewrl.study.claim_choice import NamedClaim, runs_for
-from viewrl.study.coverage import needed_steps, possible_stand_ins
+from viewrl.study.coverage import coverage, needed_steps, possible_stand_ins
 from viewrl.study.experiment import Experiment
 from viewrl.study.search import is_placeholder
-from viewrl.study.seeds import FEWEST_SEEDS
+from viewrl.study.seeds import FEWEST_RUNS, FEWEST_SEEDS, every_seed
 from viewrl.study.study import Study
 from viewrl.study.tuning import Tuning
 
@@ -57,16 +59,26 @@ def _needs(study: Study, least: Sequence[RunSpec], most: Sequence[RunSpec], tuni
 def why_undecidable(named: NamedClaim) -> str:
     """Why no amount of training gives the claim a verdict. Empty if training can."""
     _, claim, experiment = named
-    seeds = {member.run.seed for member in [*experiment.members, *experiment.later]}
-    covered = claim.tasks or [*experiment.tasks, *experiment.omitted_tasks]
-    suite = {each.name: each.suite for each in experiment.file.benchmarks}.get(claim.benchmark or "", claim.benchmark)
-    tasks = [task for task in covered if suite in (None, task.partition("/")[0])]
+    seeds, groups = len(every_seed(experiment.file.seed_plan(experiment.scale))), coverage(claim, experiment)
+    tasks, labels = [task for _, own in groups for task in own], {*claim.arm, *claim.against}
+    scored = {(member.label, member.run.task) for member in experiment.members}
+    scored |= {(run.label, run.task) for run in experiment.external}
+    fewest_tasks = 1 if claim.each_task else min((len(own) for _, own in groups), default=0)
+    seeing = [
+        member.run for member, _ in needed_steps(claim, experiment, experiment.members) if member.run.settings.sees
+    ]
     reasons = {
         "no number decides it": claim.test == "figure",
-        "an arm has no runs": not {*claim.arm, *claim.against} <= set(experiment.labels),
+        "an arm has no runs": not labels <= set(experiment.labels),
         "needs paper scale": claim.test == "value" and not experiment.has_paper_budget,
         "this scale lacks its tasks": not tasks or not set(tasks) <= set(experiment.tasks),
-        "too few seeds": len(seeds) < FEWEST_SEEDS,
+        "an arm lacks one of its tasks": not set(product(labels, tasks)) <= scored,
+        "too few seeds": seeds < FEWEST_SEEDS or (claim.needs_many_runs and seeds * fewest_tasks < FEWEST_RUNS),
+        "a task lacks its distraction": any(
+            name not in suite_card(run.suite, run.settings.plugin).distractions(run.settings)
+            for name in claim.under or ()
+            for run in seeing
+        ),
     }
     return next((reason for reason, applies in reasons.items() if applies), "")
 

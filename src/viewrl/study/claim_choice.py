@@ -6,7 +6,7 @@ from typing import NamedTuple
 from viewrl.core.errors import UserError, suggest
 from viewrl.runs.spec import RunSpec
 from viewrl.study.claims import Claim
-from viewrl.study.coverage import needed_steps, possible_stand_ins, stand_in
+from viewrl.study.coverage import claim_runs, possible_stand_ins, stand_in
 from viewrl.study.experiment import Experiment, Member
 
 
@@ -50,7 +50,7 @@ def runs_for(claims: Iterable[NamedClaim], ended: Callable[[RunSpec], bool], *, 
     furthest: dict[str, tuple[Member, Experiment, int]] = {}
     trials: list[RunSpec] = []
     for _, claim, experiment in claims:
-        needed = needed_steps(claim, experiment, [*experiment.members, *(experiment.later if later else [])])
+        needed = claim_runs(claim, experiment, later=later)
         for member, steps in needed:
             if member.run.id not in furthest or furthest[member.run.id][2] < steps:
                 furthest[member.run.id] = member, experiment, steps

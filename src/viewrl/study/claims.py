@@ -63,6 +63,11 @@ class Claim(Entry):
         return self.test in ("higher", "lower")
 
     @property
+    def needs_many_runs(self) -> bool:
+        """Whether its statistic has no trustworthy interval from three runs."""
+        return self.statistic in ("iqm", "spread")
+
+    @property
     def definition(self) -> str:
         """What it tests, without how it is worded."""
         return self.model_dump_json(exclude={"text", "name", "paper", "section"}, exclude_defaults=True)

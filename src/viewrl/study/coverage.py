@@ -31,6 +31,20 @@ def needed_steps(claim: Claim, experiment: Experiment, members: Iterable[Member]
     return [(member, round(shares[member.run.task] * member.run.settings.steps)) for member in own]
 
 
+def claim_runs(claim: Claim, experiment: Experiment, *, later: bool = False) -> list[tuple[Member, int]]:
+    """The runs that the claim itself wants now, as in `needed_steps`. With `later`, those that it may still want too."""
+    needed = needed_steps(claim, experiment, [*experiment.members, *experiment.later])
+    if not (plan := experiment.sequential):
+        return needed
+    definition = claim.definition
+
+    def count(member: Member) -> int:
+        key = definition, member.label, member.run.task
+        return experiment.seed_counts.get(key, (plan.first, plan.max))[later]
+
+    return [(member, steps) for member, steps in needed if member.run.seed - plan.start < count(member)]
+
+
 def stand_in(run: RunSpec, steps: int) -> RunSpec:
     """The beginning of a run as a run of its own, or the run itself if its training depends on its budget."""
     if steps == run.settings.steps or run.settings.budget_schedules():

@@ -23,7 +23,7 @@ from viewrl.study.members import MOST_RUNS, Member, expand, listed_tasks
 from viewrl.study.outputs import with_companions
 from viewrl.study.published import PublishedFile, read_published
 from viewrl.study.relabelling import relabelled, with_resolved_labels
-from viewrl.study.seeds import SequentialSeeds
+from viewrl.study.seeds import SeedCounts, SequentialSeeds
 from viewrl.study.tuning import Tuning
 
 __all__ = ["MOST_RUNS", "Experiment", "Member", "load_experiment"]
@@ -41,7 +41,8 @@ class Experiment:
     external: list[ExternalRun] = field(default_factory=list)
     external_notes: list[str] = field(default_factory=list)  # how the external files were read
     tunings: list[Tuning] = field(default_factory=list)  # of the arms that are tuned
-    later: list[Member] = field(default_factory=list)  # the sequential seeds that no look has asked for
+    later: list[Member] = field(default_factory=list)  # the sequential seeds that a later look may ask for
+    seed_counts: SeedCounts = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -157,11 +158,7 @@ def load_experiment(path: Path, catalog: Catalog, scale: Scale, overrides: Seque
     _check_claims(experiment, catalog)
     if experiment.sequential and not file.claims:
         raise UserError(f"{path}: seeds: more seeds are added only for open claims. Add a claim, or list the seeds.")
-    if file.tune and not file.tune.metric:
-        for task in (
-            task for task in experiment.tasks if not catalog.suites[task.partition("/")[0]].score.bounds(task)
-        ):
-            raise UserError(f"{path}: tune: no reference scores normalise {task}. Add 'metric: return' to tune.")
+    _check_tuning_metric(experiment, catalog)
     check_layout(experiment)
     return experiment
 
@@ -203,6 +200,20 @@ def _check_benchmarks(experiment: Experiment, catalog: Catalog) -> None:
                 raise UserError(
                     f"{where}: {run.task} has no evaluation at step {step}. Make evaluation.every divide it."
                 )
+
+
+def _check_tuning_metric(experiment: Experiment, catalog: Catalog) -> None:
+    """Whether a user's own environment reports success is not known before it runs."""
+    if not (tune := experiment.file.tune):
+        return
+    for task in experiment.tasks:
+        suite = catalog.suites[task.partition("/")[0]]
+        if not tune.metric and not suite.score.bounds(task):
+            raise UserError(
+                f"{experiment.path}: tune: no reference scores normalise {task}. Add 'metric: return' to it."
+            )
+        if tune.metric not in (None, "return") and suite.score.metric == "return" and not (suite.open or suite.base):
+            raise UserError(f"{experiment.path}: tune.metric: {task} has no {tune.metric}. Choose return.")
 
 
 def _check_distractions(experiment: Experiment) -> None:

@@ -74,7 +74,10 @@ class _Resolver:
         def resolve(trial: Sequence[Layer]) -> dict[str, Settings]:
             return dict(zip(self.shared, self.resolve([*point, *trial]), strict=True))
 
-        dimensions = arm_space(self.shared_space, self.own_space, {**self.own.values, **swept}, untuned)
+        fixed, algorithm = {*self.own.values, *swept}, self.catalog.algorithms[self.entry.name]
+        extremes = (each.layer(value) for each in [*self.shared_space, *self.own_space] for value in each.extremes)
+        fixed.update(key for layer in extremes for key in against_the_name(algorithm, [layer]))
+        dimensions = arm_space(self.shared_space, self.own_space, fixed, untuned)
         return Search(dimensions, resolve, dict(dotted(self.entry.settings)) | swept) if dimensions else None
 
     def _settings(self, task: str, above: Sequence[Layer]) -> Settings:

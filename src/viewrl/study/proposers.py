@@ -4,14 +4,15 @@ Each proposer is a pure function of those two, so a study takes the same decisio
 and in whatever order its jobs end. The workflow asks once a round.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 
 from viewrl.runs.folder import RunFolder
 from viewrl.runs.spec import RunSpec
 from viewrl.study.catalog import Catalog
-from viewrl.study.experiment import Experiment, Member
-from viewrl.study.seeds import SequentialSeeds
+from viewrl.study.coverage import claim_runs
+from viewrl.study.experiment import Experiment
+from viewrl.study.seeds import SeedCounts, SequentialSeeds
 from viewrl.study.tuning import tune_arm
 
 
@@ -31,10 +32,14 @@ def tuned(experiment: Experiment, catalog: Catalog, locate: Callable[[RunSpec], 
     return replace(experiment, members=members, tunings=tunings)
 
 
-def with_seeds(experiment: Experiment, plan: SequentialSeeds, counts: Mapping[tuple[str, str], int]) -> Experiment:
-    """With `counts` seeds of each label and task, and the first look's where that says nothing."""
-    now, later = list[Member](), list[Member]()
-    for member in experiment.members:
-        is_wanted = member.run.seed - plan.start < counts.get((member.label, member.run.task), plan.first)
-        (now if is_wanted else later).append(member)
-    return replace(experiment, members=now, later=later)
+def with_seeds(experiment: Experiment, plan: SequentialSeeds, counts: SeedCounts) -> Experiment:
+    """With the seeds that any of its claims wants now, and at least the first look's."""
+    experiment = replace(experiment, seed_counts=counts)
+    now, then = (
+        {id(member) for claim in experiment.file.claims for member, _ in claim_runs(claim, experiment, later=later)}
+        for later in (False, True)
+    )
+    now.update(id(member) for member in experiment.members if member.run.seed - plan.start < plan.first)
+    members = [member for member in experiment.members if id(member) in now]
+    later = [member for member in experiment.members if id(member) in then and id(member) not in now]
+    return replace(experiment, members=members, later=later)

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -21,8 +21,9 @@ Point = dict[str, Any]  # a value for each dotted key of a space
 _NOT_TUNED = (
     *("steps", "blind", "revision", "learner", "representation", "evaluation.", "env.distraction."),
     *("env.revision", "env.episode_steps", "env.reward_version", "env.rendering", "env.observation"),
+    *("env.extra", "env.cameras", "env.views", "env.proprioception", "plugin.environment"),
 )
-_FIRST_PLACEHOLDER = 10**6
+_FIRST_PLACEHOLDER = 10**18
 
 
 @dataclass(frozen=True)
@@ -99,19 +100,23 @@ def read_space(space: Mapping[str, Range | list[Any]], source: str, prefix: str)
     dimensions = [Dimension(key, space[key], source, prefix) for key in sorted(space)]
     for dimension in dimensions:
         layers = [dimension.layer(value) for value in dimension.extremes]
+        if any(layer.values.keys() != {dimension.key} for layer in layers):
+            raise layers[0].error(dimension.key, "is a section. Give each of its settings a range or a list.")
         if any(dimension.key == key or (key[-1] == "." and dimension.key.startswith(key)) for key in _NOT_TUNED):
             raise layers[0].error(dimension.key, "is part of what is compared, and cannot be tuned. Sweep it instead.")
     return dimensions
 
 
 def arm_space(
-    shared: Sequence[Dimension], own: Sequence[Dimension], fixed: Point, settings: Sequence[Settings]
+    shared: Sequence[Dimension], own: Sequence[Dimension], fixed: Collection[str], settings: Sequence[Settings]
 ) -> list[Dimension]:
-    """An arm's own dimensions, and the shared ones that it uses. What the arm sets or sweeps defines it, and stays."""
+    """An arm's own dimensions, and the shared ones that it uses. The `fixed` keys define the arm, and stay."""
     for dimension in own:
         refuse_unused(layer := dimension.layer(dimension.extremes[0]), settings)
         if dimension.key in fixed:
-            raise layer.error(dimension.key, "this entry also sets or sweeps it. Keep one of the two.")
+            raise layer.error(
+                dimension.key, "this entry also sets or sweeps it, or its algorithm's name does. Keep one."
+            )
     used = [each for each in shared if each.key not in fixed and any(one.uses(each.key) for one in settings)]
     return sorted({each.key: each for each in [*used, *own]}.values(), key=lambda dimension: dimension.key)
 

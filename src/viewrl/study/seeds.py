@@ -9,7 +9,11 @@ from viewrl.runs.spec import Seed
 from viewrl.study.hand_typed import Entry, Seeds
 
 FEWEST_SEEDS = 3  # that can decide a claim
+FEWEST_RUNS = 8  # of an arm, for a claim on an IQM or a spread
 MOST_SEEDS, MOST_LOOKS = 1000, 20
+
+# By a claim's definition, a label and a task: the seeds that the claim wants now, and the most that it may still want.
+SeedCounts = dict[tuple[str, str, str], tuple[int, int]]
 
 
 class SequentialSeeds(Entry):

@@ -144,10 +144,16 @@ class Study:
         """Whether any run, of this study or not, has ended in its results folder."""
         return self.locate(run).ended
 
-    def continuation_notes(self, waiting: Sequence[RunSpec]) -> list[str]:
-        """Sentences on which of these runs will go on from shorter ones."""
+    def notes(self, waiting: Sequence[RunSpec]) -> list[str]:
+        """Sentences on which of these runs will go on from shorter ones, and on rounds that cannot end."""
         listed = {run: self.folders[run] for run in [*self._listed, *(run.id for run in waiting)]}
-        return continuation_notes(self.results, waiting, listed)
+        stalled = [
+            f"{name}: its trials and looks wait for the tasks that only_tasks puts off, until a later command."
+            for name, each in self.experiments.items()
+            if (each.later or not all(tuning.finished for tuning in each.tunings))
+            and not set(each.tasks) <= set(self.config.only_tasks or each.tasks)
+        ]
+        return [*continuation_notes(self.results, waiting, listed), *stalled]
 
     def _add(self, runs: Iterable[RunSpec]) -> None:
         for run in runs:

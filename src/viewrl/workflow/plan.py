@@ -103,7 +103,7 @@ class Plan:
         if self._jobs and self.cluster_gpus == 0 and self.config.device == "auto":
             _tell("the profile asks for no GPU, so runs train on the CPU. For a GPU, give `train` the resource gpu: 1.")
         waiting = [self.study.runs[run] for run in self._jobs]
-        for note in self.study.continuation_notes(waiting):
+        for note in self.study.notes(waiting):
             _tell(note)
         busy = 0
         for run in self._jobs:

@@ -13,6 +13,7 @@ from viewrl.study.experiment_file import Benchmark
 
 CLEAN = "none"  # in place of a distraction's name
 NOT_PLAYED = "not played under that distraction"  # a run's status
+TO_BE_PLAYED = f"{NOT_PLAYED} yet"  # if an inspect job can still do so
 _COLUMNS = ["label", "task", "seed", "id", "distraction", "strength", *METRICS, "denoising"]
 
 
@@ -57,6 +58,11 @@ def values_under(
 
     score = scores_at(*condition)
     runs.loc[(runs["status"] == "done") & score.isna(), "status"] = NOT_PLAYED
+    folders = {run: evidence.study.folders[run] for run in runs["id"] if run in seeing}
+    playable = [
+        run for run, own in folders.items() if own.model.exists() and not derived(own, "generalization").exists()
+    ]
+    runs.loc[(runs["status"] == NOT_PLAYED) & runs["id"].isin(playable), "status"] = TO_BE_PLAYED
     if kept:
         runs["value"] = share_kept(score, scores_at(CLEAN, 0))
         runs.loc[(runs["status"] == "done") & runs["value"].isna(), "status"] = "without a clean score above 0"

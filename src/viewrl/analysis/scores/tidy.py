@@ -46,13 +46,15 @@ def _member_rows(member: Member, experiment: Experiment, folders: Mapping[str, R
     """While a run is missing, a shorter one that was trained for a claim gives the beginning of its curve."""
     score, points = run_rows(member.label, member.run, folders[member.run.id])
     if is_placeholder(member.run.settings):
-        tried_all = any(tuning.finished for tuning in experiment.tunings if tuning.search is member.search)
-        return score | {"reason": "every trial of its tuning diverged" if tried_all else "waits for its tuning"}, []
+        if any(tuning.finished for tuning in experiment.tunings if tuning.search is member.search):
+            return score | {"status": "failed", "reason": "every trial of its tuning diverged"}, []
+        return score | {"reason": "waits for its tuning"}, []
     for shorter in possible_stand_ins(member.run, experiment) if score["status"] == "missing" else []:
         if shorter.id in folders and folders[shorter.id].ended:
             own, points = run_rows(member.label, shorter, folders[shorter.id], member.run.settings.evaluation.episodes)
             reason = f"a run of {shorter.settings.steps:,} steps: {own['status']} {own['reason']}".strip()
             known = {"reason": reason, "renderer": own["renderer"], "code": own["code"]}
+            known["status"] = "failed" if own["status"] == "failed" else "missing"  # the whole run begins alike
             return score | known, [point | {"episodes": SHORTER} for point in points]
     return score, points
 

@@ -6,6 +6,7 @@ claim or renaming its experiment does not lose them. They never change a verdict
 
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -35,21 +36,31 @@ def added_seeds_warning(root: Path, experiment: Experiment, claim: Claim) -> str
     """Empty unless the claim was judged before on some of its present seeds, under another plan."""
     seeds, looks = _plan(experiment)
     notes = map(read_json, sorted(_folder(root, experiment, claim).glob("*.json")))
-    earlier = [note for note in notes if set(note["seeds"]) <= set(seeds) and note["looks"] != looks]
+    earlier = [
+        note for note in notes if set(note["seeds"]) & set(seeds) and (note["seeds"], note["looks"]) != (seeds, looks)
+    ]
     if not earlier:
         return ""
-    levels: dict[int, float] = {}
-    for own in [looks, *(note["looks"] for note in earlier)]:
-        for count, level in zip(own, nominal_levels(tuple(own), LEVEL), strict=True):
-            levels[count] = max(level, levels.get(count, 0))
-    rate = overall_level(sorted(levels), [levels[count] for count in sorted(levels)]) / 2
     earlier.sort(key=lambda note: note["looks"])
     before = " and ".join(f"{note['looks'][-1]} seeds ({note['verdict']})" for note in earlier)
+    if all(set(note["seeds"]) <= set(seeds) for note in earlier):
+        rate = _false_rate([looks, *(note["looks"] for note in earlier)])
+        harm = f"Each look is another chance of a false verdict: about {rate:.1%} in all, in place of {LEVEL / 2:.1%}."
+    else:
+        harm = "Some of those runs are left out now, so the chance of a false verdict is not known."
     return (
-        f"This claim was judged before with {before}, and its seeds were changed afterwards. Each look is another "
-        f"chance of a false verdict: about {rate:.1%} in all, in place of {LEVEL / 2:.1%}, and the intervals are too "
-        "narrow. To add seeds without that, fix the looks beforehand with seeds: {first, step, max}, on new seeds."
+        f"This claim was judged before with {before}, and its seeds were changed afterwards. {harm} To add seeds "
+        "without harm, fix the looks beforehand with seeds: {first, step, max}, on new seeds."
     )
+
+
+def _false_rate(plans: Sequence[Sequence[int]]) -> float:
+    """The chance that any look of several plans supports a false ranking."""
+    levels: dict[int, float] = {}
+    for looks in plans:
+        for count, level in zip(looks, nominal_levels(tuple(looks), LEVEL), strict=True):
+            levels[count] = max(level, levels.get(count, 0))
+    return overall_level(sorted(levels), [levels[count] for count in sorted(levels)]) / 2
 
 
 def _plan(experiment: Experiment) -> tuple[list[int], list[int]]:

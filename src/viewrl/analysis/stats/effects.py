@@ -15,6 +15,7 @@ from viewrl.analysis.scores.arms import Array
 from viewrl.analysis.stats.aggregates import iqm
 from viewrl.analysis.stats.spending import nominal_levels
 from viewrl.study.claims import Claim
+from viewrl.study.seeds import FEWEST_RUNS, FEWEST_SEEDS
 
 LEVEL = 0.05  # two-sided
 _ROUNDING = 1e-12  # two statistics whose ratio is this close to 1 differ by floating-point error alone
@@ -55,10 +56,10 @@ class Effect(NamedTuple):
 def too_few(claim: Claim, tasks: Sequence[Array]) -> str:
     """Why an arm has too few runs to decide the claim, whose interval would be too narrow. Empty if it has enough."""
     counts = [scores.shape[-1] for scores in tasks]
-    if min(counts) < 3:
-        return "fewer than 3 runs on a task"
-    if claim.statistic in ("iqm", "spread") and sum(counts) < 8:
-        return "fewer than 8 runs"
+    if min(counts) < FEWEST_SEEDS:
+        return f"fewer than {FEWEST_SEEDS} runs on a task"
+    if claim.needs_many_runs and sum(counts) < FEWEST_RUNS:
+        return f"fewer than {FEWEST_RUNS} runs"
     return ""
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from viewrl.analysis.scores.arms import Arm, why_unlike
 from viewrl.analysis.scores.evidence import Evidence
-from viewrl.analysis.scores.generalization import NOT_PLAYED, values_under
+from viewrl.analysis.scores.generalization import TO_BE_PLAYED, values_under
 from viewrl.analysis.scores.tidy import EXTERNAL
 from viewrl.analysis.stats.effects import Effect, Look, effect, effect_value, too_few
 from viewrl.study.claims import Claim, Verdict
@@ -35,7 +35,7 @@ class Comparison(NamedTuple):
     @property
     def is_waiting(self) -> bool:
         """Whether a job can still give one of its runs a value."""
-        return any(arm.runs["status"].isin(["missing", NOT_PLAYED]).any() for arm in self.arms)
+        return any(arm.runs["status"].isin(["missing", TO_BE_PLAYED]).any() for arm in self.arms)
 
 
 @dataclass(frozen=True)

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from viewrl.analysis.scores.evidence import Evidence
-from viewrl.analysis.scores.tidy import tidy
+from viewrl.analysis.scores.tidy import EXTERNAL, tidy
 from viewrl.analysis.stats.effects import Look, contradicts, supports, within_margin
 from viewrl.analysis.stats.findings import Comparison, Finding, comparisons_of, examine
 from viewrl.analysis.stats.wording import describe_effect, describe_range, describe_verdict, unequal_tuning
 from viewrl.study.claims import Claim, Verdict, claim_names
 from viewrl.study.experiment import Experiment
-from viewrl.study.seeds import SequentialSeeds
+from viewrl.study.seeds import SeedCounts, SequentialSeeds, every_seed
 from viewrl.study.study import Study
 
 _COLUMNS = [
@@ -30,6 +31,7 @@ class _Standing(NamedTuple):
     finding: Finding
     look: Look | None = None
     seeds: int = 0
+    is_open: bool = False  # whether it may want more than that
 
 
 def judge(evidence: Evidence) -> pd.DataFrame:
@@ -56,13 +58,16 @@ def judge(evidence: Evidence) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def seeds_wanted(study: Study, experiment: Experiment) -> dict[tuple[str, str], int]:
-    """By label and task, the seeds of the furthest look that a comparison has reached. `experiment` has them all."""
-    evidence, wanted = Evidence(study, experiment, *tidy(experiment, study.folders)), dict[tuple[str, str], int]()
-    for standing in (standing for claim in experiment.file.claims for standing in _standings(claim, evidence)):
-        for key in ((arm.label, task) for arm in standing.comparison.arms for task in standing.comparison.tasks):
-            wanted[key] = max(standing.seeds, wanted.get(key, 0))
-    return wanted
+def seeds_wanted(study: Study, experiment: Experiment) -> SeedCounts:
+    """The seeds of the furthest look that each claim's comparisons have reached. `experiment` has every seed."""
+    evidence, counts = Evidence(study, experiment, *tidy(experiment, study.folders)), SeedCounts()
+    most = len(every_seed(experiment.file.seed_plan(experiment.scale)))
+    for claim in experiment.file.claims:
+        for standing in _standings(claim, evidence):
+            for arm, task in product(standing.comparison.arms, standing.comparison.tasks):
+                now, then = counts.get(key := (claim.definition, arm.label, task), (0, 0))
+                counts[key] = max(now, standing.seeds), max(then, most if standing.is_open else standing.seeds)
+    return counts
 
 
 def _standings(claim: Claim, evidence: Evidence) -> list[_Standing]:
@@ -89,9 +94,13 @@ def _look_by_look(
         is_waiting = any(comparison.is_waiting for comparison in now.values())
         for index, comparison in now.items():
             if is_waiting and number > 1:
-                standings[index] = _noted(standings[index], f"waits for {seeds} seeds")._replace(seeds=seeds)
+                standings[index] = _noted(standings[index], f"waits for {seeds} seeds")._replace(
+                    seeds=seeds, is_open=True
+                )
             else:
-                standings[index] = _Standing(comparison, examine(claim, comparison, evidence, look), look, seeds)
+                standings[index] = _Standing(
+                    comparison, examine(claim, comparison, evidence, look), look, seeds, is_waiting
+                )
         outcomes = _outcomes(claim, [standing.finding for standing in standings.values()])
         undecided = [i for i in undecided if outcomes[i] == "inconclusive" and standings[i].finding.seeds_could_help]
         if is_waiting or "contradicted" in outcomes or not undecided:
@@ -153,8 +162,11 @@ def _row(claim: Claim, standing: _Standing, evidence: Evidence) -> dict[str, Any
 
 
 def _assumptions(comparison: Comparison, experiment: Experiment) -> list[str]:
-    """What a reader must know about the external arms of a comparison. It does not change the outcome."""
+    """What a reader must know about a comparison's external or tuned arms. It does not change the outcome."""
     labels, notes = {arm.label for arm in comparison.arms}, set()
+    first, last = (set(comparison.arms[index].runs["id"]) - {EXTERNAL} for index in (0, -1))
+    if experiment.tunings and len(labels) > 1 and first and first == last:
+        notes.add("both arms have the same runs")
     for run in experiment.external:
         if run.label in labels and run.task in comparison.tasks:
             if run.budget_assumed:

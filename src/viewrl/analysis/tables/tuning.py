@@ -40,8 +40,8 @@ def _cells(tuning: Tuning) -> dict[str, str]:
 def winners_yaml(experiment: Experiment) -> str:
     """The tuned arms as entries of `algorithms`, with the winners among their settings."""
     lines = [
-        f"# The winners of the tuning at {experiment.scale} scale. In place of the tuned entries, and without the keys",
-        "# tune and sweep, they give the same reported runs.",
+        f"# The winners of the tuning at {experiment.scale} scale. In place of the tuned entries, and without the key",
+        "# tune, they give the same reported runs. Each has its swept values, so sweep only other entries.",
         "algorithms:",
     ]
     for tuning in experiment.tunings:
