@@ -29,6 +29,7 @@ CPU = torch.device("cpu")
 catalog = cache(Catalog)
 PAIRS = [(name, learner) for name, file in catalog().algorithms.items() for learner in file.learners]
 HOME = defaultdict(lambda: "dmc/cartpole-swingup", ppo="metaworld/drawer-close", rainbow="atari/pong")  # by learner
+HOME["ppo_discrete"] = HOME["rainbow"]
 PROBES = {name: learner_card(name).probe_task for name in built_in("learners")}
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 

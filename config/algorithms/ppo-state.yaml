@@ -6,7 +6,7 @@ learners: [ppo]
 
 settings:
   revision: 1
-  env.observation: state
+  env.observation: state  # SB3
   ppo.hidden: [64, 64]  # SB3
 
 suites:

@@ -3,6 +3,7 @@
 sources:
   playvirtual: the tables in the release of PlayVirtual (Yu et al., 2021), which mostly quote the original papers
   rliable: the notebook of Deep Reinforcement Learning at the Edge of the Statistical Precipice (Agarwal et al., 2021)
+  mlr: the release of Mask-based Latent Reconstruction for Reinforcement Learning (Yu et al., 2022)
   curl: Table 1 of CURL (Srinivas et al., 2020)
 tasks: [finger-spin, cartpole-swingup, reacher-easy, cheetah-run, walker-walk, ball_in_cup-catch]
 rows:
@@ -16,6 +17,8 @@ rows:
   - {algorithm: Dreamer, steps: 500_000, source: playvirtual, scores: [796, 762, 793, 570, 897, 879]}
   - {algorithm: Dreamer, steps: 100_000, source: rliable, scores: [405.9, 786.6, 373.1, 422.6, 533.1, 797.7]}
   - {algorithm: Dreamer, steps: 500_000, source: rliable, scores: [793.3, 875.4, 866.7, 789.9, 956.2, 955.3]}
+  - {algorithm: MLR, steps: 100_000, source: mlr, scores: [907, 806, 866, 482, 643, 933]}
+  - {algorithm: MLR, steps: 500_000, source: mlr, scores: [973, 872, 957, 674, 939, 964]}
   - {algorithm: PI-SAC, steps: 100_000, source: rliable, scores: [957.4, 815.9, 757.8, 459.9, 513.9, 933.4]}
   - {algorithm: PI-SAC, steps: 500_000, source: rliable, scores: [967.6, 862.1, 949.5, 801.0, 934.2, 968.2]}
   - {algorithm: PlaNet, steps: 100_000, source: playvirtual, scores: [136, 297, 20, 138, 224, 0]}

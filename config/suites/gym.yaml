@@ -9,7 +9,8 @@ settings:
   evaluation: {every: 4000, episodes: 5}  # ours
   pixels.crop: null  # ours
   encoder: {channels: [16, 32, 32], kernels: [4, 3, 3], strides: [2, 2, 2], dim: 64, init: orthogonal}  # ours
-  ppo: {rollout: 200, minibatch: 50, lr: 5e-4, reward_scale: return}  # ours
+  ppo: &ppo {rollout: 200, minibatch: 50, lr: 5e-4, reward_scale: return}  # ours
+  ppo_discrete: *ppo  # ours
   sac: {random_steps: 500, batch: 64, hidden: 256}  # ours
   rainbow: {random_steps: 500, n_step: 3, lr: 5e-4}  # ours
   dreamer: &world {prefill: 1000, update_every: 100, updates: 10, batch: 16, sequence: 16, hidden: 128}  # ours
@@ -24,7 +25,8 @@ scales:
       steps: 60
       env.episode_steps: 20
       evaluation: {every: 30, episodes: 1, final_episodes: 2}
-      ppo: {rollout: 20, minibatch: 10, epochs: 1}
+      ppo: &short_ppo {rollout: 20, minibatch: 10, epochs: 1}
+      ppo_discrete: *short_ppo
       sac: {random_steps: 40, batch: 8}
       rainbow: {random_steps: 40, batch: 8}
       dreamer: &short {prefill: 40, update_every: 10, updates: 1, batch: 4}

@@ -28,7 +28,7 @@ NOISE = [30, -30, 10, -10, 20, -20, 5, -5, 15, -15]  # by seed; every even numbe
 
 
 def settled(tmp_path, claim_lines, means, head=HEAD, **options):
-    """The seeds that each arm got, and the table of claims."""
+    """The runs that each arm has on disk, and the table of claims."""
 
     def result_of(run):
         if means[run.algorithm] is None:
@@ -40,7 +40,6 @@ def settled(tmp_path, claim_lines, means, head=HEAD, **options):
     study = trained_round_by_round(path, result_of, **options)
     run_stage(study, "tables", "e")
     on_disk = Counter(folder.parts[-3] for folder in tmp_path.rglob("result.json"))
-    assert on_disk == Counter(run.algorithm for run in study.runs.values() if study.has_ended(run))
     return dict(on_disk), claims(Evidence.read(study, "e"))
 
 

@@ -21,7 +21,7 @@ DRAWER, CARTPOLE = "metaworld/drawer-close", "dmc/cartpole-swingup"
     ("algorithm", "task", "setting", "message"),
     [
         ("mfsc", DRAWER, "ppo.lrr=1", "--set: ppo.lrr: unknown key. Did you mean 'lr'"),
-        ("mfsc", DRAWER, "lr=1", "Did you mean .*'ppo.lr' or 'rainbow.lr' or 'sac.lr'"),
+        ("mfsc", DRAWER, "lr=1", "Did you mean .*'ppo.lr' or 'ppo_discrete.lr' or 'rainbow.lr' or 'sac.lr'"),
         ("mfsc", DRAWER, "ppo.lr=fast", "ppo.lr: should be a valid number, got 'fast'"),
         ("mfsc", DRAWER, "ppo.lr=true", "ppo.lr: should be a valid number"),
         ("mfsc", DRAWER, "ppo.lr=1e999", "ppo.lr: should be a finite number"),
@@ -46,7 +46,7 @@ DRAWER, CARTPOLE = "metaworld/drawer-close", "dmc/cartpole-swingup"
         ("vcd", CARTPOLE, "sac.capacity=4", "cannot hold one sample"),
         ("vcd", "dmc/cartpole_swingup", "blind=true", "Did you mean 'dmc/cartpole-swingup'"),
         ("mfsc", "atari/pong", "blind=true", "mfsc cannot run on atari"),
-        ("vcd", "atari/pong", "learner=sac", "only the rainbow learner"),
+        ("vcd", "atari/pong", "learner=sac", "only the ppo_discrete or rainbow learner"),
         ("vcd", CARTPOLE, "learner=rainbow", "are continuous"),
         ("vcd", CARTPOLE, "vcd.projector=q-head", "needs the rainbow learner"),
         ("vcd", CARTPOLE, "env.observation=state", "no image to learn from"),

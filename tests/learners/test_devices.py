@@ -13,6 +13,7 @@ from support import DEVICES, HOME, PAIRS, filled_agent, slow, spec
 
 SMALL = {
     "ppo": "ppo.rollout=2 ppo.minibatch=2 ppo.epochs=1 ppo.target_kl=null env.parallel=1 ppo.extra_buffer=8",
+    "ppo_discrete": "ppo_discrete.rollout=2 ppo_discrete.minibatch=2 ppo_discrete.epochs=1 env.parallel=1",
     "sac": "sac.random_steps=2 sac.batch=2 sac.capacity=16 sac.actor_period=1 sac.target_period=1 sac.first_updates=0",
     "rainbow": "rainbow.random_steps=2 rainbow.n_step=2 rainbow.batch=2 rainbow.capacity=16 rainbow.updates=1",
     "dreamer": "dreamer.prefill=4 dreamer.updates=1 dreamer.batch=2 dreamer.sequence=3 dreamer.capacity=16 "
@@ -24,6 +25,8 @@ SMALL = {
 }
 OWN = {
     "keypoint3d": ["ppo.extra_steps=1"],
+    **{name: ["sac.auxiliary_batch=2"] for name in ("atc", "cpc", "mlr", "st-dim")},
+    "bbf": ["rainbow.final_n_step=1"],
     "spr": ["sac.auxiliary_batch=2"],
     "playvirtual": ["sac.auxiliary_batch=2"],
     "pi-sac": ["sac.pretraining=0", "pi_sac.steps=1", "sac.batch=8"],

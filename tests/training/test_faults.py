@@ -31,9 +31,16 @@ BUDGETS = {  # each learner on each simulator
     "drq-v2 probe/intercept": "steps=320 env.parallel=2 drq_v2.random_steps=32 drq_v2.batch=8 drq_v2.capacity=100",
     "rad probe/aim": "steps=1024 ppo.rollout=8 ppo.epochs=1 ppo.same_view=true env.distraction.background=0.5 "
     "env.distraction.view=0.5 env.distraction.view_shows=late",
+    "bbf probe/intercept": "steps=160 env.parallel=2 rainbow.random_steps=32 rainbow.batch=8 rainbow.reset_period=8 "
+    "rainbow.anneal_updates=6 evaluation.every=80",
     "drq dmc/cartpole-swingup": f"steps=1440 sac.capacity=100 {SCENE}",
     "ppo metaworld/window-open": f"steps=2560 {SCENE} env.distraction.view=0.5",
     "ppo-state pybullet/ant": "steps=1600",
+    **{
+        f"{name} probe/reach": "steps=320 env.parallel=2 sac.random_steps=32 sac.batch=8"
+        for name in ("dbc", "mico", "simsr", "mlr", "atc", "cpc", "st-dim", "svea", "mad")
+    },
+    "unreal probe/intercept": "steps=1024 ppo_discrete.rollout=8 ppo_discrete.epochs=1",
     "planet probe/reach": "steps=320 env.parallel=2 planet.prefill=32 planet.updates=1 planet.iterations=2",
     "pi-sac probe/reach": "steps=200 env.parallel=2 sac.random_steps=16 sac.pretraining=40 sac.batch=8",
     "f2c probe/aim": "steps=1024 ppo.rollout=8 ppo.epochs=1 env.drop_view=0.3",
@@ -80,7 +87,7 @@ def undisturbed(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("case", "kills"),
-    [(case, 4) for case in list(BUDGETS)[:7]] + [pytest.param(case, 20, marks=pytest.mark.verify) for case in BUDGETS],
+    [(case, 4) for case in list(BUDGETS)[:8]] + [pytest.param(case, 20, marks=pytest.mark.verify) for case in BUDGETS],
 )
 def test_kills_at_random_moments_change_nothing(case, kills, tmp_path):
     assert finish(tmp_path / "whole", case)[0] == 0

@@ -1,4 +1,4 @@
-"""Score a policy with each camera missing, noisy or frozen."""
+"""Score a policy with each camera missing, noisy, frozen or alone."""
 
 import json
 from itertools import product
@@ -15,7 +15,9 @@ def write_robustness(trained: Trained, path: Path) -> None:
     """Every condition plays the last evaluation's episodes. A fault lasts for the whole episode."""
     run, s = trained.run, trained.run.settings
     envs, conditions = make_envs(run, s.evaluation_envs, training=False), []
-    for fault in [None, *(Fault(*pair) for pair in product(FAULTS, range(envs[0].simulator.views)))]:
+    views = envs[0].simulator.views
+    kinds = [kind for kind in FAULTS if kind != "alone" or views > 2]  # of two, one is alone if the other is missing
+    for fault in [None, *(Fault(*pair) for pair in product(kinds, range(views)))]:
         for env in envs:
             env.fault, env.drop_view = fault, 0.0
         figures = evaluate(trained.agent, envs, run.seed, s.evaluation.final_episodes)

@@ -103,10 +103,9 @@ class Representation(nn.Module):
             code, next_target = self.encode_augmented(batch.observation), None
         return self.auxiliary(batch, code, next_target)
 
-    def encode(self, observation: Observation, *, augment: bool = False, encoder: Encoder | None = None) -> Code:
-        """Encode for the learner, by default with the online encoder. `augment` draws a new random augmentation."""
-        images = self._images(observation, self.preprocess, augment=augment)
-        code: Code = (encoder or self.encoder)(images, observation)
+    def encode(self, observation: Observation, *, augment: bool = False) -> Code:
+        """Encode for the learner. Each call with `augment` draws a new random augmentation."""
+        code: Code = self.encoder(self._images(observation, self.preprocess, augment=augment), observation)
         return code
 
     def encode_augmented(self, observation: Observation) -> Code:
@@ -115,9 +114,10 @@ class Representation(nn.Module):
         return code
 
     @torch.no_grad()
-    def encode_target(self, observation: Observation) -> Code:
+    def encode_target(self, observation: Observation, *, augment: bool = True) -> Code:
         """Encode a random augmentation for the learner's target: by the target encoder, if the learner keeps one."""
-        code: Code = (self.target_encoder or self.encoder)(self._images(observation, self.preprocess), observation)
+        images = self._images(observation, self.preprocess, augment=augment)
+        code: Code = (self.target_encoder or self.encoder)(images, observation)
         return code
 
     @torch.no_grad()

@@ -7,14 +7,18 @@ from viewrl.core.settings import Settings
 from viewrl.nets.encoder import min_max
 
 
+def normed_mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    """One hidden layer, with layer normalisation before its ReLU."""
+    first = nn.Linear(inputs, hidden)
+    return nn.Sequential(first, nn.LayerNorm(hidden), nn.ReLU(inplace=True), nn.Linear(hidden, outputs))
+
+
 class LatentDynamics(nn.Module):
     """An MLP on a latent vector and an action."""
 
     def __init__(self, dim: int, action_dim: int, hidden: int) -> None:
         super().__init__()
-        self.net = nn.Sequential(
-            nn.Linear(dim + action_dim, hidden), nn.LayerNorm(hidden), nn.ReLU(inplace=True), nn.Linear(hidden, dim)
-        )
+        self.net = normed_mlp(dim + action_dim, hidden, dim)
 
     def forward(self, latent: Tensor, action: Tensor) -> Tensor:
         """Predict the next latent state."""

@@ -141,12 +141,16 @@ class StackedEncoder(Encoder):
         self.latent_dim, self.state_dim = (self.convolutions.width, self.feature_dim) if s.spatial else (s.dim, s.dim)
         self.projection = None if s.spatial else projection(s, self.feature_dim)
 
-    def forward(self, images: Tensor, observation: Observation) -> Code:
-        """Encode all views in one pass."""
+    def convolve(self, images: Tensor, observation: Observation) -> tuple[Tensor, Tensor]:
+        """The flattened last feature map, without and with the extra inputs."""
         maps = per_sample(self.convolutions, images.flatten(1, 2), blind=self.blind)
         if self.settings.output == "min-max":
             maps = min_max(maps)
-        features = torch.cat([maps, observation.extra], dim=-1) if observation.extra.shape[-1] else maps
+        return maps, torch.cat([maps, observation.extra], dim=-1) if observation.extra.shape[-1] else maps
+
+    def forward(self, images: Tensor, observation: Observation) -> Code:
+        """Encode all views in one pass."""
+        maps, features = self.convolve(images, observation)
         if self.projection is None:
             return Code(images, features, maps, features)
         latent = self.projection(features)

@@ -10,7 +10,7 @@ from viewrl.runs.spec import RunSpec
 Inspection = Literal[
     "video", "robustness", "gradcam", "prediction", "representation", "generalization", "generalization-clip"
 ]
-FaultKind = Literal["missing", "noisy", "frozen"]
+FaultKind = Literal["missing", "noisy", "frozen", "alone"]
 INSPECTIONS: tuple[Inspection, ...] = get_args(Inspection)
 FAULTS: tuple[FaultKind, ...] = get_args(FaultKind)
 STRENGTHS = (0.1, 0.25, 0.5, 1.0)  # at which `generalization` plays each distraction

@@ -32,7 +32,7 @@ def needed_steps(claim: Claim, experiment: Experiment, members: Iterable[Member]
 
 
 def claim_runs(claim: Claim, experiment: Experiment, *, later: bool = False) -> list[tuple[Member, int]]:
-    """The runs that the claim itself wants now, as in `needed_steps`. With `later`, those that it may still want too."""
+    """The runs that the claim itself wants now, as in `needed_steps`. With `later`, all that it may still want."""
     needed = needed_steps(claim, experiment, [*experiment.members, *experiment.later])
     if not (plan := experiment.sequential):
         return needed

@@ -146,7 +146,7 @@ def _suggest_key(wrong: str) -> str:
     sections |= {name: card.settings for name, card in cards.items() if name != PLAIN}
     names = {*CommonSettings.model_fields, *sections}
     nested = [f"'{name}.{wrong}'" for name, model in sections.items() if wrong in model.model_fields]
-    if nested and not difflib.get_close_matches(wrong, names, cutoff=0.8):
+    if nested and (len(wrong) < 4 or not difflib.get_close_matches(wrong, names, cutoff=0.8)):  # `lr` is not `mlr`
         return f"Did you mean {' or '.join(nested)}?"
     return suggest(wrong, names)
 

@@ -153,7 +153,7 @@ OUTPUTS: dict[Output, Kind] = {
     ),
     "robustness": Kind(
         "Robustness",
-        "Mean score with one camera missing, noisy or frozen.",
+        "Mean score with one camera missing, noisy, frozen or alone.",
         "table",
         "tables.robustness:robustness",
         "robustness",

@@ -1,4 +1,4 @@
-"""Every arm's score with each camera missing, noisy or frozen, from what the inspect jobs wrote."""
+"""Every arm's score with each camera missing, noisy, frozen or alone, from what the inspect jobs wrote."""
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean

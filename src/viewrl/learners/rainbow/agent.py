@@ -187,7 +187,7 @@ class Rainbow(Agent):
     @torch.no_grad()
     def _values(self, observation: Observation, *, noisy: bool) -> Tensor:
         model, by_target = self.representation, self.settings.target_acts
-        code = model.encode(observation, encoder=model.target_encoder) if by_target else model.encode(observation)
+        code = model.encode_target(observation, augment=False) if by_target else model.encode(observation)
         return self.head.values((self.target_head if by_target else self.head)(code.state, noisy=noisy))
 
     def _choose(self, observation: Observation, epsilon: float, *, noisy: bool) -> Tensor:

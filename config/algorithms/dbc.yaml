@@ -1,0 +1,24 @@
+# Source: [DBC] the release of Learning Invariant Representations for Reinforcement Learning without Reconstruction.
+description: SAC with a bisimulation loss on a learned dynamics model, and no augmentation
+label: DBC
+color: "#AA4499"
+learners: [sac]
+
+settings:
+  revision: 1
+  representation: dbc
+  encoder.output: layer-norm  # DBC
+  dbc: {bisimulation_weight: 0.5, hidden: 512}  # DBC
+  sac.auxiliary_rate: 1  # DBC: a step of its own after the critic's
+
+suites:
+  dmc:
+    settings:
+      sac: {batch: 128, capacity: 1_000_000}  # DBC
+    tasks:
+      cheetah-run: {sac.lr: 1e-3}  # DBC
+    scales:
+      laptop:
+        settings: {dbc.hidden: 256}
+  probe:
+    settings: {steps: 2400, dbc.hidden: 64}

@@ -1,0 +1,28 @@
+# Source: [MICo] the release of MICo: Improved representations via sampling-based state similarity for Markov decision
+# processes. Its agents are Dopamine's, made for longer budgets, so the learners' settings here are the suites' and DER's.
+description: SAC or DER with the MICo distance, and no augmentation
+label: MICo
+color: "#332288"
+base: der  # on Rainbow
+learners: [sac, rainbow]
+
+settings:
+  representation: mico
+  mico.angle_weight: 0.1  # MICo
+
+on_learner:
+  sac:
+    encoder.output: layer-norm-tanh  # MICo
+    mico.weight: 2e-5  # MICo: 1e-5, beside half of the critic's loss
+  rainbow:
+    mico: {weight: 0.0101, steps: 20, target_partner: true}  # MICo: 0.01 beside 0.99, and the learner's n-step returns
+
+suites:
+  dmc:
+    settings: {sac.batch: 256}  # MICo
+  atari:
+    scales:
+      laptop:
+        settings: {mico.steps: 10}
+  probe:
+    settings: {mico.steps: 2}

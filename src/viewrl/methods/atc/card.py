@@ -1,0 +1,42 @@
+"""ATC: its settings, checks and cost. A default never changes, since run ids depend on it."""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from viewrl.core.cards import Conflict, MethodCard, Passes, Training
+from viewrl.core.schema import Count, Fraction, Model, Weight
+from viewrl.core.settings import Settings
+
+
+class ATCSettings(Model):
+    """Augmented temporal contrast."""
+
+    weight: Weight = Field(1.0, description="weight of the contrastive loss")
+    offset: Count = Field(1, description="steps from an anchor to its positive")
+    width: Count = Field(128, description="of the compressed code")
+    hidden: Count = Field(512, description="width of the residual predictor")
+    momentum: Fraction = Field(0.01, description="moving-average step of its key encoder, after each update")
+    decoupled: bool = Field(True, description="the learner's gradient stops at the convolutions")
+    cosine_decay: bool = Field(False, description="its own rates fall to zero over the run")
+
+
+class ATCCard(MethodCard):
+    """Convolutions that learn only to match an observation with one a few steps later."""
+
+    label = "ATC"
+    citation = "Decoupling Representation Learning from Reinforcement Learning"
+    code = "model:ATC"
+    settings = ATCSettings
+    needs = ("auxiliary loss", "target networks")
+
+    def passes(self, settings: Settings, training: Training) -> Passes:
+        share = training.own_step_share  # a decoupled learner's pass has no gradient
+        return Passes(share, 1 + share) if share and settings.atc.decoupled else Passes(1 + share, share or 1)
+
+    def conflicts(self, settings: Settings) -> Iterator[Conflict]:
+        if settings.plugin.encoder:
+            yield Conflict("plugin.encoder representation", "ATC has an encoder of its own. Choose another algorithm.")
+
+    def budget_schedules(self, settings: Settings) -> list[str]:
+        return ["atc.cosine_decay"] if settings.atc.cosine_decay else []

@@ -1,0 +1,27 @@
+"""DBC: its settings, checks and cost. A default never changes, since run ids depend on it."""
+
+from pydantic import Field
+
+from viewrl.core.cards import MethodCard, Passes, Training
+from viewrl.core.schema import Count, Model, Weight
+from viewrl.core.settings import Settings
+
+
+class DBCSettings(Model):
+    """Deep bisimulation for control."""
+
+    bisimulation_weight: Weight = Field(0.5, description="weight of the bisimulation loss")
+    hidden: Count = Field(512, description="width of the dynamics model and of the reward head")
+
+
+class DBCCard(MethodCard):
+    """Latent distances that follow rewards and a learned Gaussian dynamics model."""
+
+    label = "DBC"
+    citation = "Learning Invariant Representations for Reinforcement Learning without Reconstruction"
+    code = "model:DBC"
+    settings = DBCSettings
+    needs = ("auxiliary loss",)
+
+    def passes(self, settings: Settings, training: Training) -> Passes:
+        return Passes(1 + training.own_step_share, training.own_step_share or 1)

@@ -1,0 +1,27 @@
+"""SVEA: its settings, checks and cost. A default never changes, since run ids depend on it."""
+
+from pydantic import Field
+
+from viewrl.core.cards import MethodCard, Passes, Training
+from viewrl.core.schema import Fraction, Model
+from viewrl.core.settings import Settings
+
+
+class SVEASettings(Model):
+    """Stabilised Q-value estimation under augmentation."""
+
+    share: Fraction = Field(0.5, description="of the critic's loss that is on the strongly augmented images")
+
+
+class SVEACard(MethodCard):
+    """A critic that also learns on randomly convolved images, from the targets of plain ones."""
+
+    label = "SVEA"
+    citation = "Stabilizing Deep Q-Learning with ConvNets and Vision Transformers under Data Augmentation"
+    code = "model:SVEA"
+    settings = SVEASettings
+    needs = ("variants",)
+    has_loss = False
+
+    def passes(self, settings: Settings, training: Training) -> Passes:
+        return Passes(with_gradient=2, without_gradient=0)
