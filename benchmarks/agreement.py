@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 import torch
@@ -30,17 +31,22 @@ def ours(run: RunSpec) -> list[float]:
     return [fmean(evaluation["return"]) for evaluation in loop.evaluations[1:]]
 
 
+def mean_return(model: Any, run: RunSpec, episodes: int) -> float:
+    """Of a Stable-Baselines3 model, on the run's own evaluation episodes."""
+    (env,), total = make_envs(run, 1, training=False), 0.0
+    for number in range(episodes):
+        env.reset(episode_seed(run.seed, Purpose.EVALUATION, number))
+        while not env.episode.done:
+            total += env.step(model.predict(flat(env), deterministic=True)[0])
+    return total / episodes
+
+
 def theirs(run: RunSpec) -> list[float]:
     """Train with Stable-Baselines3, and give the mean return at the same steps, on the same episodes."""
-    model, (env,), curve = peer(run), make_envs(run, 1, training=False), []
+    model, curve = peer(run), []
     for _ in range(POINTS):
         model.learn(run.settings.evaluation.every, reset_num_timesteps=False)
-        total = 0.0
-        for number in range(EPISODES):
-            env.reset(episode_seed(run.seed, Purpose.EVALUATION, number))
-            while not env.episode.done:
-                total += env.step(model.predict(flat(env), deterministic=True)[0])
-        curve.append(total / EPISODES)
+        curve.append(mean_return(model, run, EPISODES))
     return curve
 
 
