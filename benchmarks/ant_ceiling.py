@@ -20,8 +20,8 @@ def main(seed: int) -> None:
     run = run_of("ppo-state", "pybullet/ant", "laptop", seed=seed)
     s, model = run.settings, peer(run)
     model.set_env(VecNormalize(model.get_env(), norm_obs=False, gamma=s.discount))
-    model.lr_schedule = lambda _: s.ppo.head_lr * np.clip(
-        (1 - model.num_timesteps / s.agent_steps) / s.ppo.decay_fraction, 0, 1
+    model.lr_schedule = lambda _: (
+        s.ppo.head_lr * np.clip((1 - model.num_timesteps / s.agent_steps) / s.ppo.decay_fraction, 0, 1)
     )
     for steps in range(s.evaluation.every, s.steps + 1, s.evaluation.every):
         model.learn(steps // s.env.action_repeat - model.num_timesteps, reset_num_timesteps=False)

@@ -7,11 +7,11 @@ learners: [sac, rainbow]
 
 settings:
   representation: atc
-  atc: {hidden: 512, momentum: 0.01, decoupled: true}  # ATC
+  atc: {hidden: 512, momentum: 0.01, decoupled: true}  # ATC: on dm_control, and here on Atari too
 
 on_learner:
   sac:
-    encoder.output: layer-norm-tanh  # ATC
+    encoder.output: layer-norm-tanh  # ours: as the plain SAC's
     atc: {offset: 1, width: 128, cosine_decay: true}  # ATC
     sac: {auxiliary_rate: 1, auxiliary_grad_norm: 10}  # ATC
   rainbow:
@@ -33,7 +33,7 @@ suites:
           atc.hidden: 128
   atari:
     settings:
-      pixels.view_shift: 4  # ATC
+      pixels.view_shift: 4  # ours: as on dm_control
     scales:
       laptop:
         settings: {pixels.view_shift: 1}

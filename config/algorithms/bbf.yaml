@@ -8,7 +8,12 @@ learners: [rainbow]
 
 settings:
   representation: spr
-  rainbow: {reset_keeps: 0.5, weight_decay: 0.1}  # BBF
+  rainbow:
+    reset_keeps: 0.5  # BBF
+    weight_decay: 0.1  # BBF
+    anneal_updates: 10_000  # BBF
+    final_n_step: 3  # BBF
+    final_discount: 0.997  # BBF
 
 suites:
   atari:
@@ -19,9 +24,6 @@ suites:
         updates: 2  # BBF
         n_step: 10  # BBF
         discount: 0.97  # BBF
-        anneal_updates: 10_000  # BBF
-        final_n_step: 3  # BBF
-        final_discount: 0.997  # BBF
     scales:
       laptop:
         settings:
@@ -29,6 +31,10 @@ suites:
           rainbow: {updates: 1, reset_period: 4000, anneal_updates: 1000, final_discount: 0.99}
       smoke:
         settings: {rainbow.reset_period: 4}
+  gym:
+    settings:
+      encoder: {channels: [8, 16, 16], kernels: [3, 3, 3], padding: [1, 1, 1], residual_blocks: 1}  # ours
+      rainbow: {n_step: 10, discount: 0.97, anneal_updates: 1250}  # ours
   probe:
     settings:
       encoder: {channels: [8, 8], kernels: [3, 3], padding: [1, 1], residual_blocks: 1}

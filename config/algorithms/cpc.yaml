@@ -19,9 +19,14 @@ suites:
   dmc:
     settings:
       pixels.shift: 4  # ours
+    tasks:
+      cheetah-run: {sac: {auxiliary_rate: 5, auxiliary_encoder_rate: 5}}  # ATC: still 1e-3, where sac.lr is lower
     scales:
       laptop:
-        settings: {pixels.shift: 2, cpc: {sequences: 8, steps: 7, width: 64}}
+        settings:
+          pixels.shift: 2
+          sac: {auxiliary_rate: 1, auxiliary_encoder_rate: 1}
+          cpc: {sequences: 8, steps: 7, width: 64}
   atari:
     scales:
       laptop:

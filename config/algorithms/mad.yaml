@@ -16,6 +16,7 @@ suites:
   metaworld:
     settings:
       env: {parallel: 1, action_repeat: 2, frame_stack: 3, size: 84}  # MAD
+      env.reward_version: v2  # ours: SAC does not normalise rewards, and those of v1 reach 1000 a step
       pixels: {shift: 4, center: 127.5, divisor: 255}  # MAD
       encoder: {channels: [32, 64, 64], kernels: [8, 4, 3], strides: [4, 2, 1], dim: 50, init: orthogonal}  # MAD
       sac:
@@ -25,7 +26,7 @@ suites:
         batch: 256  # MAD
         lr: 5e-4  # MAD
         temperature_lr: 5e-4  # MAD
-        temperature_beta1: 0.9  # MAD
+        temperature_beta1: 0.9  # ours: Adam's default
         actor_period: 1  # MAD
         target_period: 1  # MAD
         critic_tau: 0.01  # MAD

@@ -12,17 +12,11 @@ settings:
 
 on_learner:
   sac:
-    encoder.output: layer-norm-tanh  # MICo
+    encoder.output: layer-norm-tanh  # ours: as the plain SAC's
     mico.weight: 2e-5  # MICo: 1e-5, beside half of the critic's loss
   rainbow:
-    mico: {weight: 0.0101, steps: 20, target_partner: true}  # MICo: 0.01 beside 0.99, and the learner's n-step returns
+    mico: {weight: 0.0101, target_partner: true}  # MICo: 0.01 beside 0.99
 
 suites:
   dmc:
-    settings: {sac.batch: 256}  # MICo
-  atari:
-    scales:
-      laptop:
-        settings: {mico.steps: 10}
-  probe:
-    settings: {mico.steps: 2}
+    settings: {sac: {batch: 256, reward_scale: 0.1}}  # MICo

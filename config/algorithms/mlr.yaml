@@ -1,4 +1,5 @@
-# Source: [MLR] the release of Mask-based Latent Reconstruction for Reinforcement Learning.
+# Source: [MLR] the release of Mask-based Latent Reconstruction for Reinforcement Learning; [SPR] the Atari
+# agent that it joins here.
 description: SAC or Rainbow that reconstructs the latent states of a masked sequence
 label: MLR
 color: "#882255"
@@ -15,9 +16,9 @@ on_learner:
     pixels.view_intensity: 0.05  # MLR
     sac: {auxiliary_rate: 0.5, auxiliary_encoder_rate: 0.5, auxiliary_grad_norm: 10}  # MLR
   rainbow:
-    encoder.output: min-max  # MLR: SPR's agent
-    pixels.intensity: 0.05  # MLR
-    rainbow: {hidden: 256, double_own_view: true, new_priority: one}  # MLR
+    encoder.output: min-max  # SPR
+    pixels.intensity: 0.05  # SPR
+    rainbow: {hidden: 256, double_own_view: true, new_priority: one}  # SPR
 
 suites:
   dmc:
@@ -36,7 +37,7 @@ suites:
         settings: {pixels.shift: 2, sac.auxiliary_batch: 8, mlr: {steps: 8, mask_steps: 4, patch: 6, warm_up: 2000}}
   atari:
     settings:
-      pixels.shift: 4  # MLR
+      pixels.shift: 4  # SPR
       mlr.patch: 12  # MLR
     scales:
       laptop:

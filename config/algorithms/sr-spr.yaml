@@ -10,12 +10,14 @@ settings:
   representation: spr
   encoder.output: min-max  # BBF
   pixels.intensity: 0.05  # BBF
-  spr: {steps: 5, projector: q-head, batch_norm: false}  # BBF
+  spr: {steps: 5, projector: q-head, batch_norm: false, init: xavier-uniform}  # BBF
   rainbow:
     shared_hidden: true  # BBF
     noisy: false  # BBF
     prioritized: false  # BBF: its priorities leave the sampling nearly uniform
     target_acts: true  # BBF
+    target_tau: 0.005  # BBF
+    reset_period: 40_000  # BBF
     reset_keeps: 0.8  # BBF
 
 suites:
@@ -26,8 +28,6 @@ suites:
       rainbow:
         hidden: 512  # BBF
         updates: 8  # BBF
-        reset_period: 40_000  # BBF
-        target_tau: 0.005  # BBF
         epsilon_steps: 2001  # BBF
         max_grad_norm: null  # BBF
         encoder_gradient: 1  # BBF
@@ -36,5 +36,9 @@ suites:
         settings: {pixels.shift: 1, spr.steps: 3, rainbow: {hidden: 128, updates: 2, reset_period: 8000}}
       smoke:
         settings: {rainbow.reset_period: 8}
+  gym:
+    settings:
+      pixels.shift: 2  # ours
+      rainbow: {epsilon_steps: 2000, reset_period: 5000}  # ours
   probe:
     settings: {steps: 2400, pixels.shift: 1, spr.steps: 2, rainbow: {hidden: 64, target_tau: 0.05, reset_period: 800}}

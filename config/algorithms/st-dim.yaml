@@ -18,9 +18,14 @@ on_learner:
 suites:
   dmc:
     settings:
-      pixels.shift: 4  # ours
+      pixels.shift: 4  # ours: for the critic only
+    tasks:
+      cheetah-run: {sac: {auxiliary_rate: 1.5, auxiliary_encoder_rate: 1.5}}  # ST-DIM: still 3e-4, where sac.lr is lower
     scales:
       laptop:
-        settings: {pixels.shift: 2, sac.auxiliary_batch: 32, st_dim.width: 64}
+        settings:
+          pixels.shift: 2
+          sac: {auxiliary_batch: 32, auxiliary_rate: 0.3, auxiliary_encoder_rate: 0.3}
+          st_dim.width: 64
   probe:
     settings: {pixels.shift: 1, sac.auxiliary_batch: 32, st_dim: {offset: 1, width: 32}}

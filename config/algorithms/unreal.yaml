@@ -1,5 +1,5 @@
-# Sources: [UNREAL] Reinforcement Learning with Unsupervised Auxiliary Tasks, whose learner is A3C; [PPO] the Atari
-# settings of Proximal Policy Optimization Algorithms. Both were made for budgets a hundred times this suite's.
+# Sources: [UNREAL] Reinforcement Learning with Unsupervised Auxiliary Tasks, as miyosuda/unreal implements it, since its
+# authors released no code; [ours] the usual settings of PPO on Atari. Both were made for far longer budgets.
 description: PPO for discrete actions, with pixel control and reward prediction
 label: UNREAL
 color: "#56B4E9"
@@ -14,19 +14,19 @@ settings:
 suites:
   atari:
     settings:
-      env.parallel: 8  # PPO
+      env.parallel: 8  # ours
       evaluation.every: 16_000  # ours: whole steps of all environments
       encoder: {channels: [16, 32], kernels: [8, 4], strides: [4, 2], dim: 256}  # UNREAL
       unreal: {cells: 20, control_weight: 0.001}  # UNREAL: the middle of its range on Atari
       ppo_discrete:
-        rollout: 128  # PPO
-        minibatch: 256  # PPO
-        epochs: 3  # PPO
-        clip: 0.1  # PPO
-        value_weight: 1  # PPO
-        entropy_weight: 0.01  # PPO
-        lr: 2.5e-4  # PPO
-        decay_fraction: 1  # PPO
+        rollout: 128  # ours
+        minibatch: 256  # ours
+        epochs: 3  # ours
+        clip: 0.1  # ours
+        value_weight: 1  # ours
+        entropy_weight: 0.01  # ours
+        lr: 2.5e-4  # ours
+        decay_fraction: 1  # ours
     scales:
       laptop:
         settings: {unreal: {cells: 10, steps: 5}, ppo_discrete: {rollout: 32, minibatch: 64, lr: 1e-3, discount: 0.97}}

@@ -11,6 +11,7 @@ tasks:
   - metaworld/push-wall
   - metaworld/window-open
 seeds: {first: 3, step: 1, max: 5}
+settings: {env.reward_version: v2}  # for all, since MAD needs rewards of that size
 scales:
   paper:
     settings: {steps: 1_000_000}

@@ -109,7 +109,7 @@ def test_what_each_term_trains_and_that_the_total_holds_it(algorithm, trains):
 
 
 def test_micos_returns_stop_at_an_episodes_end(monkeypatch):
-    agent = filled_agent(spec("mico", "probe/reach", "mico.steps=3"), 4)
+    agent = filled_agent(spec("mico", "probe/reach", "sac.n_step=3"), 4)
     replay, seen = agent.replay, []
     replay.done.data[8 + 1] = True
     monkeypatch.setattr("viewrl.methods.mico.model.mico_loss", lambda *given: seen.extend(given) or torch.zeros(()))

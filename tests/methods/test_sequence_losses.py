@@ -14,7 +14,8 @@ NUMBERS = torch.arange(4)  # the first step of four environments, of eight
 
 def setting(algorithm, *changes):
     """The second environment's episode ends with its first step."""
-    agent = filled_agent(spec(algorithm, "probe/reach", "pixels.shift=0", *changes), 4)
+    shift = f"pixels.shift={2 * (algorithm == 'st-dim')}"  # which that loss does not use
+    agent = filled_agent(spec(algorithm, "probe/reach", shift, *changes), 4)
     agent.replay.done.data[1] = True
     return agent, agent.representation, agent.read_transitions(NUMBERS)
 

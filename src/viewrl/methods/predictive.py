@@ -9,7 +9,7 @@ from viewrl.methods.predictive_card import PredictionSettings
 from viewrl.methods.representation import Layers, Representation
 from viewrl.nets.dynamics import make_dynamics
 from viewrl.nets.encoder import Code
-from viewrl.nets.layers import frozen_copy, mlp, move_towards
+from viewrl.nets.layers import frozen_copy, initialize, mlp, move_towards
 
 
 def unroll(dynamics: nn.Module, latent: Tensor, actions: Tensor) -> Tensor:
@@ -29,7 +29,8 @@ class Predictive(Representation):
     def __init__(self, settings: Settings, spaces: Spaces, own: PredictionSettings) -> None:
         super().__init__(settings, spaces)
         self.prediction, self.width = own, self.encoder.latent_dim
-        self.dynamics = make_dynamics(settings, spaces.action_dim, own.dynamics_hidden, own.batch_norm)
+        dynamics = make_dynamics(settings, spaces.action_dim, own.dynamics_hidden, own.batch_norm)
+        self.dynamics = initialize(dynamics, own.init)
         if own.projector == "q-head":
             self.width = settings.learner_card.lent_projection(settings)
         else:
@@ -38,9 +39,9 @@ class Predictive(Representation):
 
     def new_predictor(self) -> nn.Module:
         """Make a network that maps an online projection to a prediction of the target projection."""
-        if self.prediction.projector == "q-head":
-            return nn.Linear(self.width, self.width)
-        return mlp(self.width, self.prediction.projector_hidden, self.width)
+        s, width = self.prediction, self.width
+        predictor = nn.Linear(width, width) if s.projector == "q-head" else mlp(width, s.projector_hidden, width)
+        return initialize(predictor, s.init)
 
     def borrow(self, project: Layers, project_target: Layers) -> None:
         if self.prediction.projector == "q-head":

@@ -16,6 +16,7 @@ class PredictionSettings(Model):
     steps: Count = Field(1, description="steps predicted; their losses are summed")
     dynamics_hidden: Count = Field(512, description="width of the dynamics model, unless it is convolutional")
     batch_norm: bool = Field(True, description="in a convolutional dynamics model")
+    init: Literal["torch", "xavier-uniform"] = Field("torch", description="of the dynamics model and the predictors")
     projector: Literal["mlp", "q-head", "none"] = Field("mlp", description="`q-head` is Rainbow's first layers")
     projector_hidden: Count = Field(100, description="width of an MLP projector and of its predictors")
     prediction_weight: Weight = Field(1.0, description="weight of the prediction loss")

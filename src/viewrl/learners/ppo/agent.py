@@ -117,7 +117,7 @@ class PPO(Agent):
         def choose(observation: Observation) -> Tensor:
             nonlocal memory
             code = self.representation.encode(observation._replace(memory=memory))
-            action = self.heads.greedy(self.heads.mean(code.state))
+            action = self.heads.for_evaluation(self.heads.mean(code.state))
             memory = self.representation.remember(code, action.clamp(-1, 1))
             return action
 

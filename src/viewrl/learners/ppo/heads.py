@@ -39,8 +39,8 @@ class Heads(nn.Module):
         """Draw exploring actions."""
         return mean + self.log_std.exp() * torch.randn_like(mean)
 
-    def greedy(self, mean: Tensor) -> Tensor:
-        """The most likely actions."""
+    def for_evaluation(self, mean: Tensor) -> Tensor:
+        """The actions that are scored."""
         return mean
 
     def entropy(self, mean: Tensor | None = None) -> Tensor:
@@ -59,10 +59,12 @@ class CategoricalHeads(Heads):
         return (mean.log_softmax(-1) * action).sum(-1)
 
     def sample(self, mean: Tensor) -> Tensor:
-        return self.greedy(mean - torch.empty_like(mean).exponential_().log())  # the Gumbel-max trick
+        drawn = (mean - torch.empty_like(mean).exponential_().log()).argmax(-1)  # the Gumbel-max trick
+        return F.one_hot(drawn, mean.shape[-1]).float()
 
-    def greedy(self, mean: Tensor) -> Tensor:
-        return F.one_hot(mean.argmax(-1), mean.shape[-1]).float()
+    def for_evaluation(self, mean: Tensor) -> Tensor:
+        """Drawn too, since always taking the most likely action can stall a game."""
+        return self.sample(mean)
 
     def entropy(self, mean: Tensor | None = None) -> Tensor:
         """The policy's mean entropy over a batch of logits."""

@@ -34,6 +34,9 @@ class ATCCard(MethodCard):
         share = training.own_step_share  # a decoupled learner's pass has no gradient
         return Passes(share, 1 + share) if share and settings.atc.decoupled else Passes(1 + share, share or 1)
 
+    def ignores(self, settings: Settings) -> list[str]:
+        return [] if settings.has_auxiliary_step else ["cosine_decay"]
+
     def conflicts(self, settings: Settings) -> Iterator[Conflict]:
         if settings.plugin.encoder:
             yield Conflict("plugin.encoder representation", "ATC has an encoder of its own. Choose another algorithm.")

@@ -32,16 +32,19 @@ class MICo(Representation):
     def __init__(self, settings: Settings, spaces: Spaces) -> None:
         super().__init__(settings, spaces)
         self.settings: MICoSettings = settings.mico
-        self.discount = settings.discount
+        self.discount, self.steps = settings.discount, getattr(settings.learner_card.own(settings), "n_step", 1)
 
     def reads_ahead(self, batch: int) -> tuple[int, int]:
-        return (self.settings.steps if self.settings.steps > 1 else 0), batch
+        return (self.steps if self.steps > 1 else 0), batch
 
     def auxiliary(self, batch: Transitions, code: Code, next_target: Code | None = None) -> tuple[Tensor, Metrics]:
-        """With several steps, the rewards are summed up to the episode's end."""
+        """The rewards are the learner's n-step returns, which stop at an episode's end."""
         s, reward, after = self.settings, batch.reward, batch.next
-        if s.steps > 1 and batch.later_rewards is not None:
-            window, discounts = batch.window(s.steps), self.discount ** torch.arange(s.steps, device=reward.device)
+        if self.steps > 1 and batch.later_rewards is not None:
+            window, discounts = (
+                batch.window(self.steps),
+                self.discount ** torch.arange(self.steps, device=reward.device),
+            )
             reward, after, next_target = (
                 discounts @ (batch.later_rewards * window.inside),
                 last_observations(window),
@@ -49,5 +52,5 @@ class MICo(Representation):
             )
         following = (next_target or self.encode_augmented_target(after)).latent
         partner = self.encode_augmented_target(batch.observation).latent if s.target_partner else code.latent
-        loss = mico_loss(code.latent, partner, reward, following, self.discount**s.steps, s.angle_weight)
+        loss = mico_loss(code.latent, partner, reward, following, self.discount**self.steps, s.angle_weight)
         return s.weight * loss, {"loss/mico": loss}

@@ -36,6 +36,9 @@ class MLRCard(MethodCard):
         share, steps = training.own_step_share or 1, settings.mlr.steps
         return Passes(1 + training.own_step_share + share * steps, share * steps)
 
+    def ignores(self, settings: Settings) -> list[str]:
+        return [] if settings.has_auxiliary_step else ["warm_up"]
+
     def conflicts(self, settings: Settings) -> Iterator[Conflict]:
         if settings.env.size % settings.mlr.patch:
             yield Conflict(

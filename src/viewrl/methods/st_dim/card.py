@@ -28,7 +28,7 @@ class STDIMCard(MethodCard):
     needs = ("auxiliary loss",)
 
     def passes(self, settings: Settings, training: Training) -> Passes:
-        return Passes(1 + training.own_step_share + (training.own_step_share or 1), 0)
+        return Passes(1 + 2 * (training.own_step_share or 1), 0)
 
     def conflicts(self, settings: Settings) -> Iterator[Conflict]:
         if settings.plugin.encoder:

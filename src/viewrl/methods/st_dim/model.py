@@ -31,10 +31,16 @@ class STDIM(Representation):
         """[positions, batch, channels], without any non-image input."""
         return code.features[:, : math.prod(self.map_shape)].reshape(-1, *self.map_shape).transpose(0, 1)
 
+    def losses(
+        self, batch: Transitions, code: Code | None = None, next_target: Code | None = None
+    ) -> tuple[Tensor, Metrics]:
+        """On plain images, whatever the learner's augmentation, since a shift would move the positions apart."""
+        return self.auxiliary(batch, self.encode(batch.observation))
+
     def auxiliary(self, batch: Transitions, code: Code, next_target: Code | None = None) -> tuple[Tensor, Metrics]:
         """Both sides of a pair get a gradient. A pair that an episode's end cuts short is left out."""
         window = batch.window(self.offset)
-        later, earlier = self.encode_augmented(last_observations(window)), self.local_codes(code).mT
+        later, earlier = self.encode(last_observations(window)), self.local_codes(code).mT
         queries = self.global_head(self.compressor(later.features)), self.local_head(self.local_codes(later))
         whole, part = (masked_mean(picking_own(query @ earlier).mean(0), window.inside[-1]) for query in queries)
         return self.settings.weight * (whole + part), {"loss/global_local": whole, "loss/local_local": part}
