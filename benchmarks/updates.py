@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import torch
 
 from benchmarks.harness import Row, Timer, ratio, run_of, timer, without_simulator
+from viewrl.core.cards import EncoderSize, Training
+from viewrl.core.settings import Settings
 from viewrl.nets.maps import channels_last
 from viewrl.runs.options import Options
 from viewrl.training.execution import set_up
@@ -13,6 +15,12 @@ from viewrl.training.trial import Trial
 CPU = torch.device("cpu")
 # The updates in a round (SAC's actor steps in every second), and the passes with and without a gradient.
 CASES = [("mfsc", "metaworld/window-open", 1, 2, 1, 1.15), ("vcd", "dmc/cheetah-run", 2, 1, 3, 1.2)]
+# The passes of these are those that their cards count. One update of `mlr` on dm_control takes minutes on a CPU.
+RIVALS = {
+    "dmc/cheetah-run": ("dbc", "mico", "simsr", "atc", "cpc", "st-dim", "svea"),
+    "metaworld/window-open": ("mad",),
+    "atari/pong": ("mlr", "sr-spr", "bbf"),
+}
 
 
 def whole(trial: Trial, count: int) -> Timer:
@@ -27,30 +35,41 @@ def whole(trial: Trial, count: int) -> Timer:
     return timed
 
 
-def bare(trial: Trial, trained: int, frozen: int) -> Timer:
-    """On images that are already cropped, scaled and in the faster layout."""
+def bare(trial: Trial, trained: float, frozen: float) -> Timer:
+    """That many passes over the learner's batch, on images that are already cropped, scaled and in the faster layout."""
     s, model, replay = trial.run.settings, trial.agent.representation, trial.agent.replay
-    observation = replay.after(replay.sample(s.ppo.minibatch if s.learner == "ppo" else s.sac.batch))
+    observation = replay.after(replay.sample(_training(s).batch))
     images = model.preprocess(observation.pixels, augment=True)
     images = channels_last(images.flatten(0, 1)).view(images.shape)
 
-    def passes() -> None:
+    def with_gradient() -> None:
         model.zero_grad()
-        for _ in range(trained):
-            model.encoder(images, observation).latent[:, 0].sum().backward()
-        with torch.no_grad():
-            for _ in range(frozen):
-                model.encoder(images, observation)
+        code = model.encoder(images, observation)
+        (code.latent[:, 0] + code.features[:, 0]).sum().backward()
 
-    return timer(passes)
+    without_gradient = torch.no_grad()(lambda: model.encoder(images, observation))
+    return lambda: trained * timer(with_gradient)() + frozen * timer(without_gradient)()
+
+
+def _training(settings: Settings) -> Training:
+    return settings.learner_card.training(settings, EncoderSize(0, 0, 0))
+
+
+def _cases() -> Iterator[tuple[str, str, int, float, float, float]]:
+    yield from CASES
+    for task, algorithms in RIVALS.items():
+        for algorithm in algorithms:
+            training = _training(settings := run_of(algorithm, task, "paper").settings)
+            passes = settings.method_card.passes(settings, training)
+            yield algorithm, task, 2, passes.with_gradient, passes.without_gradient + training.target_passes, 1.15
 
 
 def rows() -> Iterator[Row]:
     """The whole one also pays for the probe task's steps and the actions between two updates."""
-    for algorithm, task, count, trained, frozen, target in CASES:
+    for algorithm, task, count, trained, frozen, target in _cases():
         trial = Trial(without_simulator(run_of(algorithm, task, "paper")), CPU)
         trial.step()
-        name = f"`{algorithm}`: an update over {trained} + {frozen} encoder passes"
+        name = f"`{algorithm}`: an update over {trained:.3g} + {frozen:.3g} encoder passes"
         yield ratio(name, whole(trial, count), bare(trial, trained, frozen), 3, target, at_least=False)
     trial = Trial(without_simulator(run := run_of("vcd", "dmc/cheetah-run", "laptop")), CPU)
 
