@@ -36,7 +36,7 @@ def whole(trial: Trial, count: int) -> Timer:
 
 
 def bare(trial: Trial, trained: float, frozen: float) -> Timer:
-    """That many passes over the learner's batch, on images that are already cropped, scaled and in the faster layout."""
+    """Passes over the learner's batch, on images that are already cropped, scaled and in the faster layout."""
     s, model, replay = trial.run.settings, trial.agent.representation, trial.agent.replay
     observation = replay.after(replay.sample(_training(s).batch))
     images = model.preprocess(observation.pixels, augment=True)

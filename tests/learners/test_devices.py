@@ -25,7 +25,11 @@ SMALL = {
 }
 OWN = {
     "keypoint3d": ["ppo.extra_steps=1"],
-    **{name: ["sac.auxiliary_batch=2"] for name in ("atc", "cpc", "mlr", "st-dim")},
+    "mlr": ["sac.auxiliary_batch=2"],
+    # Two steps are stored, so these must look no further ahead.
+    "atc": ["sac.auxiliary_batch=4", "rainbow.batch=4", "rainbow.n_step=1", "atc.offset=1"],
+    "cpc": ["sac.auxiliary_batch=4", "cpc.nearest=1"],
+    "st-dim": ["sac.auxiliary_batch=4", "rainbow.batch=4", "rainbow.n_step=1", "st_dim.offset=1"],
     "bbf": ["rainbow.final_n_step=1"],
     "spr": ["sac.auxiliary_batch=2"],
     "playvirtual": ["sac.auxiliary_batch=2"],

@@ -34,7 +34,7 @@ class MLRCard(MethodCard):
 
     def passes(self, settings: Settings, training: Training) -> Passes:
         share, steps = training.own_step_share or 1, settings.mlr.steps
-        return Passes(1 + training.own_step_share + share * steps, share * steps)
+        return Passes(1 + share * steps, share * steps)
 
     def ignores(self, settings: Settings) -> list[str]:
         return [] if settings.has_auxiliary_step else ["warm_up"]

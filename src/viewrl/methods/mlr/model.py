@@ -77,8 +77,10 @@ class MLR(Representation):
             tokens = block(tokens, src_key_padding_mask=padding)
         return tokens[:, ::2].transpose(0, 1)
 
-    def auxiliary(self, batch: Transitions, code: Code, next_target: Code | None = None) -> tuple[Tensor, Metrics]:
-        """The targets are the unmasked observations, augmented anew."""
+    def losses(
+        self, batch: Transitions, code: Code | None = None, next_target: Code | None = None
+    ) -> tuple[Tensor, Metrics]:
+        """It needs no code of the plain batch. The targets are the unmasked observations, augmented anew."""
         window = batch.window(self.settings.steps)
         shape, whole = window.inside.shape, acted_on(batch, window)
         visible = visible_pixels(self.settings, whole.pixels.shape[-1], whole.pixels.device)
