@@ -73,7 +73,7 @@ def test_choices_need_rainbow(tmp_path, capsys):
     assert 15 <= last_evaluation(train_smoke(tmp_path / "a", "der", *arguments))["return"][0] <= 18
     with pytest.raises(SystemExit):
         train_smoke(tmp_path / "b", "sac", *arguments)
-    assert "need the rainbow learner" in capsys.readouterr().err
+    assert "need the ppo_discrete or rainbow learner" in capsys.readouterr().err
 
 
 def test_a_registered_environment_needs_no_file(tmp_path):

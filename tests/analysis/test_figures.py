@@ -17,6 +17,7 @@ from drawn import (
     texts,
     typeset,
 )
+from made_up_studies import trained_round_by_round
 from matplotlib.colors import to_hex
 
 from viewrl.analysis.__main__ import run_stage
@@ -27,6 +28,7 @@ from viewrl.analysis.figures.style import Sheet, save
 from viewrl.analysis.presentation import Presentation
 from viewrl.analysis.scores.evidence import Evidence
 from viewrl.runs.derived import derived
+from viewrl.runs.folder import write_json
 from viewrl.study.outputs import OUTPUTS, output_paths
 
 from support import ROOT, study_of
@@ -111,7 +113,22 @@ layout: {width: one-column, outputs: {benchmarks: {benchmarks: [dmc]}, intervals
         (run,) = evidence.first_runs(kind).values()
         (file := derived(evidence.study.folders[run.id], kind)).parent.mkdir()
         np.savez(file, **arrays)
+    for member in evidence.experiment.members:
+        names = ["none", "background", "color", "camera", *["view"] * (member.run.suite == "metaworld")]
+        conditions = [{"distraction": n, "strength": int(n != "none"), "return": [500], "success": [1]} for n in names]
+        (file := derived(evidence.study.folders[member.run.id], "generalization")).parent.mkdir(exist_ok=True)
+        write_json(file, {"conditions": conditions, "denoising": {}})
     return evidence
+
+
+def after_tuning(experiment):
+    space = "{sac.lr: {low: 1e-5, high: 1e-2, log: true}, vcd.loss: [cosine, infonce]}"
+    path = experiment(
+        f"algorithms: [vcd]\n{ONE_TASK}tune: {{trials: 4, seeds: [9], space: {space}}}\nlayout: {{width: one-column}}"
+    )
+    study = trained_round_by_round(path, lambda run: {"returns": (0.0, 1000 * run.settings.sac.lr)})
+    run_stage(study, "tables", path.stem)
+    return Evidence.read(study, path.stem)
 
 
 @needs_poppler
@@ -119,8 +136,8 @@ layout: {width: one-column, outputs: {benchmarks: {benchmarks: [dmc]}, intervals
 @pytest.mark.parametrize(
     "output", [name for name, kind in OUTPUTS.items() if kind.form == "figure" and name not in ("returns", "successes")]
 )
-def test_a_figure_fits_one_column_with_embedded_fonts_of_7_points_or_more(every_figure, output):
-    drawing = made(every_figure, output)
+def test_a_figure_fits_one_column_with_embedded_fonts_of_7_points_or_more(every_figure, experiment, output):
+    drawing = made(after_tuning(experiment) if output == "tuning" else every_figure, output)
     _, pdf, csv = output_paths(every_figure.study.root, "mine", output, "figure")
     save(drawing, [pdf, csv])
     width, height = pdf_inches(pdf)

@@ -47,7 +47,7 @@ def earlier_values(run):
         values["rainbow"] = {"priority_error": "kl"}
     if run.settings.learner == "rainbow" and run.algorithm in ("spr", "playvirtual", "vcd"):
         values["rainbow"] = {"double_own_view": False, "new_priority": "largest"}
-    if (run.algorithm, run.suite) == ("rad", "metaworld") and run.scale != "paper":
+    if (run.algorithm, run.suite, run.settings.learner) == ("rad", "metaworld", "ppo") and run.scale != "paper":
         values["ppo"] = {"head_lr": 5e-3}
     if run.task in REVISED_TASKS:
         values["env"] = {"revision": 1}

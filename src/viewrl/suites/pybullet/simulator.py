@@ -87,10 +87,14 @@ class Stage:
         self._colors = _COLORS[name][np.arange(links) % len(_COLORS[name])]
         self._paint(None)
 
-    def render(
+    def render(self, height: float, orientation: Any, angles: dict[int, float]) -> Pixels:
+        """One image per camera."""
+        return self.render_as(height, orientation, angles, Look())[0]
+
+    def render_as(
         self, height: float, orientation: Any, angles: dict[int, float], look: Look
     ) -> tuple[Pixels, Mask | None]:
-        """One image per camera, and their mask if it is wanted."""
+        """The images of the changed scene, and their mask if it is wanted."""
         self.client.resetBasePositionAndOrientation(self.body, [0, 0, height], orientation)
         for joint, angle in angles.items():
             self.client.resetJointState(self.body, joint, angle)
@@ -159,7 +163,7 @@ class Ant(Simulator):
     def render_as(self, look: Look) -> tuple[Pixels, Mask | None]:
         orientation = self.client.getBasePositionAndOrientation(self.body)[1]
         angles = {joint: self.client.getJointState(self.body, joint)[0] for joint in self.joints}
-        return self.stage.render(self.torso[2], orientation, angles, look)
+        return self.stage.render_as(self.torso[2], orientation, angles, look)
 
     def true_state(self) -> Vector:
         angles, speeds = self._joint_states()
