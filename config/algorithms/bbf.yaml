@@ -18,7 +18,8 @@ settings:
 suites:
   atari:
     settings:
-      encoder: {channels: [64, 128, 128], kernels: [3, 3, 3], strides: [2, 2, 2], padding: [1, 1, 1], residual_blocks: 2}  # BBF
+      encoder: {channels: [64, 128, 128], kernels: [3, 3, 3], strides: [2, 2, 2], padding: [1, 1, 1]}  # BBF
+      encoder.residual_blocks: 2  # BBF
       rainbow:
         hidden: 2048  # BBF
         updates: 2  # BBF

@@ -36,7 +36,8 @@ suites:
         settings:
           env.frame_stack: 1
           pixels.shift: 1
-          sac: {random_steps: 1000, update_period: 3, batch: 64, hidden: 256, lr: 1e-3, discount: 0.9, reward_scale: 0.05}
+          sac: {random_steps: 1000, update_period: 3, batch: 64, hidden: 256, lr: 1e-3, discount: 0.9}
+          sac.reward_scale: 0.05
       smoke:
         settings: {sac: {random_steps: 40, batch: 8}}
   probe:

@@ -1,5 +1,5 @@
 # Source: [MICo] the release of MICo: Improved representations via sampling-based state similarity for Markov decision
-# processes. Its agents are Dopamine's, made for longer budgets, so the learners' settings here are the suites' and DER's.
+# processes. Its agents are Dopamine's, made for longer budgets, so here it joins the suite's SAC, and DER.
 description: SAC or DER with the MICo distance, and no augmentation
 label: MICo
 color: "#332288"

@@ -20,7 +20,7 @@ suites:
     settings:
       pixels.shift: 4  # ours: for the critic only
     tasks:
-      cheetah-run: {sac: {auxiliary_rate: 1.5, auxiliary_encoder_rate: 1.5}}  # ST-DIM: still 3e-4, where sac.lr is lower
+      cheetah-run: {sac: {auxiliary_rate: 1.5, auxiliary_encoder_rate: 1.5}}  # ST-DIM: still 3e-4
     scales:
       laptop:
         settings:

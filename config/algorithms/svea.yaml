@@ -1,4 +1,5 @@
-# Source: [SVEA] the release of Stabilizing Deep Q-Learning with ConvNets and Vision Transformers under Data Augmentation.
+# Source: [SVEA] the release of Stabilizing Deep Q-Learning with ConvNets and Vision Transformers under Data
+# Augmentation.
 description: SAC on shifted images, whose critic also learns on randomly convolved ones
 label: SVEA
 color: "#661100"

@@ -1,5 +1,5 @@
-# Sources: [UNREAL] Reinforcement Learning with Unsupervised Auxiliary Tasks, as miyosuda/unreal implements it, since its
-# authors released no code; [ours] the usual settings of PPO on Atari. Both were made for far longer budgets.
+# Sources: [UNREAL] Reinforcement Learning with Unsupervised Auxiliary Tasks, as miyosuda/unreal implements it, since
+# its authors released no code; [ours] the usual settings of PPO on Atari. Both suit far longer budgets.
 description: PPO for discrete actions, with pixel control and reward prediction
 label: UNREAL
 color: "#56B4E9"
