@@ -88,7 +88,7 @@ def test_both_papers_train_and_draw_all_their_outputs(papers):
     assert_whole(papers)
     robustness = read_cells(papers.root / "tables/mfsc-robustness-robustness.csv")
     whole = [row for row in robustness if all(row) and not any(cell.startswith("Mean over") for cell in row)]
-    assert [len(row) for row in whole] == [4 + 10] * 8
+    assert [len(row) for row in whole] == [4 + 1 + 4 * 3] * 8  # all cameras, and four faults of each of three
 
 
 def test_the_papers_tables_fit_a_latex_page(papers, tmp_path):
