@@ -5,8 +5,6 @@ from collections.abc import Iterator
 import torch
 
 from benchmarks.harness import Row, Timer, ratio, run_of, timer, without_simulator
-from viewrl.core.cards import EncoderSize, Training
-from viewrl.core.settings import Settings
 from viewrl.nets.maps import channels_last
 from viewrl.runs.options import Options
 from viewrl.training.execution import set_up
@@ -38,7 +36,7 @@ def whole(trial: Trial, count: int) -> Timer:
 def bare(trial: Trial, trained: float, frozen: float) -> Timer:
     """Passes over the learner's batch, on images that are already cropped, scaled and in the faster layout."""
     s, model, replay = trial.run.settings, trial.agent.representation, trial.agent.replay
-    observation = replay.after(replay.sample(_training(s).batch))
+    observation = replay.after(replay.sample(s.learner_card.batches(s).batch))
     images = model.preprocess(observation.pixels, augment=True)
     images = channels_last(images.flatten(0, 1)).view(images.shape)
 
@@ -51,15 +49,12 @@ def bare(trial: Trial, trained: float, frozen: float) -> Timer:
     return lambda: trained * timer(with_gradient)() + frozen * timer(without_gradient)()
 
 
-def _training(settings: Settings) -> Training:
-    return settings.learner_card.training(settings, EncoderSize(0, 0, 0))
-
-
 def _cases() -> Iterator[tuple[str, str, int, float, float, float]]:
     yield from CASES
     for task, algorithms in RIVALS.items():
         for algorithm in algorithms:
-            training = _training(settings := run_of(algorithm, task, "paper").settings)
+            settings = run_of(algorithm, task, "paper").settings
+            training = settings.learner_card.batches(settings)
             passes = settings.method_card.passes(settings, training)
             yield algorithm, task, 2, passes.with_gradient, passes.without_gradient + training.target_passes, 1.15
 

@@ -161,9 +161,13 @@ class LearnerCard(Card):
         """The output width of the layers that it offers to a method as a projector, or 0 if there are none."""
         return 0
 
+    def batches(self, settings: Settings) -> Training:
+        """`training`, for a caller that wants its batches and passes, which do not depend on the encoder's size."""
+        return self.training(settings, EncoderSize(0, 0, 0))
+
     def auxiliary_batch(self, settings: Settings) -> int:
         """The samples that one step on a method's loss sees."""
-        training = self.training(settings, EncoderSize(0, 0, 0))
+        training = self.batches(settings)
         return training.auxiliary_batch or training.batch
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from viewrl.core import registry
-from viewrl.core.cards import EncoderSize, LearnerCard, MethodCard
+from viewrl.core.cards import LearnerCard, MethodCard
 from viewrl.core.distraction_settings import Distraction
 from viewrl.core.env_settings import EnvSettings, EvaluationSettings
 from viewrl.core.plugin_options import known_options, reads_option
@@ -223,7 +223,7 @@ class Settings(CommonSettings):
     @property
     def has_auxiliary_step(self) -> bool:
         """Whether the method's loss has an optimiser of its own."""
-        return self.learner_card.training(self, EncoderSize(0, 0, 0)).auxiliary_batch is not None
+        return self.learner_card.batches(self).auxiliary_batch is not None
 
     def distracted(self, distraction: Distraction) -> Self:
         """These settings with another distraction."""

@@ -150,3 +150,8 @@ def cosine_distance(a: Tensor, b: Tensor) -> Tensor:
 def latent_spread(latent: Tensor) -> Tensor:
     """The mean cosine distance over all pairs in a batch: 0 if the representation has collapsed."""
     return 1 - F.normalize(latent.detach(), dim=-1).mean(0).square().sum()
+
+
+def picking_own(scores: Tensor) -> Tensor:
+    """InfoNCE on [..., batch, batch] scores: each row's cross-entropy, with its own column as the label."""
+    return -scores.log_softmax(-1).diagonal(dim1=-2, dim2=-1)

@@ -1,7 +1,6 @@
 """What the methods that learn from several consecutive observations share."""
 
 import torch
-from torch import Tensor
 
 from viewrl.data.batch import Observation, Transitions, Window
 
@@ -18,8 +17,3 @@ def last_observations(window: Window) -> Observation:
     count = window.inside.shape[1]
     rows = (window.inside.sum(0) - 1) * count + torch.arange(count, device=window.inside.device)
     return Observation(window.after.pixels[rows], window.after.extra[rows])
-
-
-def picking_own(scores: Tensor) -> Tensor:
-    """InfoNCE on [..., batch, batch] scores: each row's cross-entropy, with its own column as the label."""
-    return -scores.log_softmax(-1).diagonal(dim1=-2, dim2=-1)

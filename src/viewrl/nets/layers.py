@@ -93,3 +93,10 @@ def trainable(*modules: nn.Module) -> list[nn.Parameter]:
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
     """The mean where `mask` holds, or 0 if that is nowhere."""
     return (values * mask).sum() / mask.sum().clamp(min=1)
+
+
+def sinusoids(count: int, dim: int) -> Tensor:
+    """The transformer's fixed positions: sines in the even columns and cosines in the odd."""
+    column = torch.arange(dim)
+    angle = torch.arange(count)[:, None] / 10_000 ** (2 * (column // 2) / dim)
+    return torch.where(column % 2 == 0, angle.sin(), angle.cos())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from viewrl.core.registry import suite_card
 from viewrl.runs.spec import RunSpec
-from viewrl.study.claim_choice import NamedClaim, runs_for
+from viewrl.study.claim_choice import NamedClaim, runs_for, tunings_for
 from viewrl.study.coverage import coverage, needed_steps, possible_stand_ins
 from viewrl.study.experiment import Experiment
 from viewrl.study.search import is_placeholder
@@ -36,11 +36,8 @@ def study_needs(study: Study) -> Needs:
 
 def claim_needs(study: Study, claims: Sequence[NamedClaim]) -> Needs:
     """Those of some claims together."""
-    tunings = []
-    for _, claim, experiment in claims:
-        searches = {member.search for member, _ in needed_steps(claim, experiment, experiment.members)}
-        tunings += [tuning for tuning in experiment.tunings if tuning.search in searches]
-    return _needs(study, runs_for(claims, study.has_ended), runs_for(claims, study.has_ended, later=True), tunings)
+    least, most = (runs_for(claims, study.has_ended, later=later) for later in (False, True))
+    return _needs(study, least, most, tunings_for(claims))
 
 
 def _needs(study: Study, least: Sequence[RunSpec], most: Sequence[RunSpec], tunings: Sequence[Tuning]) -> Needs:

@@ -1,13 +1,14 @@
 """The config key `claims`: train only what some claims need."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from viewrl.core.errors import UserError, suggest
 from viewrl.runs.spec import RunSpec
 from viewrl.study.claims import Claim
-from viewrl.study.coverage import claim_runs, possible_stand_ins, stand_in
+from viewrl.study.coverage import claim_runs, needed_steps, possible_stand_ins, stand_in
 from viewrl.study.experiment import Experiment, Member
+from viewrl.study.tuning import Tuning
 
 
 class NamedClaim(NamedTuple):
@@ -42,21 +43,26 @@ def chosen_claims(names: Sequence[str], experiments: Mapping[str, Experiment], w
     return list(chosen.values())
 
 
-def runs_for(claims: Iterable[NamedClaim], ended: Callable[[RunSpec], bool], *, later: bool = False) -> list[RunSpec]:
+def tunings_for(claims: Sequence[NamedClaim]) -> list[Tuning]:
+    """Those of the arms that some claims compare."""
+    tunings = []
+    for _, claim, experiment in claims:
+        searches = {member.search for member, _ in needed_steps(claim, experiment, experiment.members)}
+        tunings += [tuning for tuning in experiment.tunings if tuning.search in searches]
+    return tunings
+
+
+def runs_for(claims: Sequence[NamedClaim], ended: Callable[[RunSpec], bool], *, later: bool = False) -> list[RunSpec]:
     """The runs that decide some claims, with the trials of their arms. With `later`, every seed that may follow too.
 
     A run that is read only up to some step is replaced by its beginning, unless it has ended already.
     """
     furthest: dict[str, tuple[Member, Experiment, int]] = {}
-    trials: list[RunSpec] = []
     for _, claim, experiment in claims:
-        needed = claim_runs(claim, experiment, later=later)
-        for member, steps in needed:
+        for member, steps in claim_runs(claim, experiment, later=later):
             if member.run.id not in furthest or furthest[member.run.id][2] < steps:
                 furthest[member.run.id] = member, experiment, steps
-        searches = {member.search for member, _ in needed}
-        tunings = (tuning for tuning in experiment.tunings if tuning.search in searches)
-        trials += [run for tuning in tunings for trial in tuning.trials for run in trial.runs]
+    trials = [run for tuning in tunings_for(claims) for trial in tuning.trials for run in trial.runs]
     runs = [_shortest(member.run, experiment, steps, ended) for member, experiment, steps in furthest.values()]
     return list({run.id: run for run in [*trials, *runs]}.values())
 

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Observation, Spaces, Transitions
 from viewrl.methods.atc.card import ATCSettings
-from viewrl.methods.representation import Metrics, Representation
-from viewrl.methods.sequences import last_observations, picking_own
+from viewrl.methods.representation import Metrics, Representation, picking_own
+from viewrl.methods.sequences import last_observations
 from viewrl.nets.encoder import Code, Encoder, StackedEncoder
 from viewrl.nets.layers import frozen_copy, masked_mean, mlp, move_towards
 

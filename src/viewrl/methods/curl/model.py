@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Spaces, Transitions
 from viewrl.methods.curl.card import CURLSettings
-from viewrl.methods.representation import Metrics, Representation
+from viewrl.methods.representation import Metrics, Representation, picking_own
 from viewrl.nets.encoder import Code
 from viewrl.nets.layers import frozen_copy, move_towards
 
@@ -40,7 +40,7 @@ class CURL(Representation):
         """The InfoNCE loss between the online queries and the momentum encoder's keys."""
         keys = self.target_head(self.encode_augmented_target(batch.observation, self.key_encoder).latent)
         logits = self.settings.logit_scale * self.head(code.latent) @ self.bilinear @ keys.T
-        contrastive = batch.mean(-logits.log_softmax(-1).diagonal())
+        contrastive = batch.mean(picking_own(logits))
         return self.settings.weight * contrastive, {"loss/contrastive": contrastive}
 
     def move_targets(self, tau: float) -> None:

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Observation, Spaces, Transitions
 from viewrl.methods.f2c.card import F2CSettings
-from viewrl.methods.representation import Metrics, Representation
+from viewrl.methods.representation import Metrics, Representation, picking_own
 from viewrl.nets.encoder import Code, Convolutions, Encoder, decoder, projection
 
 
@@ -108,7 +108,7 @@ class F2C(Representation):
         error = ((decoded - images).square().sum((2, 3, 4)) * present).sum(1).view(length, count)
         error = self.preprocess.squared_unit * error
         scores = self.context(torch.cat([states[:-1], window.actions], dim=-1)) @ self.candidate(states[1:]).mT
-        contrastive = F.pad(-scores.log_softmax(-1).diagonal(dim1=1, dim2=2), (0, 0, 1, 0))
+        contrastive = F.pad(picking_own(scores), (0, 0, 1, 0))
 
         inside = F.pad(window.inside, (0, 0, 1, 0), value=True)
         error, contrastive, divergence = ((x * inside).sum() / inside.sum() for x in (error, contrastive, divergence))

@@ -16,7 +16,7 @@ from viewrl.methods.mfsc.card import MFSCSettings
 from viewrl.methods.representation import Metrics, Representation, cosine_distance
 from viewrl.nets.dynamics import LatentDynamics
 from viewrl.nets.encoder import Code, Convolutions, Encoder, projection
-from viewrl.nets.layers import initialize, mlp
+from viewrl.nets.layers import initialize, mlp, sinusoids
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,6 @@ class AttentionBlock(nn.Module):
         tokens = tokens + self.out(F.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2))
         mixed: Tensor = tokens + self.mlp(tokens)
         return mixed
-
-
-def sinusoids(count: int, dim: int) -> Tensor:
-    """The transformer's fixed positions: sines in the even columns and cosines in the odd."""
-    column = torch.arange(dim)
-    angle = torch.arange(count)[:, None] / 10_000 ** (2 * (column // 2) / dim)
-    return torch.where(column % 2 == 0, angle.sin(), angle.cos())
 
 
 class FusionEncoder(Encoder):

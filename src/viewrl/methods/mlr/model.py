@@ -11,7 +11,7 @@ from viewrl.methods.mlr.card import MLRSettings
 from viewrl.methods.representation import Metrics, Representation, cosine_distance
 from viewrl.methods.sequences import acted_on
 from viewrl.nets.encoder import Code
-from viewrl.nets.layers import frozen_copy, masked_mean, mlp, move_towards
+from viewrl.nets.layers import frozen_copy, masked_mean, mlp, move_towards, sinusoids
 
 _FIRST_RATE_FACTOR = 5e-4
 
@@ -26,12 +26,6 @@ def visible_pixels(settings: MLRSettings, size: int, device: torch.device) -> Te
         .repeat_interleave(s.patch, 1)
         .repeat_interleave(s.patch, 2)
     )
-
-
-def sinusoids(steps: int, width: int) -> Tensor:
-    """The Transformer's [steps, width] positions."""
-    angles = torch.arange(steps)[:, None] / 10_000 ** (torch.arange(width) // 2 * 2 / width)
-    return torch.where(torch.arange(width) % 2 == 0, angles.sin(), angles.cos())
 
 
 class MLR(Representation):

@@ -6,8 +6,8 @@ from torch import Tensor, nn
 
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Spaces, Transitions
-from viewrl.methods.representation import Metrics, Representation
-from viewrl.methods.sequences import last_observations, picking_own
+from viewrl.methods.representation import Metrics, Representation, picking_own
+from viewrl.methods.sequences import last_observations
 from viewrl.methods.st_dim.card import STDIMSettings
 from viewrl.nets.encoder import Code
 from viewrl.nets.layers import masked_mean

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Spaces, Transitions, Window
 from viewrl.methods.predictive import Predictive, unroll
-from viewrl.methods.representation import Metrics, cosine_distance
+from viewrl.methods.representation import Metrics, cosine_distance, picking_own
 from viewrl.methods.vcd.card import VCDSettings
 from viewrl.nets.encoder import Code
 from viewrl.nets.layers import frozen_copy, move_towards
@@ -18,7 +18,7 @@ from viewrl.nets.layers import frozen_copy, move_towards
 def info_nce(predicted: Tensor, target: Tensor, temperature: float) -> Tensor:
     """On [steps, batch, width] tensors, the cross-entropy of picking each sample's own target among the batch's."""
     logits = F.normalize(predicted, dim=-1) @ F.normalize(target, dim=-1).mT / temperature
-    return -logits.log_softmax(-1).diagonal(dim1=-2, dim2=-1)
+    return picking_own(logits)
 
 
 class VCD(Predictive):
