@@ -54,6 +54,8 @@ def _images(s: Settings) -> Iterator[Conflict]:
             "pixels.crop env.size",
             f"the crop ({pixels.crop}) is larger than the image ({s.env.size}). Lower pixels.crop or raise env.size.",
         )
+    if s.env.blur > s.env.size:
+        yield Conflict("env.blur env.size", f"the blur leaves nothing of the image. Keep it well below {s.env.size}.")
     if pixels.shift >= s.input_size:
         yield Conflict(
             "pixels.shift pixels.crop env.size",

@@ -9,7 +9,7 @@ from viewrl.core.plugins import Plugin
 from viewrl.core.schema import Model
 from viewrl.core.settings import CommonSettings, Settings
 
-_WITH_IMAGES_ONLY = ("pixels", "encoder", "env.size", "env.color", "env.rendering", "env.cameras")
+_WITH_IMAGES_ONLY = ("pixels", "encoder", "env.size", "env.blur", "env.color", "env.rendering", "env.cameras")
 
 
 class Described(NamedTuple):

@@ -6,7 +6,9 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from viewrl.core.distraction_settings import Distraction
-from viewrl.core.schema import Count, Fraction, Model, Natural
+from viewrl.core.schema import Count, Fraction, Model, Natural, Weight
+
+_OVERSAMPLING = 4
 
 
 def _rising(ends: list[float]) -> list[float]:
@@ -48,6 +50,11 @@ class EnvSettings(Model):
     action_repeat: Count = Field(1, description="The number of simulator steps for which each action is repeated.")
     frame_stack: Count = Field(1, description="The number of consecutive frames in an observation.")
     size: Count = Field(84, description="The side of the rendered image, in pixels.")
+    blur: Weight = Field(
+        0.0,
+        description="The standard deviation of a Gaussian blur, in pixels. A blurred image is drawn at four times "
+        "`env.size` and then shrunk, so that it shows movements of less than a pixel.",
+    )
     color: Literal["rgb", "red", "grey"] = Field("rgb", description="The colour channels that the agent sees.")
     rendering: Literal["stock", "fast"] = Field(
         "stock", description="The quality of the images. `fast` leaves out shadows, reflections and fine detail."
@@ -81,6 +88,11 @@ class EnvSettings(Model):
         False, description="Whether training treats a lost life as terminal, although the game goes on."
     )
     distraction: Distraction = Distraction()
+
+    @property
+    def drawn_size(self) -> int:
+        """The side of the images that the simulator draws, in pixels."""
+        return self.size * _OVERSAMPLING if self.blur else self.size
 
 
 class EvaluationSettings(Model):

@@ -89,7 +89,7 @@ class EpisodeDistraction:
         """All views show the same clip, each at its own time."""
         s, appearance = self.settings, self.appearance("background")
         times = (self._start(view) + step for view in range(self.views))
-        return np.stack([picture(appearance, time, s.size, s.distraction.folder) for time in times])
+        return np.stack([picture(appearance, time, s.drawn_size, s.distraction.folder) for time in times])
 
     @cached_property
     def _tint(self) -> Tint | None:

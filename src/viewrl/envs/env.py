@@ -12,6 +12,7 @@ import numpy as np
 from viewrl.core.errors import UserError
 from viewrl.core.registry import built_in, learner_card
 from viewrl.core.settings import Settings
+from viewrl.envs.blur import blurred
 from viewrl.envs.distractions import EpisodeDistraction, in_color
 from viewrl.envs.faults import Fault, with_view
 from viewrl.envs.simulator import Inputs, Pixels, Simulator, Vector
@@ -148,12 +149,11 @@ class Env:
         if self.blind:
             return np.full((self.simulator.views, channels, size, size), _GREY, np.uint8)
         distraction, step = self.distraction, self.episode.steps
-        images = distraction.render(self.simulator, step) if distraction else self.simulator.render()
-        return in_color(images, self.settings.color)
+        return self._as_frame(distraction.render(self.simulator, step) if distraction else self.simulator.render())
 
     def clean_first_frame(self) -> Pixels:
         """The episode's first frame without any distraction. Call it before the first step."""
-        return in_color(self.simulator.render(), self.settings.color) if self.distraction else self.first_frame
+        return self._as_frame(self.simulator.render()) if self.distraction else self.first_frame
 
     def renderer(self) -> str:
         """The name of what draws the images."""
@@ -162,6 +162,10 @@ class Env:
     def inputs(self) -> Inputs:
         """Where the views and the proprioceptive vector come from, in words."""
         return self.simulator.inputs()
+
+    def _as_frame(self, images: Pixels) -> Pixels:
+        s, frame = self.settings, in_color(images, self.settings.color)
+        return blurred(frame, s.blur, s.size) if s.blur else frame
 
     def _draw_distraction(self, seed: int) -> EpisodeDistraction | None:
         distraction, sees = self.settings.distraction, self.settings.observation == "pixels" and not self.blind

@@ -88,6 +88,7 @@ def make_simulator(task: str, settings: EnvSettings, plugin: PluginSettings | No
     if plugin:
         plugin.trust()
     card = suite_card(suite, plugin)
+    settings = settings.model_copy(update={"size": settings.drawn_size, "blur": 0.0})  # `Env` blurs and shrinks
     try:
         simulator: Simulator = card.make(name, settings, plugin)
     except ModuleNotFoundError as error:

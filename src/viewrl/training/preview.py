@@ -48,6 +48,8 @@ def describe(settings: Settings, inputs: Inputs, extra_size: int) -> str:
         sentences = ["the agent is blind: it sees a constant grey image."]
     else:
         form = [f"{env.size} x {env.size} pixels", _COLORS[env.color]]
+        if env.blur:
+            form.append("blurred")
         if settings.input_size < env.size:
             form.append(f"cropped to {settings.input_size} x {settings.input_size}")
         if env.frame_stack > 1:

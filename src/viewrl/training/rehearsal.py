@@ -166,7 +166,7 @@ class _StandIn(Simulator):
 
     def __init__(self, real: Simulator, run: RunSpec, number: int, actions: list[float]) -> None:
         self.action_dim, self.views, self.discrete = real.action_dim, real.views, real.discrete
-        self.size, self.repeat = run.settings.env.size, run.settings.env.action_repeat
+        self.size, self.repeat = run.settings.env.drawn_size, run.settings.env.action_repeat
         self.extra_dim, self.state_dim = len(real.extra()), len(real.true_state())
         self.episodes, self.actions = number, actions
 

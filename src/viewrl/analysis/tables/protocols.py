@@ -33,6 +33,8 @@ def _protocol(settings: Settings) -> dict[str, str]:
         image = f"{settings.input_size} px, cut from {env.size}"
     else:
         image = f"{settings.input_size} px"
+    if env.blur and env.observation == "pixels":
+        image += ", blurred"
     return {
         "Action repeat": Number.of(str(env.action_repeat)),
         "Image": image,
