@@ -14,7 +14,7 @@ from viewrl.analysis.scores.csv_io import read_table
 
 from support import ROOT, copy_project, outcome, script, train_smoke, wait_for
 
-pytestmark = [pytest.mark.whole, pytest.mark.xdist_group("studies")]
+pytestmark = [pytest.mark.whole, pytest.mark.xdist_group("manual")]
 
 # They need a network, a daemon, a cluster or a GPU.
 NOT_HERE = (
@@ -137,6 +137,7 @@ def test_a_recipe_that_trains_from_the_wheel(command, study, installed):
     assert "Report: " in said
 
 
+@pytest.mark.verify
 def test_training_for_longer_merging_redoing_and_publishing_from_the_wheel(installed, tmp_path):
     shell("viewrl init study", tmp_path, installed)
     name, text = re.search(r"(?s)```yaml\n# (.*?)\n(.*?)```", RUNS_PAGE.read_text()).groups()
@@ -159,6 +160,7 @@ def test_training_for_longer_merging_redoing_and_publishing_from_the_wheel(insta
     assert "GPU was faulty" in (copy / "report.html").read_text()
 
 
+@pytest.mark.verify
 def test_the_tutorial_reaches_a_verdict_from_the_wheel_through_a_kill(installed, tmp_path):
     shell("viewrl init study", tmp_path, installed)
     text = re.search(r"(?s)```yaml\n(.*?)```", TUTORIAL.read_text())[1]
