@@ -77,14 +77,15 @@ suites:
             initial_std: 1
         tasks:
           cartpole-swingup:
-            steps: 700_000
+            steps: 500_000
             # A small model loses a sharp pole that is one pixel wide. It can follow a blurred one in a smaller image.
             env: {size: 16, blur: 1, action_repeat: 8}
             pixels.divisor: 16
             encoder: {channels: [128, 128, 64], kernels: [16, 1, 1], strides: [1, 1, 1]}
             dreamer:
               updates: 12
-              batch: 20
+              batch: 8
+              sequence: 40  # trained on 12 steps, the recurrent state drifts in an episode of 125
               decoder_variance: 0.2
               stochastic: 8
               activation: relu
