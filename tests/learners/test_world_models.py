@@ -77,6 +77,16 @@ def test_planet_sums_discounted_rewards_from_each_problems_own_state():
     assert returns.tolist() == [[1 + 6 / 4, 2 + 8 / 4], [13 + 20 / 4, 14 + 22 / 4]]
 
 
+def test_planning_with_means_is_planning_without_the_priors_noise(monkeypatch):
+    sampling, with_means = small("planet"), small("planet", "plan_with_means=true")
+    with_means.load_state_dict(sampling.state_dict())
+    state, plans = torch.ones(2, 5), torch.linspace(-1, 1, 24).view(3, 2, 2, 2)
+    expected = with_means.returns(state, plans)
+    assert not torch.equal(sampling.returns(state, plans)[0], expected[0])
+    monkeypatch.setattr(Normal, "sample", lambda self: self.mean)
+    torch.testing.assert_close(sampling.returns(state, plans), expected)
+
+
 @pytest.mark.parametrize(
     ("name", "free_nats", "floored"),
     [("dreamer", 0, 11.5 / 5), ("dreamer", 2, 11.5 / 5), ("dreamer", 3, 3), ("planet", 2, 13 / 5)],

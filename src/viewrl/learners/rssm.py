@@ -49,6 +49,11 @@ class RSSM(nn.Module):
         deterministic = self.advance(state, action)
         return torch.cat([deterministic, self.prior(deterministic).sample()], dim=-1)
 
+    def expect(self, state: Tensor, action: Tensor) -> Tensor:
+        """The prior's mean of the next state."""
+        deterministic = self.advance(state, action)
+        return torch.cat([deterministic, self.prior(deterministic).mean], dim=-1)
+
     def observe(self, state: Tensor, action: Tensor, embedding: Tensor) -> tuple[Tensor, Normal]:
         """The next state given its image's embedding, and q(s | h, o)."""
         deterministic = self.advance(state, action)

@@ -36,9 +36,10 @@ class PlaNet(WorldModel):
 
     def returns(self, state: Tensor, plans: Tensor) -> tuple[Tensor]:
         """[problems, candidates]: each plan's discounted rewards along one imagined trajectory."""
+        advance = self.rssm.expect if self.settings.plan_with_means else self.rssm.imagine
         state = state.repeat_interleave(plans.shape[2], dim=0)
         total, weight = torch.zeros_like(state[:, 0]), torch.ones_like(state[:, 0])
         for action in plans.flatten(1, 2):
-            reward, discount = self.outlook(state := self.rssm.imagine(state, action))
+            reward, discount = self.outlook(state := advance(state, action))
             total, weight = total + weight * reward, weight * discount
         return (total.view(plans.shape[1:3]),)
