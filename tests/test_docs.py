@@ -49,7 +49,8 @@ def test_every_link_leads_to_a_file_and_a_heading():
 def test_the_reference_is_small_and_every_run_in_it_belongs_to_todays_settings():
     files = [path for path in (ROOT / "reference/laptop/runs").rglob("*") if path.is_file()]
     assert 0 < sum(path.stat().st_size for path in files) < 6_000_000
-    planned = set(Study({"": {"experiments": "learning,miniature,distraction,rad-rates"}}).runs)
+    shipped = "learning,miniature,distraction,rad-rates,cartpole-dreamer,cartpole-planet,cartpole-slac"
+    planned = set(Study({"": {"experiments": shipped}}).runs)
     for run in (RunFolder(path.parent).read_spec() for path in files if path.name == "spec.json"):
         assert run.id in planned or run.id == spec(run.algorithm, run.task, seed=run.seed).id, run.name
 

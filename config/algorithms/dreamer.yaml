@@ -76,22 +76,7 @@ suites:
             starts: 96
             initial_std: 1
         tasks:
-          cartpole-swingup:
-            steps: 500_000
-            # A small model loses a sharp pole that is one pixel wide. It can follow a blurred one in a smaller image.
-            env: {size: 16, blur: 1, action_repeat: 8}
-            pixels.divisor: 16
-            encoder: {channels: [128, 128, 64], kernels: [16, 1, 1], strides: [1, 1, 1]}
-            dreamer:
-              updates: 12
-              batch: 8
-              sequence: 40  # trained on 12 steps, the recurrent state drifts in an episode of 125
-              decoder_variance: 0.2
-              stochastic: 8
-              activation: relu
-              reward_weight: 500
-              lr: 2e-3
-              starts: 40
+          cartpole-swingup: {env.action_repeat: 8, steps: 350_000}
       smoke:
         settings:
           dreamer: {prefill: 320, update_every: 80, updates: 2, batch: 4}

@@ -71,24 +71,7 @@ suites:
             candidates: 128
             elites: 12
         tasks:
-          cartpole-swingup:
-            steps: 400_000
-            # A small model loses a sharp pole that is one pixel wide. It can follow a blurred one in a smaller image.
-            env: {size: 16, blur: 1}
-            pixels.divisor: 16
-            encoder: {channels: [128, 128, 64], kernels: [16, 1, 1], strides: [1, 1, 1]}
-            planet:
-              updates: 14
-              batch: 8
-              sequence: 40  # trained on 12 steps, the recurrent state drifts in an episode of 125
-              decoder_variance: 0.2
-              stochastic: 8
-              reward_weight: 500
-              lr: 2e-3
-              horizon: 16
-              iterations: 6
-              candidates: 96
-              plan_with_means: true
+          cartpole-swingup: {steps: 225_000}
       smoke:
         settings:
           planet: {prefill: 320, update_every: 80, updates: 2, batch: 4, iterations: 2, candidates: 16, elites: 4}
