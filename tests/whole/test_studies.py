@@ -148,7 +148,9 @@ def test_a_study_with_ones_own_method_runs_from_the_wheel(wheel_python, tmp_path
 
 
 @pytest.mark.verify
-@pytest.mark.parametrize("name", ["metrics", "multiview-today", "atari-today", "vcd-headline", "mfsc-headline"])
+@pytest.mark.parametrize(
+    "name", ["metrics", "multiview-today", "atari-today", "vcd-headline", "mfsc-headline", "cartpole-planet"]
+)
 def test_a_standalone_experiment_runs_at_smoke_scale(name, tmp_path):
     snakemake("--cores", "all", "--config", "scale=smoke", f"experiments={name}", f"results={tmp_path}")
     assert set(read_table(tmp_path / f"smoke/tables/{name}-scores.csv")["status"]) == {"done"}
