@@ -103,8 +103,9 @@ def run_shortened(command, folder, env):
     for pattern, shorter in SHORTER.items():
         command = re.sub(pattern, shorter, command)
     shell(command, folder, env)
-    if name := re.search(r"experiments=(\S+) results=reference", command):
-        tables = list(folder.glob(f"reference/laptop/tables/{Path(name[1]).stem}*-scores.csv"))
+    drawn = re.search(r"experiments=(\S+) results=reference", command)
+    for name in drawn[1].split(",") if drawn else []:
+        tables = list(folder.glob(f"reference/laptop/tables/{Path(name).stem}*-scores.csv"))
         assert any("done" in set(read_table(path)["status"]) for path in tables)
 
 
