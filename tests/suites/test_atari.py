@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from ale_py.vector_env import AtariVectorEnv
 
 from viewrl.envs.vector import VectorEnv, make_envs
 from viewrl.suites.atari.simulator import resized
@@ -43,6 +44,31 @@ def test_lives_and_clipping_count_in_training_only_and_a_score_is_raw_and_of_the
     assert (terminals, one) == (3, 1)
     assert np.array_equal(clipped, np.sign(raw))
     assert score == same_score == raw.sum() > clipped.sum() > 0
+
+
+@pytest.mark.parametrize("name", ["road_runner", "kung_fu_master", "ms_pacman", "qbert", "hero"])
+def test_whole_games_equal_those_under_the_emulators_own_preprocessing(name):
+    """ALE has a separate implementation of the protocol. It resizes otherwise, so its screens are taken whole."""
+    ours, rng, points = game(name), np.random.default_rng(0), 0
+    whole = {"img_height": 210, "img_width": 160}
+    while not points:  # a game without any reward would not test the rewards
+        theirs = AtariVectorEnv(name, 1, num_threads=1, noop_max=0, use_fire_reset=False, **whole)
+        theirs.reset(seed=0)
+        *_, info = theirs.step(np.array([0]))
+        ours.reset(30)  # this seed starts with four no-ops, which are one agent step
+        while not ours.episode.done:
+            if len(ours.episode.actions) % 8 == 0:  # held actions get further than jittering ones
+                action = rng.integers(ours.action_dim)
+            reward, lives = ours.step(np.eye(ours.action_dim, dtype=np.float32)[action]), info["lives"][0]
+            screens, rewards, ended, _, info = theirs.step(np.array([action]))
+            assert (reward, ours.episode.life_lost, ours.episode.done) == (
+                rewards[0],
+                info["lives"][0] < lives,
+                ended[0],
+            )
+            if not ended[0]:
+                assert np.array_equal(ours.observation.pixels[-1, 0, 0], resized(screens[0, -1], 84, area=False))
+            points += reward
 
 
 def test_an_image_is_the_maximum_of_the_last_two_frames():
