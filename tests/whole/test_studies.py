@@ -154,3 +154,11 @@ def test_a_study_with_ones_own_method_runs_from_the_wheel(wheel_python, tmp_path
 def test_a_standalone_experiment_runs_at_smoke_scale(name, tmp_path):
     snakemake("--cores", "all", "--config", "scale=smoke", f"experiments={name}", f"results={tmp_path}")
     assert set(read_table(tmp_path / f"smoke/tables/{name}-scores.csv")["status"]) == {"done"}
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize("name", ["focused-vcd", "focused-mfsc"])
+def test_a_focused_study_tunes_its_arms_and_measures_every_claim_at_smoke_scale(name, tmp_path):
+    snakemake("--cores", "all", "--config", "scale=smoke", f"experiments={name}", f"results={tmp_path}")
+    assert set(read_table(tmp_path / f"smoke/tables/{name}-scores.csv")["status"]) == {"done"}
+    assert read_table(tmp_path / f"smoke/tables/{name}-claims.csv")["effect"].notna().all()
