@@ -49,10 +49,13 @@ def test_every_link_leads_to_a_file_and_a_heading():
 def test_the_reference_is_small_and_every_run_in_it_belongs_to_todays_settings():
     files = [path for path in (ROOT / "reference/laptop/runs").rglob("*") if path.is_file()]
     assert 0 < sum(path.stat().st_size for path in files) < 6_000_000
-    shipped = "learning,miniature,distraction,rad-rates,cartpole-dreamer,cartpole-planet,cartpole-slac"
+    shipped = "learning,miniature,distraction,rad-rates,cartpole-dreamer,cartpole-planet,cartpole-slac,focused-mfsc"
     planned = set(Study({"": {"experiments": shipped}}).runs)
     for run in (RunFolder(path.parent).read_spec() for path in files if path.name == "spec.json"):
         assert run.id in planned or run.id == spec(run.algorithm, run.task, seed=run.seed).id, run.name
+
+
+TUNING_SEED = 110  # of the focused studies; a run that served to choose a setting is not reported
 
 
 def shipped_returns(algorithm, task):
@@ -60,7 +63,7 @@ def shipped_returns(algorithm, task):
     returns = {}
     for path in ROOT.glob(f"reference/*/runs/{task}/{algorithm}/*/result.json"):
         run, result = RunFolder(path.parent).read_spec(), read_json(path)
-        if run.id == spec(algorithm, task, scale=run.scale, seed=run.seed).id:
+        if run.seed != TUNING_SEED and run.id == spec(algorithm, task, scale=run.scale, seed=run.seed).id:
             returns[result["env_steps"], run.seed] = mean(result["evaluations"][-1]["return"])
     return returns
 
