@@ -83,6 +83,13 @@ def test_each_way_to_stop(tmp_path, claim, means, verdict, seeds, note):
     assert (rows["verdict"][0], counts["drq"], rows["note"][0]) == (verdict, seeds, note)
 
 
+def test_the_table_has_the_margin_that_made_a_ranking_a_tie(tmp_path):
+    lines = [f"text: {text}, test: higher, arm: DrQ, against: RAD" for text in ("a, margin: 0.1", "b")]
+    _, rows = settled(tmp_path, lines, {"drq": 500, "rad": 500, "sac": 200, "curl": 500})
+    assert list(rows["verdict"]) == ["within margin", "inconclusive"]
+    assert list(rows["margin"]) == pytest.approx([0.1, np.nan], nan_ok=True)
+
+
 def test_a_chosen_claim_gets_no_seeds_for_another_and_costs_nothing_once_it_is_settled(tmp_path):
     lines = [
         f"text: {name}, test: tie, arm: DrQ, against: RAD, margin: {margin}"

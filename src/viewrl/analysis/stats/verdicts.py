@@ -20,7 +20,7 @@ from viewrl.study.study import Study
 
 _COLUMNS = [
     *("number", "claim", "section", "verdict", "comparison", "outcome", "effect", "low", "high", "runs", "note"),
-    *("arm", "against", "where", "measure", "holds", "relative", "scale", "reading", "name", "look"),
+    *("arm", "against", "where", "measure", "holds", "relative", "scale", "reading", "name", "look", "margin"),
 ]
 
 
@@ -49,6 +49,7 @@ def judge(evidence: Evidence) -> pd.DataFrame:
             "section": claim.citation(experiment.file.paper),
             "verdict": verdict,
             "holds": describe_range(claim),
+            "margin": claim.margin,
             "relative": claim.relative,
             "scale": experiment.scale,
             "reading": describe_verdict(verdict, claim, experiment),
