@@ -1,10 +1,14 @@
 import re
 import subprocess
 import sys
+from functools import cache
 from statistics import mean
 
 import pytest
 
+from viewrl.analysis.scores.evidence import Evidence
+from viewrl.analysis.scores.tidy import tidy
+from viewrl.analysis.stats.verdicts import judge
 from viewrl.runs.folder import RunFolder, read_json
 from viewrl.study.study import Study
 
@@ -46,11 +50,22 @@ def test_every_link_leads_to_a_file_and_a_heading():
                 assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings], (page, anchor)
 
 
+SHIPPED = {
+    "laptop": "learning,miniature,distraction,rad-rates,cartpole-dreamer,cartpole-planet,cartpole-slac,"
+    "focused-vcd,focused-mfsc",
+    "paper": "atari-cpu",
+}
+
+
+@cache
+def shipped_study(scale):
+    return Study({"": {"experiments": SHIPPED[scale], "scale": scale, "results": str(ROOT / "reference")}})
+
+
 def test_the_reference_is_small_and_every_run_in_it_belongs_to_todays_settings():
-    files = [path for path in (ROOT / "reference/laptop/runs").rglob("*") if path.is_file()]
+    files = [path for path in ROOT.glob("reference/*/runs/**/*") if path.is_file()]
     assert 0 < sum(path.stat().st_size for path in files) < 6_000_000
-    shipped = "learning,miniature,distraction,rad-rates,cartpole-dreamer,cartpole-planet,cartpole-slac,focused-mfsc"
-    planned = set(Study({"": {"experiments": shipped}}).runs)
+    planned = {run for scale in SHIPPED for run in shipped_study(scale).runs}
     for run in (RunFolder(path.parent).read_spec() for path in files if path.name == "spec.json"):
         assert run.id in planned or run.id == spec(run.algorithm, run.task, seed=run.seed).id, run.name
 
@@ -79,3 +94,19 @@ def test_the_table_of_evidence_has_every_algorithm_and_the_figures_of_all_its_sh
         returns = shipped_returns(algorithm, task)
         assert set(returns) == {(int(steps), int(seed)) for seed in seeds.split()}, algorithm
         assert float(shown) == round(mean(returns.values()), len(shown.partition(".")[2])), algorithm
+
+
+@pytest.mark.parametrize(("scale", "name"), [("paper", "atari-cpu")])
+def test_the_results_give_each_effect_and_verdict_as_the_shipped_runs_have_them(scale, name):
+    study = shipped_study(scale)
+    experiment = study.experiments[name]
+    claims = judge(Evidence(study, experiment, *tidy(experiment, study.folders))).dropna(subset="low")
+    lines = (ROOT / "docs/results.md").read_text().splitlines()
+    assert len(claims) == len(experiment.file.claims)
+    for claim in claims.itertuples():
+        digits = 2 if claim.margin < 1 else 0
+        effect, low, high = (
+            f"{x:,.{digits}f}".replace("-", "\N{MINUS SIGN}") for x in (claim.effect, claim.low, claim.high)
+        )
+        rows = [line for line in lines if f"| {effect} ({low} to {high}) |" in line]
+        assert [row.split("|")[-2].strip(" *") for row in rows] == [claim.verdict], (claim.claim, effect, low, high)
