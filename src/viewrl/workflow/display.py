@@ -64,6 +64,7 @@ class Display:
         self.runs = sum(len(each.folders) for each in training.values())
         self.runs_done = self.runs_failed = self.others_done = self.others_failed = 0
         self._since: dict[Any, float] = {}  # when each running job was first seen to run
+        self._most_at_once = 1  # of the training jobs
         self._seconds_to_do = sum(each.seconds for each in training.values())  # predicted, as is the next
         self._seconds_predicted = self._seconds_taken = 0.0  # of the jobs that have finished
         self._causes: dict[int, str] = {}
@@ -95,6 +96,8 @@ class Display:
     def running(self, job: Any) -> None:
         """The job has started."""
         self._since.setdefault(job, time.monotonic())
+        if not self.queues:
+            self._most_at_once = max(self._most_at_once, sum(each in self.training for each in self._since.copy()))
 
     def finished(self, job: Any) -> None:
         """The job has succeeded. A run of it may still have diverged."""
@@ -142,7 +145,10 @@ class Display:
     # What is shown
 
     def seconds_left(self) -> float | None:
-        """The predicted training time, corrected by the finished jobs and shared among as many as run now."""
+        """The predicted training time, corrected by the finished jobs and shared among those that run at once.
+
+        A cluster may take away its nodes, but a local core that draws a figure soon trains again.
+        """
         now = time.monotonic()
         running = {job: now - since for job, since in self._since.copy().items() if job in self.training}
         if not running:
@@ -150,7 +156,7 @@ class Display:
         factor = self._seconds_taken / self._seconds_predicted if self._seconds_predicted else 1.0
         rests = [max(0.0, factor * self.training[job].seconds - spent) for job, spent in running.items()]
         waiting = factor * (self._seconds_to_do - sum(self.training[job].seconds for job in running))
-        return max(*rests, (waiting + sum(rests)) / len(running))
+        return max(*rests, (waiting + sum(rests)) / max(len(running), self._most_at_once))
 
     def counts(self) -> str:
         """How many runs and other jobs are in each state."""
