@@ -31,7 +31,7 @@ SHORTER = {
     r"^make run (?=.*results=reference)": "snakemake --cores all --config ",  # without making an environment first
     r"(?<![\w:])make ": "make --dry-run ",
     r"(&& )?source \.venv/bin/activate": "",
-    r"scale=paper": "scale=smoke",
+    r"scale=paper(?! results=reference)": "scale=smoke",
     r"experiments=all": "experiments=quickstart",
     r"snakemake (?!.*results=reference)": "snakemake --dry-run ",
     r"viewrl train ": "viewrl train --scale smoke ",
@@ -68,7 +68,8 @@ def shell(command, folder, env):
 
 def add_readers_files(folder):
     """Those that the manual takes its reader to have."""
-    shutil.copytree(ROOT / "reference/laptop/runs", folder / "reference/laptop/runs")
+    for runs in ROOT.glob("reference/*/runs"):
+        shutil.copytree(runs, folder / runs.relative_to(ROOT))
     train_smoke(folder / "results/smoke/runs/one", "ppo", "probe/reach")
     rows = [f"A,dmc/cheetah-run,{seed},{100 * seed},100000\n" for seed in range(3)]
     for name in ("scores.csv", "curves.csv"):
@@ -103,10 +104,10 @@ def run_shortened(command, folder, env):
     for pattern, shorter in SHORTER.items():
         command = re.sub(pattern, shorter, command)
     shell(command, folder, env)
-    drawn = re.search(r"experiments=(\S+) results=reference", command)
+    drawn = re.search(r"experiments=(\S+)(?: scale=(\w+))? results=reference", command)
     for name in drawn[1].split(",") if drawn else []:
-        tables = list(folder.glob(f"reference/laptop/tables/{Path(name).stem}*-scores.csv"))
-        assert any("done" in set(read_table(path)["status"]) for path in tables)
+        tables = list(folder.glob(f"reference/{drawn[2] or 'laptop'}/tables/{Path(name).stem}*-scores.csv"))
+        assert any("done" in set(read_table(path).get("status", [])) for path in tables)
 
 
 @pytest.mark.parametrize("command", OTHERS)
