@@ -130,7 +130,11 @@ def start_job(tmp_path, count, env=None, **request):
     job = subprocess.Popen([sys.executable, "-m", "viewrl.workflow.job", request.model_dump_json()], env=env)
 
     def trainers():
-        found = [child for child in psutil.Process(job.pid).children() if "viewrl.training" in child.cmdline()]
+        children = psutil.Process(job.pid).children()
+        try:
+            found = [child for child in children if "viewrl.training" in child.cmdline()]
+        except psutil.NoSuchProcess:  # nvidia-smi has just ended
+            return False
         return len(found) == count and sorted(found, key=lambda child: child.cmdline()[-1])
 
     return runs, job, wait_for(trainers)
