@@ -3,8 +3,11 @@
 import json
 import os
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
+import psutil
 import pytest
 from cluster.two_nodes import NODES, two_nodes
 
@@ -21,7 +24,7 @@ seeds: [0]
 outputs: [curves]
 settings: {{steps: {0}, evaluation.every: {0}}}
 """
-LONG = 64_000  # steps, which take about a minute
+LONG = 64_000  # steps, which take from 20 seconds to over a minute, depending on the processor
 WITH_SUBMIT_LIMIT = pytest.mark.parametrize("cluster", [3], indirect=True, ids=["submit limit"])
 
 
@@ -98,6 +101,17 @@ def interrupt(study, cluster, results, faults):
         )
 
 
+def hold_until_its_deadline(results):
+    """Suspend the run that trains in `results` until its job's time for training is over."""
+    for process in psutil.process_iter(["cmdline"]):
+        match process.info["cmdline"]:
+            case [*_, "viewrl.training", options, run] if run.startswith(f"{results}/"):
+                with suppress(psutil.NoSuchProcess):
+                    process.suspend()
+                    time.sleep(max(0, json.loads(options)["deadline"] - time.time()))
+                    process.resume()
+
+
 @WITH_SUBMIT_LIMIT
 def test_the_smoke_quickstart_on_two_nodes_under_a_submit_limit_uses_no_retry(cluster, submit, folder, user):
     submit("device=cpu", "runs_per_gpu=2", options=["--retries=0"])
@@ -115,13 +129,15 @@ def test_the_smoke_quickstart_on_two_nodes_under_a_submit_limit_uses_no_retry(cl
 
 
 def test_a_run_goes_on_through_a_preemption_and_the_time_limit_without_a_retry(cluster, submit, folder, undisturbed):
-    """A job has about 25 processor seconds to start and train, so the run takes several."""
+    """A job has about 25 seconds to start and train. A fast processor would finish in them, so the run is held up."""
     minutes = max(1, int(os.getloadavg()[0] / os.cpu_count() / 2))  # longer on a very busy machine
     config = ["device=cpu", f"max_runtime={minutes}", "checkpoint_seconds=1", one_run(folder, LONG)]
     with ThreadPoolExecutor() as pool:
         study = pool.submit(submit, *config, options=["--retries=0"], partition="scavenger")
         while not cluster.gpu_jobs("PREEMPTED"):  # a job may end by itself just before it is preempted
             interrupt(study, cluster, folder / "results", [cluster.preempt])
+        if not cluster.gpu_jobs("COMPLETED"):
+            interrupt(study, cluster, folder / "results", [lambda _: hold_until_its_deadline(folder / "results")])
         study.result()
     assert len(cluster.gpu_jobs("COMPLETED")) > 1
     assert {job["TimeLimit"] for job in cluster.gpu_jobs()} == {f"00:{minutes:02}:00"}
