@@ -1,7 +1,7 @@
-"""Copy the small files of a results folder's ended runs into reference/: `python scripts/keep_reference.py RESULTS`."""
+"""Copy the small files of a results folder's ended runs into reference/."""
 
+import argparse
 import json
-import sys
 from pathlib import Path
 
 from viewrl.runs.derived import derived
@@ -10,11 +10,13 @@ from viewrl.runs.folder import RunFolder
 REFERENCE = Path(__file__).parents[1] / "reference"
 
 
-def keep(results: Path, reference: Path = REFERENCE) -> None:
+def keep(results: Path, reference: Path = REFERENCE, *, metrics: bool = True) -> None:
     """Failed runs too, since they are part of a result. JSON loses its white space, to keep the reference small."""
     for run in (RunFolder(path.parent) for path in results.glob("*/runs/*/*/*/*/result.json")):
         measured = (derived(run, "representation"), derived(run, "generalization"))
-        for file in filter(Path.exists, (run.spec, run.metrics, run.result, *measured)):
+        # A run that is evaluated only at its end has its learning curve in its metrics.
+        logs = [run.metrics] if metrics or not run.read_spec().settings.evaluation.episodes else []
+        for file in filter(Path.exists, (run.spec, run.result, *logs, *measured)):
             (target := reference / file.relative_to(results)).parent.mkdir(parents=True, exist_ok=True)
             content = file.read_bytes()
             if file.suffix == ".json":
@@ -23,4 +25,8 @@ def keep(results: Path, reference: Path = REFERENCE) -> None:
 
 
 if __name__ == "__main__":
-    keep(Path(sys.argv[1]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path)
+    parser.add_argument("--no-metrics", action="store_true", help="leave out each metrics.csv that no figure needs")
+    arguments = parser.parse_args()
+    keep(arguments.results, metrics=not arguments.no_metrics)
