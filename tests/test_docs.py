@@ -96,7 +96,9 @@ def test_the_table_of_evidence_has_every_algorithm_and_the_figures_of_all_its_sh
         assert float(shown) == round(mean(returns.values()), len(shown.partition(".")[2])), algorithm
 
 
-@pytest.mark.parametrize(("scale", "name"), [("paper", "atari-cpu"), ("laptop", "focused-vcd")])
+@pytest.mark.parametrize(
+    ("scale", "name"), [("paper", "atari-cpu"), ("laptop", "focused-vcd"), ("laptop", "focused-mfsc")]
+)
 def test_the_results_give_each_effect_and_verdict_as_the_shipped_runs_have_them(scale, name):
     study = shipped_study(scale)
     experiment = study.experiments[name]
