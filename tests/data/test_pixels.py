@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from viewrl.core.settings import Settings
-from viewrl.data.pixels import Preprocess, crop, cube_mask, jitter
+from viewrl.data.pixels import Preprocess, crop, cube_mask, jitter_
 from viewrl.learners.ppo.card import PPOSettings
 from viewrl.learners.ppo.rewards import RewardNormalizer
 
@@ -79,7 +79,7 @@ def test_a_shared_mask_is_the_same_for_all_samples():
 
 def test_intensity_is_one_clipped_factor_for_each_view():
     torch.manual_seed(0)
-    factors = jitter(torch.ones(2000, 2, 3, 2, 2), 0.05).flatten(2)
+    factors = jitter_(torch.ones(2000, 2, 3, 2, 2), 0.05).flatten(2)
     assert (factors == factors[..., :1]).all()
     assert [factors.min(), factors.max(), factors.std()] == pytest.approx([0.9, 1.1, 0.048], abs=2e-3)
 

@@ -36,10 +36,10 @@ def test_a_noisy_layer():
     assert (layer.weight_std[0, 0].item(), layer.bias_std[0].item()) == pytest.approx((0.3, 0.2))
     layer.input_noise[:], layer.output_noise[:] = torch.tensor([1.0, 2, 0, 0]), 3
     inputs = torch.tensor([[1.0, 1, 5, 5]])
-    torch.testing.assert_close(layer(inputs, noisy=True) - layer(inputs), torch.full((1, 9), 3 * (0.3 * 3 + 0.2)))
+    torch.testing.assert_close(layer.with_noise()(inputs) - layer(inputs), torch.full((1, 9), 3 * (0.3 * 3 + 0.2)))
     torch.manual_seed(0)
-    (wide := NoisyLinear(20_000, 1, std=1)).resample()
-    assert wide.input_noise.square().mean().item() == pytest.approx(math.sqrt(2 / math.pi), rel=0.02)
+    (wide := QHead(spec("der").settings, state_dim=20_000, actions=1)).resample()
+    assert wide.first[0].input_noise.square().mean().item() == pytest.approx(math.sqrt(2 / math.pi), rel=0.02)
 
 
 def test_dueling_adds_the_value_to_centred_advantages():
@@ -96,7 +96,7 @@ def test_the_priority_of_a_new_transition(algorithm, priority):
 def test_spr_chooses_the_next_action_on_another_view_than_it_values(changes, same):
     agent, states = filled_agent(spec("spr", "probe/reach", "learner=rainbow", *changes), 4), []
     for head in (agent.target_head, agent.head):
-        head.register_forward_pre_hook(lambda _, inputs: states.append(inputs[0]))
+        head._logits = lambda *inputs, logits=head._logits: states.append(inputs[-1]) or logits(*inputs)
     agent.losses(torch.arange(8))
     valued, chosen_on, _ = states
     assert torch.equal(valued, chosen_on) == same

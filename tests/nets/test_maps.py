@@ -2,7 +2,8 @@ import pytest
 import torch
 from torch import nn
 
-from viewrl.nets.maps import Convolution, Deconvolution, channels_last
+from viewrl.data.pixels import channels_last
+from viewrl.nets.maps import Convolution, Deconvolution
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,16 @@ from viewrl.core.settings import Settings
 Layout = Literal["stacked", "per-view"]
 
 
+def channels_last(maps: Tensor) -> Tensor:
+    """The layout in which convolutions are faster. Unlike `contiguous`, this also marks a single channel or pixel."""
+    count, channels, height, width = maps.shape
+    if maps.is_cpu and channels > 1 and maps.is_contiguous() and not torch.compiler.is_compiling():
+        # Seen as one pixel with very many channels, an image is transposed by a vectorised kernel, unlike in a copy.
+        pixel = maps.view(count, 1, 1, -1).permute(0, 3, 1, 2)
+        maps = F.channel_shuffle(pixel, channels).view(count, height, width, channels).permute(0, 3, 1, 2)
+    return maps.to(memory_format=torch.channels_last)
+
+
 def per_sample(function: Callable[[Tensor], Tensor], images: Tensor, *, blind: bool) -> Tensor:
     """Apply `function` to a batch. A blind agent's images are all the same, so only the first is computed."""
     if not blind:
@@ -50,7 +60,7 @@ class Preprocess(nn.Module):
                 # Dequantise: add uniform noise over the levels that were merged, or take their middle when acting.
                 spread = 2 ** (8 - self.settings.bits) / self.settings.divisor
                 images = images + spread * (torch.rand_like(images) if augment else 0.5)
-            return jitter(images, self.intensity) if augment else images
+            return jitter_(images, self.intensity) if augment else images
 
         return per_sample(process, pixels, blind=self.blind)
 
@@ -75,7 +85,7 @@ class Preprocess(nn.Module):
             images = crop(images, self.size, offsets.flatten(1), self.shift, mirror=s.edges == "mirror")
         if self.layout and not s.differences:  # reorder while the pixels are still one byte each
             images = images.reshape(batch, -1, self.size, self.size) if self.layout == "stacked" else images
-            images = torch.stack(images.unbind(1), dim=-1).permute(0, 3, 1, 2)
+            images = channels_last(images)
         images = (images.float().sub_(s.center) if s.center else images.float()).div_(s.divisor)
         if s.differences:
             frames = torch.unflatten(images, 1, (stack, -1))
@@ -116,11 +126,12 @@ def crop(images: Tensor, size: int, offsets: Tensor, pad: int = 0, *, mirror: bo
     return windows.index_select(0, starts)
 
 
-def jitter(images: Tensor, std: float) -> Tensor:
-    """Multiply each view of [batch, views, C, H, W] images by 1 + std x a normal draw, clipped at 2."""
-    if not std:
-        return images
-    return images * (1 + std * torch.randn(*images.shape[:2], 1, 1, 1, device=images.device).clamp(-2, 2))
+def jitter_(images: Tensor, std: float) -> Tensor:
+    """Multiply each view of [batch, views, C, H, W] images, in place, by 1 + std x a normal draw, clipped at 2."""
+    if std:
+        factors = 1 + std * torch.randn(*images.shape[:2], 1, 1, 1, device=images.device).clamp(-2, 2)
+        images.squeeze(1).mul_(factors.squeeze(1))  # an axis of length 1 would keep torch from its vectorised loop
+    return images
 
 
 def cube_mask(images: Tensor, patch: int, ratio: float, *, shared: bool = False) -> Tensor:

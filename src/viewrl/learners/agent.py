@@ -17,6 +17,13 @@ from viewrl.old_names import renamed_methods
 Policy = Callable[[Observation], Tensor]
 
 
+def clip_gradient(parameters: list[Tensor], limit: float | Tensor) -> None:
+    """Scale the gradient of these parameters down to a norm of `limit`, if it is larger."""
+    if gradients := [parameter.grad for parameter in parameters if parameter.grad is not None]:
+        norm = torch.linalg.vector_norm(torch.stack(torch._foreach_norm(gradients)))
+        torch._foreach_mul_(gradients, (limit / (norm + 1e-6)).clamp(max=1))
+
+
 @renamed_methods(_adam="make_adam", _descend="descend", _read="read_transitions")
 class Agent(nn.Module, ABC):
     """A learner with its representation. `state_dict()` is the model; `training_state()` is everything.
@@ -119,9 +126,9 @@ class Agent(nn.Module, ABC):
         torch.autograd.backward(loss, inputs=parameters)
         if isinstance(max_norm, list):
             for group, limit in zip(groups, max_norm, strict=False):
-                nn.utils.clip_grad_norm_(group, limit)
+                clip_gradient(group, limit)
         elif max_norm:
-            nn.utils.clip_grad_norm_(parameters, max_norm)
+            clip_gradient(parameters, max_norm)
         optimizer.step()
 
     def _auxiliary_losses(self, batch: Transitions) -> tuple[Tensor, Metrics]:

@@ -7,6 +7,7 @@ from torch.nn import functional as F
 from viewrl.learners.world_model_card import WorldModelSettings
 from viewrl.nets.gaussian import Normal
 from viewrl.nets.layers import ACTIVATIONS, mlp
+from viewrl.nets.linear import Linear
 
 
 class GRUCell(nn.GRUCell):
@@ -29,7 +30,7 @@ class RSSM(nn.Module):
         super().__init__()
         s = self.settings = settings
         self.state_dim, width = s.deterministic + s.stochastic, s.deterministic
-        self.inputs = nn.Sequential(nn.Linear(s.stochastic + action_dim, width), ACTIVATIONS[s.activation]())
+        self.inputs = nn.Sequential(Linear(s.stochastic + action_dim, width), ACTIVATIONS[s.activation]())
         self.cell = GRUCell(width, width)
         self.prior_net = mlp(width, width, 2 * s.stochastic, activation=s.activation)
         self.posterior_net = mlp(width + embedding_dim, width, 2 * s.stochastic, activation=s.activation)

@@ -10,6 +10,7 @@ from viewrl.methods.representation import Layers, Representation
 from viewrl.nets.dynamics import make_dynamics
 from viewrl.nets.encoder import Code
 from viewrl.nets.layers import frozen_copy, initialize, mlp, move_towards
+from viewrl.nets.linear import Linear
 
 
 def unroll(dynamics: nn.Module, latent: Tensor, actions: Tensor) -> Tensor:
@@ -40,7 +41,7 @@ class Predictive(Representation):
     def new_predictor(self) -> nn.Module:
         """Make a network that maps an online projection to a prediction of the target projection."""
         s, width = self.prediction, self.width
-        predictor = nn.Linear(width, width) if s.projector == "q-head" else mlp(width, s.projector_hidden, width)
+        predictor = Linear(width, width) if s.projector == "q-head" else mlp(width, s.projector_hidden, width)
         return initialize(predictor, s.init)
 
     def borrow(self, project: Layers, project_target: Layers) -> None:

@@ -5,12 +5,13 @@ from torch import Tensor, nn
 
 from viewrl.core.settings import Settings
 from viewrl.nets.encoder import min_max
+from viewrl.nets.linear import Linear
 
 
 def normed_mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     """One hidden layer, with layer normalisation before its ReLU."""
-    first = nn.Linear(inputs, hidden)
-    return nn.Sequential(first, nn.LayerNorm(hidden), nn.ReLU(inplace=True), nn.Linear(hidden, outputs))
+    first = Linear(inputs, hidden)
+    return nn.Sequential(first, nn.LayerNorm(hidden), nn.ReLU(inplace=True), Linear(hidden, outputs))
 
 
 class LatentDynamics(nn.Module):

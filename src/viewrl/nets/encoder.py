@@ -1,7 +1,7 @@
 """The convolutional encoder, and the decoder that mirrors it."""
 
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import pairwise
 
 import torch
@@ -9,9 +9,10 @@ from torch import Tensor, nn
 
 from viewrl.core.settings import EncoderSettings, Settings
 from viewrl.data.batch import Observation
-from viewrl.data.pixels import Layout, per_sample
+from viewrl.data.pixels import Layout, channels_last, per_sample
 from viewrl.nets.layers import ACTIVATIONS, FilterResponseNorm, UnitLength, initialize
-from viewrl.nets.maps import AsMaps, Convolution, Deconvolution, ResidualBlock, channels_last
+from viewrl.nets.linear import Linear
+from viewrl.nets.maps import AsMaps, Convolution, Deconvolution, ResidualBlock
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Code:
         """Keep the first `count` samples."""
         if count == len(self.state):
             return self
-        return type(self)(**{name: value[:count] for name, value in vars(self).items()})
+        return type(self)(**{field.name: getattr(self, field.name)[:count] for field in fields(self)})
 
 
 def min_max(features: Tensor) -> Tensor:
@@ -38,7 +39,7 @@ def min_max(features: Tensor) -> Tensor:
 
 def projection(settings: EncoderSettings, width: int) -> nn.Sequential:
     """Make the layers from flat features to the latent state."""
-    linear = nn.Linear(width, settings.dim)
+    linear = Linear(width, settings.dim)
     if settings.output == "relu":
         return initialize(nn.Sequential(linear, nn.ReLU()), settings.init, linear_gain=2**0.5)
     if settings.output == "unit-length":
@@ -95,7 +96,7 @@ def deconvolutions(settings: Settings, channels: int, inputs: int | None = None)
 def decoder(settings: Settings, dim: int, channels: int) -> nn.Sequential:
     """Make a decoder from [N, dim] vectors to images, which mirrors the encoder."""
     shape = (settings.encoder.channels[-1], settings.feature_size, settings.feature_size)
-    widen = nn.Linear(dim, shape[0] * shape[1] * shape[2])
+    widen = Linear(dim, shape[0] * shape[1] * shape[2])
     return nn.Sequential(widen, nn.ReLU(), AsMaps(1, shape), *deconvolutions(settings, channels))
 
 
@@ -109,7 +110,7 @@ def world_decoder(settings: Settings, dim: int, channels: int, kernels: list[int
         ]
         grow = [Deconvolution(*pair, kernel, 2) for pair, kernel in zip(pairwise(widths), kernels, strict=True)]
         layers = [layer for convolution in grow for layer in (convolution, nn.ReLU(inplace=True))]
-        return nn.Sequential(nn.Linear(dim, widths[0]), AsMaps(1, (-1, 1, 1)), *layers[:-1])
+        return nn.Sequential(Linear(dim, widths[0]), AsMaps(1, (-1, 1, 1)), *layers[:-1])
     if settings.feature_size == 1:
         return nn.Sequential(AsMaps(1, (-1, 1, 1)), *deconvolutions(settings, channels, dim))
     return decoder(settings, dim, channels)

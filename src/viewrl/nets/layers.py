@@ -9,6 +9,8 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
+from viewrl.nets.linear import Linear
+
 M = TypeVar("M", bound=nn.Module)
 
 _RELU_GAIN = 2**0.5
@@ -22,7 +24,7 @@ ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
 
 def mlp(*widths: int, activation: str = "relu") -> nn.Sequential:
     """Linear layers with activations between them."""
-    layers = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), ACTIVATIONS[activation]())]
+    layers = [layer for pair in pairwise(widths) for layer in (Linear(*pair), ACTIVATIONS[activation]())]
     return nn.Sequential(*layers[:-1])
 
 
@@ -72,6 +74,12 @@ def initialize(module: M, scheme: str, linear_gain: float = 1.0) -> M:
 def frozen_copy(module: M) -> M:
     """A target network: equal now, and never reached by a gradient."""
     return copy.deepcopy(module).requires_grad_(False)
+
+
+def share_weights(target: nn.Module, online: nn.Module) -> None:
+    """Make a target network read the online one's memory, so that copying the weights costs nothing."""
+    for own, other in zip(target.parameters(), online.parameters(), strict=True):
+        own.data = other.data
 
 
 @torch.no_grad()

@@ -1,13 +1,9 @@
 """Convolutions, in the layouts and forms in which they are fastest. The numbers are those of torch's own."""
 
-import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
-
-def channels_last(maps: Tensor) -> Tensor:
-    """The layout in which convolutions are faster. Unlike `contiguous`, this also marks a single channel or pixel."""
-    return maps.to(memory_format=torch.channels_last)
+from viewrl.data.pixels import channels_last
+from viewrl.nets.linear import linear
 
 
 class AsMaps(nn.Unflatten):
@@ -25,7 +21,7 @@ class Convolution(nn.Conv2d):
         """Apply the layer to [N, C, H, W] maps."""
         if input.shape[2:] != self.kernel_size or any(self.padding):
             return super().forward(input)
-        return F.linear(input.flatten(1), self.weight.flatten(1), self.bias)[..., None, None]
+        return linear(input.flatten(1), self.weight.flatten(1), self.bias)[..., None, None]
 
 
 class Deconvolution(nn.ConvTranspose2d):

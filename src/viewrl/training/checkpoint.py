@@ -163,7 +163,7 @@ def _split(value: Any, key: str, tensors: dict[str, Tensor], rings: dict[str, Ri
     if isinstance(value, dict):
         return {name: _split(item, f"{key}/{name}", tensors, rings) for name, item in value.items()}
     if isinstance(value, Tensor):
-        tensors[key] = value.detach().cpu().contiguous()
+        tensors[key] = own_copy(value)
     elif isinstance(value, Ring):
         rings[key] = value
     else:
@@ -175,3 +175,8 @@ def _join(value: Any, lookup: Callable[[str], object]) -> Any:
     if not isinstance(value, dict):
         return value
     return lookup(value["$ref"]) if "$ref" in value else {name: _join(item, lookup) for name, item in value.items()}
+
+
+def own_copy(tensor: Tensor) -> Tensor:
+    """A tensor as safetensors needs it: contiguous, on the CPU, and sharing its memory with no other."""
+    return tensor.detach().to("cpu", copy=True, memory_format=torch.contiguous_format)

@@ -23,7 +23,7 @@ from viewrl.runs.progress import Progress
 from viewrl.runs.shorter import Shorter, as_shorter, shorter_runs, why_not_continued
 from viewrl.runs.spec import FORMAT_VERSION, RunSpec
 from viewrl.training.bridge import DivergedError
-from viewrl.training.checkpoint import Checkpoints, Saved
+from viewrl.training.checkpoint import Checkpoints, Saved, own_copy
 from viewrl.training.device import check_frames, check_renderer, choose_device
 from viewrl.training.execution import set_up
 from viewrl.training.fingerprint import Examiner
@@ -251,7 +251,7 @@ class _Attempt:
         loop = self.loop
         loop.log.write(self.folder.metrics)
         if not failure:
-            weights = {name: value.cpu().contiguous() for name, value in loop.agent.state_dict().items()}
+            weights = {name: own_copy(value) for name, value in loop.agent.state_dict().items()}
             with atomically(self.folder.model) as partial:
                 partial.write_bytes(safetensors.torch.save(weights))
             if self.keeps_checkpoint:

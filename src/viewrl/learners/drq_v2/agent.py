@@ -11,6 +11,7 @@ from viewrl.learners.agent import Agent, Policy
 from viewrl.learners.drq_v2.card import DrQv2Settings
 from viewrl.methods.representation import Metrics, Representation, latent_spread
 from viewrl.nets.layers import frozen_copy, initialize, mlp, move_towards, trainable
+from viewrl.nets.linear import Linear
 
 _ACTION_LIMIT = 1 - 1e-6
 
@@ -24,7 +25,7 @@ def with_noise(mean: Tensor, std: Tensor | float, clip: float | None = None) -> 
 
 def trunk(inputs: int, width: int) -> nn.Sequential:
     """The layer with which a network reads the encoder's features."""
-    return nn.Sequential(nn.Linear(inputs, width), nn.LayerNorm(width), nn.Tanh())
+    return nn.Sequential(Linear(inputs, width), nn.LayerNorm(width), nn.Tanh())
 
 
 class Critic(nn.Module):

@@ -8,12 +8,13 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from viewrl.nets.layers import initialize, mlp
+from viewrl.nets.linear import Linear
 
 
 def head(widths: list[int], gain: float) -> nn.Module:
     """One linear layer, or an MLP with tanh between its layers. `gain` scales the last layer's orthogonal weights."""
     hidden = initialize(mlp(*widths[:-1], activation="tanh"), "orthogonal", 2**0.5)
-    last = initialize(nn.Linear(widths[-2], widths[-1]), "orthogonal", gain)
+    last = initialize(Linear(widths[-2], widths[-1]), "orthogonal", gain)
     return nn.Sequential(*hidden, nn.Tanh(), last) if hidden else last
 
 

@@ -15,9 +15,9 @@ from viewrl.learners.agent import Agent, Policy
 from viewrl.learners.rainbow.card import RainbowSettings
 from viewrl.learners.rainbow.q_head import QHead
 from viewrl.learners.rainbow.resets import Schedule, reset_weights
-from viewrl.methods.representation import Metrics, Representation, latent_spread
+from viewrl.methods.representation import Layers, Metrics, Representation, latent_spread
 from viewrl.nets.encoder import Code
-from viewrl.nets.layers import frozen_copy, move_towards, trainable
+from viewrl.nets.layers import frozen_copy, move_towards, share_weights, trainable
 
 
 def project(probabilities: Tensor, reward: Tensor, discount: Tensor, support: Tensor) -> Tensor:
@@ -47,6 +47,8 @@ class Rainbow(Agent):
         self.target_head = frozen_copy(self.head)
         representation.borrow(self.head.project, self.target_head.project)
         self.to(self.replay.device)
+        if s.target_period == s.target_tau == 1 and not s.reset_period:  # the target head always equals the online one
+            share_weights(self.target_head, self.head)
         self.priorities = Priorities(self.replay, s.priority_exponent) if s.prioritized else None
         groups = [trainable(representation.encoder, self.head), representation.own_parameters()]
         self.optimizer = self.make_adam(
@@ -137,13 +139,13 @@ class Rainbow(Agent):
         self, batch: Transitions, reward: Tensor, discount: Tensor, after: Observation
     ) -> tuple[Tensor, Metrics, Tensor]:
         """`reward` is the n-step return, and `discount` weighs the value of the observation `after` it."""
-        s = self.settings
+        s, head = self.settings, self.head.with_noise()
         with torch.no_grad():
             next_code = self.representation.encode_target(after)
-            next_logits = self._next_logits(next_code, after)
+            next_logits = self._next_logits(head, next_code, after)
         code = self.representation.encode(batch.observation, augment=True)
         state = torch.lerp(code.state.detach(), code.state, s.encoder_gradient)  # the same value, a scaled gradient
-        logits = of_action(self.head(state), batch.action)
+        logits = of_action(head(state), batch.action)
         if s.distributional:
             target = project(next_logits.softmax(-1), reward, discount, self.head.support)
             target_value = target @ self.head.support
@@ -159,18 +161,18 @@ class Rainbow(Agent):
         metrics = {"loss/q": q_loss, "value/target": target_value.mean(), "latent/spread": latent_spread(code.latent)}
         return q_loss + auxiliary, terms | metrics, errors
 
-    def _next_logits(self, next_code: Code, after: Observation) -> Tensor:
-        """The target network's output for the greedy next action. In double Q-learning the online network picks it."""
+    def _next_logits(self, head: Layers, next_code: Code, after: Observation) -> Tensor:
+        """The target network's output for the greedy next action. In double Q-learning the online `head` picks it."""
         s = self.settings
         target_logits = self.target_head(next_code.state)
         if not s.double:
             choosing_logits = target_logits
         elif s.double_own_view:
-            choosing_logits = self.head(self.representation.encode(after, augment=True).state)
+            choosing_logits = head(self.representation.encode(after, augment=True).state)
         elif s.target_period == s.target_tau == 1:  # the two encoders are equal, so the target's pass serves both
-            choosing_logits = self.head(next_code.state)
+            choosing_logits = head(next_code.state)
         else:
-            choosing_logits = self.head(self.representation.encoder(next_code.images, after).state)
+            choosing_logits = head(self.representation.encoder(next_code.images, after).state)
         greedy = self.head.values(choosing_logits).argmax(-1)
         return of_action(target_logits, F.one_hot(greedy, self.actions))
 

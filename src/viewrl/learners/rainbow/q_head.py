@@ -1,16 +1,21 @@
 """Rainbow's head: noisy layers, dueling streams and a distribution over returns."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from viewrl.core.settings import Settings
 from viewrl.learners.rainbow.card import RainbowSettings
+from viewrl.methods.representation import Layers
 from viewrl.nets.layers import initialize
+from viewrl.nets.linear import Linear, linear
 
 
-class NoisyLinear(nn.Linear):
-    """A linear layer with factorised noise that stays until `resample`. A `std` of 0 makes it a plain layer."""
+class NoisyLinear(Linear):
+    """A linear layer with factorised noise that stays until it is drawn anew. A `std` of 0 makes it a plain layer."""
 
     input_noise: Tensor
     output_noise: Tensor
@@ -24,18 +29,12 @@ class NoisyLinear(nn.Linear):
             self.register_buffer("input_noise", torch.zeros(inputs))
             self.register_buffer("output_noise", torch.zeros(outputs))
 
-    def resample(self) -> None:
-        """Draw new noise."""
-        for noise in self.buffers():
-            noise.normal_()
-            noise.copy_(noise.sign() * noise.abs().sqrt())
-
-    def forward(self, input: Tensor, noisy: bool = False) -> Tensor:
-        """Without `noisy`, use the weights' means."""
-        if not (noisy and self.std):
-            return F.linear(input, self.weight, self.bias)
+    def with_noise(self) -> Layers:
+        """The layer with its present noise. Calling the layer itself uses the weights' means."""
+        if not self.std:
+            return self
         weight = torch.addcmul(self.weight, self.weight_std, torch.outer(self.output_noise, self.input_noise))
-        return F.linear(input, weight, torch.addcmul(self.bias, self.bias_std, self.output_noise))
+        return partial(linear, weight=weight, bias=torch.addcmul(self.bias, self.bias_std, self.output_noise))
 
 
 class QHead(nn.Module):
@@ -58,13 +57,18 @@ class QHead(nn.Module):
         self.register_buffer("support", torch.linspace(-s.value_limit, s.value_limit, s.atoms), persistent=False)
 
     def forward(self, state: Tensor, *, noisy: bool = True) -> Tensor:
+        """Without `noisy`, use the weights' means."""
+        return self.with_noise()(state) if noisy else self._logits(list(self.first), list(self.last), state)
+
+    def with_noise(self) -> Layers:
+        """The head with its present noise. Its noisy weights are built once, however often it is called."""
+        first, last = ([layer.with_noise() for layer in layers] for layers in (self.first, self.last))
+        return partial(self._logits, first, last)
+
+    def _logits(self, first: Sequence[Layers], last: Sequence[Layers], state: Tensor) -> Tensor:
         """With dueling streams, Q is the value plus the advantages less their mean over actions."""
-        hidden = [layer(state, noisy).relu() for layer in self.first] or [state]
-        hidden *= len(self.last) // len(hidden)
-        streams: list[Tensor] = [
-            layer(inputs, noisy).unflatten(-1, (-1, self.atoms))
-            for layer, inputs in zip(self.last, hidden, strict=True)
-        ]
+        hidden = [layer(state).relu_() for layer in first] or [state]
+        streams = [layer(hidden[i % len(hidden)]).unflatten(-1, (-1, self.atoms)) for i, layer in enumerate(last)]
         return streams[1] + streams[0] - streams[0].mean(1, keepdim=True) if self.settings.dueling else streams[0]
 
     def values(self, logits: Tensor) -> Tensor:
@@ -73,11 +77,12 @@ class QHead(nn.Module):
 
     def project(self, latent: Tensor) -> Tensor:
         """The first layers side by side, with neither noise nor ReLU: SPR's projector. Non-image inputs are zero."""
-        state = F.pad(latent, (0, self.state_dim - latent.shape[-1]))
+        state = F.pad(latent, (0, missing)) if (missing := self.state_dim - latent.shape[-1]) else latent
         return torch.cat([layer(state) for layer in self.first], dim=-1)
 
     def resample(self) -> None:
         """Draw new noise in every layer."""
-        for layer in self.modules():
-            if isinstance(layer, NoisyLinear):
-                layer.resample()
+        if noises := [noise.normal_() for layer in (*self.first, *self.last) for noise in layer.buffers()]:
+            roots = torch._foreach_sqrt(torch._foreach_abs(noises))
+            torch._foreach_sign_(noises)
+            torch._foreach_mul_(noises, roots)

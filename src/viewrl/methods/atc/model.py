@@ -2,7 +2,7 @@
 
 import math
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Observation, Spaces, Transitions
@@ -11,6 +11,7 @@ from viewrl.methods.representation import Metrics, Representation, picking_own
 from viewrl.methods.sequences import last_observations
 from viewrl.nets.encoder import Code, Encoder, StackedEncoder
 from viewrl.nets.layers import frozen_copy, masked_mean, mlp, move_towards
+from viewrl.nets.linear import Linear
 
 
 class DecoupledEncoder(StackedEncoder):
@@ -32,8 +33,8 @@ class ATC(Representation):
         super().__init__(settings, spaces)
         self.settings: ATCSettings = settings.atc
         s = self.settings
-        self.compressor, self.predictor = nn.Linear(self.encoder.feature_dim, s.width), mlp(s.width, s.hidden, s.width)
-        self.bilinear = nn.Linear(s.width, s.width, bias=False)
+        self.compressor, self.predictor = Linear(self.encoder.feature_dim, s.width), mlp(s.width, s.hidden, s.width)
+        self.bilinear = Linear(s.width, s.width, bias=False)
         self.key_encoder, self.target_compressor = frozen_copy(self.encoder), frozen_copy(self.compressor)
 
     def build_encoder(self, settings: Settings, spaces: Spaces, views: int, channels: int) -> Encoder:

@@ -9,6 +9,7 @@ from viewrl.data.batch import Spaces, Transitions
 from viewrl.methods.cpc.card import CPCSettings
 from viewrl.methods.representation import Metrics, Representation
 from viewrl.nets.encoder import Code
+from viewrl.nets.linear import Linear
 
 
 def contrastive_loss(predictions: Tensor, codes: Tensor, present: Tensor, nearest: int) -> Tensor:
@@ -32,9 +33,9 @@ class CPC(Representation):
         super().__init__(settings, spaces)
         self.settings: CPCSettings = settings.cpc
         s, self.nearest = self.settings, self.settings.nearest or settings.env.frame_stack
-        self.compressor = nn.Linear(self.encoder.feature_dim, s.width)
+        self.compressor = Linear(self.encoder.feature_dim, s.width)
         self.lstm = nn.LSTMCell(s.width + spaces.action_dim + 1, s.width)
-        self.predictors = nn.Linear(s.width, (s.steps - self.nearest + 1) * s.width, bias=False)
+        self.predictors = Linear(s.width, (s.steps - self.nearest + 1) * s.width, bias=False)
 
     def reads_ahead(self, batch: int) -> tuple[int, int]:
         return self.settings.steps, min(batch, self.settings.sequences)

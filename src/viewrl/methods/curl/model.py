@@ -9,11 +9,12 @@ from viewrl.methods.curl.card import CURLSettings
 from viewrl.methods.representation import Metrics, Representation, picking_own
 from viewrl.nets.encoder import Code
 from viewrl.nets.layers import frozen_copy, move_towards
+from viewrl.nets.linear import Linear
 
 
 def contrastive_head(dim: int, hidden: int, out: int) -> nn.Sequential:
     """The head that CURL puts on Rainbow's feature map."""
-    first, second = nn.Linear(dim, hidden), nn.Linear(hidden, out)
+    first, second = Linear(dim, hidden), Linear(hidden, out)
     for layer in (first, second):
         nn.init.uniform_(layer.weight)
         nn.init.zeros_(layer.bias)

@@ -11,6 +11,7 @@ from viewrl.data.batch import Observation, Spaces, Transitions
 from viewrl.methods.f2c.card import F2CSettings
 from viewrl.methods.representation import Metrics, Representation, picking_own
 from viewrl.nets.encoder import Code, Convolutions, Encoder, decoder, projection
+from viewrl.nets.linear import Linear
 
 
 class Gaussian(NamedTuple):
@@ -46,12 +47,12 @@ class StateSpaceEncoder(Encoder):
         super().__init__(settings)
         s, self.latent_dim = settings.f2c, settings.f2c.latent
         nets = [Convolutions(settings, channels) for _ in range(views)]
-        self.views = nn.ModuleList(nn.Sequential(net, nn.Linear(net.width, 2 * s.latent)) for net in nets)
+        self.views = nn.ModuleList(nn.Sequential(net, Linear(net.width, 2 * s.latent)) for net in nets)
         self.memory_dim = s.latent + spaces.action_dim + 1
         self.transition = nn.Sequential(
-            *(nn.Linear(s.latent + spaces.action_dim, s.hidden), nn.LeakyReLU(0.1)),
-            *(nn.Linear(s.hidden, s.hidden), nn.LeakyReLU(0.1)),
-            nn.Linear(s.hidden, 2 * s.latent),
+            *(Linear(s.latent + spaces.action_dim, s.hidden), nn.LeakyReLU(0.1)),
+            *(Linear(s.hidden, s.hidden), nn.LeakyReLU(0.1)),
+            Linear(s.hidden, 2 * s.latent),
         )
         self.feature_dim, self.state_dim = s.latent + spaces.extra_dim, settings.encoder.dim
         self.projection = projection(settings.encoder, self.feature_dim)
@@ -81,7 +82,7 @@ class F2C(Representation):
         self.settings, self.memory_dim = s, self.encoder.memory_dim
         channels *= settings.env.frame_stack
         self.decoders = nn.ModuleList(decoder(settings, s.latent, channels) for _ in range(views))
-        self.context, self.candidate = nn.Linear(s.latent + spaces.action_dim, s.latent), nn.Linear(s.latent, s.latent)
+        self.context, self.candidate = Linear(s.latent + spaces.action_dim, s.latent), Linear(s.latent, s.latent)
 
     def build_encoder(self, settings: Settings, spaces: Spaces, views: int, channels: int) -> Encoder:
         return StateSpaceEncoder(settings, spaces, views, channels)

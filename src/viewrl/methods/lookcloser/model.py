@@ -13,6 +13,7 @@ from viewrl.data.batch import Observation, Spaces
 from viewrl.methods.representation import Representation
 from viewrl.nets.encoder import Code, Convolutions, Encoder, projection
 from viewrl.nets.layers import initialize
+from viewrl.nets.linear import Linear
 
 
 class CrossAttention(nn.Module):
@@ -21,8 +22,8 @@ class CrossAttention(nn.Module):
     def __init__(self, positions: int, channels: int, hidden: int) -> None:
         super().__init__()
         self.norms = nn.ModuleList(nn.LayerNorm([positions, channels]) for _ in range(4))
-        self.query, self.key, self.value = (nn.Linear(channels, channels) for _ in range(3))
-        self.mlp = nn.Sequential(nn.Linear(channels, hidden), nn.GELU(), nn.Linear(hidden, channels))
+        self.query, self.key, self.value = (Linear(channels, channels) for _ in range(3))
+        self.mlp = nn.Sequential(Linear(channels, hidden), nn.GELU(), Linear(hidden, channels))
 
     def forward(self, own: Tensor, other: Tensor) -> Tensor:
         """The attention has a residual path, and the MLP has none."""

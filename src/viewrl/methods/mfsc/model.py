@@ -11,12 +11,13 @@ from torch.nn import functional as F
 
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Observation, Spaces, Transitions
-from viewrl.data.pixels import cube_mask, jitter, per_sample
+from viewrl.data.pixels import cube_mask, jitter_, per_sample
 from viewrl.methods.mfsc.card import MFSCSettings
 from viewrl.methods.representation import Metrics, Representation, cosine_distance
 from viewrl.nets.dynamics import LatentDynamics
 from viewrl.nets.encoder import Code, Convolutions, Encoder, projection
 from viewrl.nets.layers import initialize, mlp, sinusoids
+from viewrl.nets.linear import Linear
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,9 @@ class AttentionBlock(nn.Module):
     def __init__(self, dim: int, heads: int, hidden: int) -> None:
         super().__init__()
         self.heads = heads
-        self.qkv = nn.Sequential(nn.LayerNorm(dim), nn.Linear(dim, 3 * dim, bias=False))
-        self.out = nn.Linear(dim, dim)
-        self.mlp = nn.Sequential(nn.LayerNorm(dim), nn.Linear(dim, hidden), nn.GELU(), nn.Linear(hidden, dim))
+        self.qkv = nn.Sequential(nn.LayerNorm(dim), Linear(dim, 3 * dim, bias=False))
+        self.out = Linear(dim, dim)
+        self.mlp = nn.Sequential(nn.LayerNorm(dim), Linear(dim, hidden), nn.GELU(), Linear(hidden, dim))
 
     def forward(self, tokens: Tensor) -> Tensor:
         """Let [batch, tokens, dim] tokens attend to each other."""
@@ -61,7 +62,7 @@ class FusionEncoder(Encoder):
         self.blocks = nn.Sequential(*(AttentionBlock(dim, s.heads, s.hidden) for _ in range(s.depth)))
         initialize(self.blocks, "xavier")
         self.missing_token = nn.Parameter(0.02 * torch.randn(dim)) if s.missing_token else None
-        self.join = initialize(nn.Linear(dim + extra_dim, dim), "xavier") if s.extra_inside and extra_dim else None
+        self.join = initialize(Linear(dim + extra_dim, dim), "xavier") if s.extra_inside and extra_dim else None
         self.latent_dim = dim
         self.feature_dim = self.state_dim = dim if self.join else dim + extra_dim
 
@@ -156,5 +157,5 @@ class MFSC(Representation):
 
     def _masked(self, images: Tensor, batch: Transitions) -> Tensor:
         s = self.settings
-        masked = jitter(cube_mask(images, s.patch, s.mask_ratio, shared=s.shared_mask), s.mask_intensity)
+        masked = jitter_(cube_mask(images, s.patch, s.mask_ratio, shared=s.shared_mask), s.mask_intensity)
         return self.encoder.tokens(masked, batch.observation)

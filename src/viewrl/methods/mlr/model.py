@@ -12,6 +12,7 @@ from viewrl.methods.representation import Metrics, Representation, cosine_distan
 from viewrl.methods.sequences import acted_on
 from viewrl.nets.encoder import Code
 from viewrl.nets.layers import frozen_copy, masked_mean, mlp, move_towards, sinusoids
+from viewrl.nets.linear import Linear
 
 _FIRST_RATE_FACTOR = 5e-4
 
@@ -37,8 +38,8 @@ class MLR(Representation):
         super().__init__(settings, spaces)
         self.settings: MLRSettings = settings.mlr
         s, width = self.settings, settings.encoder.dim
-        self.narrow = nn.Linear(self.encoder.latent_dim, width) if settings.encoder.spatial else nn.Identity()
-        self.embed_action = nn.Linear(spaces.action_dim, width)
+        self.narrow = Linear(self.encoder.latent_dim, width) if settings.encoder.spatial else nn.Identity()
+        self.embed_action = Linear(spaces.action_dim, width)
         self.blocks = nn.ModuleList(
             nn.TransformerEncoderLayer(width, 1, s.hidden, 0.0, "gelu", batch_first=True, norm_first=True)
             for _ in range(s.depth)

@@ -2,7 +2,7 @@
 
 import math
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Spaces, Transitions
@@ -11,6 +11,7 @@ from viewrl.methods.sequences import last_observations
 from viewrl.methods.st_dim.card import STDIMSettings
 from viewrl.nets.encoder import Code
 from viewrl.nets.layers import masked_mean
+from viewrl.nets.linear import Linear
 
 
 class STDIM(Representation):
@@ -21,8 +22,8 @@ class STDIM(Representation):
         self.settings: STDIMSettings = settings.st_dim
         self.offset, channels = self.settings.offset or settings.env.frame_stack, settings.encoder.channels[-1]
         self.map_shape = settings.feature_size**2, channels
-        self.compressor = nn.Linear(self.encoder.feature_dim, self.settings.width)
-        self.global_head, self.local_head = nn.Linear(self.settings.width, channels), nn.Linear(channels, channels)
+        self.compressor = Linear(self.encoder.feature_dim, self.settings.width)
+        self.global_head, self.local_head = Linear(self.settings.width, channels), Linear(channels, channels)
 
     def reads_ahead(self, batch: int) -> tuple[int, int]:
         return self.offset, batch

@@ -11,6 +11,7 @@ from viewrl.methods.sequences import last_observations
 from viewrl.methods.unreal.card import UNREALSettings
 from viewrl.nets.encoder import Code
 from viewrl.nets.layers import masked_mean, mlp
+from viewrl.nets.linear import Linear
 
 _CHANNELS = 32
 
@@ -38,7 +39,7 @@ class UNREAL(Representation):
         self.settings: UNREALSettings = settings.unreal
         side = self.settings.cells // 2 - 1
         self.control_head = nn.Sequential(
-            nn.Linear(self.encoder.latent_dim, _CHANNELS * side**2),
+            Linear(self.encoder.latent_dim, _CHANNELS * side**2),
             nn.ReLU(),
             nn.Unflatten(1, (_CHANNELS, side, side)),
             nn.ConvTranspose2d(_CHANNELS, 1 + spaces.action_dim, 4, 2),
