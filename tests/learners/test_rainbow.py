@@ -7,6 +7,7 @@ import torch
 from viewrl.data.batch import Step
 from viewrl.learners.rainbow.agent import project
 from viewrl.learners.rainbow.q_head import NoisyLinear, QHead
+from viewrl.nets.layers import frozen_copy
 
 from support import constant, filled_agent, reached, spec
 
@@ -52,6 +53,7 @@ def test_dueling_adds_the_value_to_centred_advantages():
 def rigged(algorithm, online, target, *changes):
     """Two stored transitions that took action 0 and paid 0.5 and 1; the second is terminal."""
     agent = filled_agent(spec(algorithm, "probe/reach", "rainbow.dueling=false", "rainbow.n_step=1", *changes), 1)
+    agent.target_head = frozen_copy(agent.target_head)  # it may share the online head's weights
     constant(agent.head.last[0], *online)
     constant(agent.target_head.last[0], *target)
     agent.replay.actions.data[:2] = torch.tensor([1.0, 0])

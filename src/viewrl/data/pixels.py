@@ -16,9 +16,9 @@ Layout = Literal["stacked", "per-view"]
 def channels_last(maps: Tensor) -> Tensor:
     """The layout in which convolutions are faster. Unlike `contiguous`, this also marks a single channel or pixel."""
     count, channels, height, width = maps.shape
-    if maps.is_cpu and channels > 1 and maps.is_contiguous() and not torch.compiler.is_compiling():
+    if maps.is_cpu and channels > 1 and maps.stride(1) > 1 and not torch.compiler.is_compiling():
         # Seen as one pixel with very many channels, an image is transposed by a vectorised kernel, unlike in a copy.
-        pixel = maps.view(count, 1, 1, -1).permute(0, 3, 1, 2)
+        pixel = maps.contiguous().view(count, 1, 1, channels * height * width).permute(0, 3, 1, 2)
         maps = F.channel_shuffle(pixel, channels).view(count, height, width, channels).permute(0, 3, 1, 2)
     return maps.to(memory_format=torch.channels_last)
 
@@ -86,7 +86,7 @@ class Preprocess(nn.Module):
         if self.layout and not s.differences:  # reorder while the pixels are still one byte each
             images = images.reshape(batch, -1, self.size, self.size) if self.layout == "stacked" else images
             images = channels_last(images)
-        images = (images.float().sub_(s.center) if s.center else images.float()).div_(s.divisor)
+        images = (images.float().sub_(s.center) if s.center else images.float()).mul_(1 / s.divisor)
         if s.differences:
             frames = torch.unflatten(images, 1, (stack, -1))
             images = torch.cat([frames.diff(dim=1), frames[:, -1:]], dim=1)

@@ -25,7 +25,7 @@ class Priorities(nn.Module):
         """Give the newest step's transitions this priority, or else the largest so far."""
         stop = self.replay.valid.stop
         newest = torch.arange(stop - self.replay.envs, stop, device=self.values.device) % len(self.values)
-        self.values[newest] = self.largest if priority is None else priority
+        self.values[newest] = self.largest if priority is None else torch.full_like(self.largest, priority)
 
     def sample(self, count: int, n_step: int, importance: float) -> tuple[Tensor, Tensor]:
         """Draw transition numbers, one from each of `count` equal slices of the total priority.

@@ -24,7 +24,7 @@ class Replay:
     """
 
     def __init__(self, capacity: int, envs: int, stack: int, spaces: Spaces) -> None:
-        self.envs, self.stack, self.device = envs, stack, spaces.background.device
+        self.capacity, self.envs, self.stack, self.device = capacity, envs, stack, spaces.background.device
         self.home = spaces.home or self.device
         self.deliver = Transfer(self.home, self.device)
 
@@ -42,6 +42,8 @@ class Replay:
         self._current = torch.zeros(envs, stack, dtype=torch.int64)  # the frames in each present stack
         self._earliest = Ring(capacity // envs + 1, (), torch.int64, torch.device("cpu"))  # each step's oldest frame
         self._first_step = 0  # the oldest step whose frames are all still stored
+        # The ends of `valid` again. A step reads these, since a graph would freeze the Python numbers.
+        self._start, self._stop = torch.zeros(2, dtype=torch.int64, device=self.home)
 
     @property
     def valid(self) -> range:
@@ -66,6 +68,7 @@ class Replay:
             self._current[step.ended] = self._store(step.upcoming, step.ended)[:, None]
         while self._earliest[torch.tensor([self._first_step])] < self.frames.oldest:
             self._first_step += 1
+        self._publish_bounds()
 
     def sample(self, count: int, n_step: int = 1) -> Tensor:
         """Draw transition numbers uniformly from those that have `n_step - 1` more transitions stored after them."""
@@ -90,12 +93,13 @@ class Replay:
 
         With `steps`, `window(steps, count)` is read in advance, so that a compiled loss need not touch the replay.
         """
-        frames = self.windows[numbers]
-        pixels, extra = self.deliver(self.frames[frames]), self.deliver(self.extras[frames[:, -2:]])
+        rows = numbers % self.capacity
+        frames = self.windows.at(rows) % self.capacity
+        pixels, extra = self.deliver(self.frames.at(frames)), self.deliver(self.extras.at(frames[:, -2:]))
         batch = Transitions(
             Observation(pixels[:, :-1], extra[:, 0]),
-            self.deliver(self.actions[numbers]),
-            self.deliver(self.rewards[numbers]),
+            self.deliver(self.actions.at(rows)),
+            self.deliver(self.rewards.at(rows)),
             Observation(pixels[:, 1:], extra[:, 1]),
             partial(self.window, numbers),
         )
@@ -121,18 +125,18 @@ class Replay:
         """The observations that these transitions led to."""
         return self._observation(self.windows[numbers][:, 1:])
 
-    def n_step(self, numbers: Tensor, n: int, discount: float) -> tuple[Tensor, Tensor, Tensor]:
+    def n_step(self, numbers: Tensor, n: int, discount: float | Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The discounted sum of up to `n` rewards, the discount on the value after them, and the last transition.
 
         The sum stops at an episode's end. A time limit bootstraps there; a termination does not.
         """
         ahead = torch.arange(n, device=self.home)
-        window = numbers[:, None] + ahead * self.envs
-        done = self.done[window]
+        rows = numbers[:, None].add(ahead, alpha=self.envs) % self.capacity
+        done = self.done.at(rows)
         inside = done.cumsum(1) == done  # true where no earlier transition in the window ended an episode
         length = inside.sum(1)
         last = numbers + (length - 1) * self.envs
-        reward = (self.rewards[window] * inside * discount**ahead).sum(1)
+        reward = (self.rewards.at(rows) * inside * discount**ahead).sum(1)
         return self.deliver(reward), self.deliver(discount**length * ~self.terminated[last]), last
 
     def state(self) -> dict[str, Any]:
@@ -143,6 +147,11 @@ class Replay:
     def restore(self, state: dict[str, Any]) -> None:
         """Take over the part of `state` that is not a ring buffer."""
         self._current, self._first_step = state["current"], state["first_step"]
+        self._publish_bounds()
+
+    def _publish_bounds(self) -> None:
+        self._start.fill_(self.valid.start)
+        self._stop.fill_(self.valid.stop)
 
     def _store(self, observation: Observation, rows: slice | list[int]) -> Tensor:
         """Store the newest frame of each of these environments, and return the frames' numbers."""
@@ -154,7 +163,7 @@ class Replay:
     def _ahead(self, numbers: Tensor, steps: int) -> tuple[Tensor, Tensor]:
         """The [steps, batch] numbers from these on, and which of them are stored and in the same episode."""
         ahead = numbers + self.envs * torch.arange(steps, device=self.home)[:, None]
-        stored = ahead < self.valid.stop
+        stored = ahead < self._stop
         done = self.done[torch.where(stored, ahead, numbers)]
         inside = stored & (done.cumsum(0) == done)
         return torch.where(inside, ahead, numbers), inside
@@ -162,7 +171,7 @@ class Replay:
     def _behind(self, numbers: Tensor, steps: int) -> tuple[Tensor, Tensor]:
         """The [steps, batch] numbers up to these, and which of them are stored and in the same episode."""
         back = numbers - self.envs * torch.arange(steps, device=self.home)[:, None]
-        stored = back >= self.valid.start
+        stored = back >= self._start
         done = self.done[torch.where(stored, back, numbers)]
         inside = stored & (done.cumsum(0) == done[0])
         return torch.where(inside, back, numbers).flip(0), inside.flip(0)
@@ -171,7 +180,8 @@ class Replay:
         return Window(self.deliver(self.actions[ahead]), self.after(ahead.flatten()), self.deliver(inside))
 
     def _observation(self, frames: Tensor) -> Observation:
-        return Observation(self.deliver(self.frames[frames]), self.deliver(self.extras[frames[:, -1]]))
+        rows = frames % self.capacity
+        return Observation(self.deliver(self.frames.at(rows)), self.deliver(self.extras.at(rows[:, -1])))
 
 
 def _already_read(

@@ -27,5 +27,9 @@ class Ring:
         self.written += len(rows)
 
     def __getitem__(self, numbers: Tensor) -> Tensor:
-        rows = self.data.index_select(0, numbers.flatten() % self.capacity)
-        return rows.view(*numbers.shape, *rows.shape[1:])
+        return self.at(numbers % self.capacity)
+
+    def at(self, places: Tensor) -> Tensor:
+        """The rows at these places, which are their numbers modulo the capacity. Several rings can share them."""
+        rows = self.data.index_select(0, places.flatten())
+        return rows.view(*places.shape, *rows.shape[1:])

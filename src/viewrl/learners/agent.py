@@ -1,8 +1,8 @@
 """What the training loop asks of an agent."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -11,10 +11,12 @@ from viewrl.core.settings import Settings
 from viewrl.data.batch import Observation, Spaces, Step, Transitions
 from viewrl.data.replay import Replay
 from viewrl.learners.compiling import compiled
+from viewrl.learners.fast_path import FastPath
 from viewrl.methods.representation import Metrics, Representation
 from viewrl.old_names import renamed_methods
 
 Policy = Callable[[Observation], Tensor]
+Results = TypeVar("Results")
 
 
 def clip_gradient(parameters: list[Tensor], limit: float | Tensor) -> None:
@@ -35,6 +37,8 @@ class Agent(nn.Module, ABC):
     # and reads neither the replay nor a Python value that changes. On a GPU it becomes a CUDA graph, so the gradient
     # step on its loss must be taken before the next of them is called.
     compilable: tuple[str, ...] = ()
+    # Whether a GPU records each whole step as one graph instead, which suits a step of many small kernels.
+    whole_steps: bool = False
 
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
         super().__init__()
@@ -43,6 +47,7 @@ class Agent(nn.Module, ABC):
             spaces.capacity or settings.stored_frames, settings.env.parallel, settings.env.frame_stack, spaces
         )
         self.optimizers: dict[str, torch.optim.Optimizer] = {}
+        self.fast_path: FastPath | None = None
 
     @abstractmethod
     def act(self, observation: Observation) -> Tensor:
@@ -94,6 +99,8 @@ class Agent(nn.Module, ABC):
         """Load what `training_state` returned."""
         self.load_state_dict(state["model"])
         self.replay.restore(state["replay"])
+        if self.fast_path:  # its graphs hold the tensors of Adam that are now replaced
+            self.fast_path.kinds.clear()
         for name, optimizer in self.optimizers.items():
             positions = {key: index for index, key in enumerate(self._parameter_names(optimizer))}
             moments = {
@@ -110,11 +117,32 @@ class Agent(nn.Module, ABC):
         self.optimizers[name] = torch.optim.Adam(parameters, fused=fused, **options)
         return self.optimizers[name]
 
+    def run_step(self, step: Callable[..., Results], *arguments: Any) -> Results:
+        """Call a method that works on tensors alone: eagerly, or on a GPU's fast path, which then checks itself.
+
+        `update` decides what is due and draws the samples. Whatever changes between calls must reach `step` as a
+        tensor, since a graph freezes Python values. Each new value of any other argument gets a graph of its own.
+        """
+        results: Results = self.fast_path.run(step, *arguments) if self.fast_path else step(*arguments)
+        return results
+
+    def scalar(self, value: float) -> Tensor:
+        """A changing number as a tensor on the device that computes, for `run_step`."""
+        return torch.full((), value, dtype=torch.float32, device=self.replay.device)
+
+    def set_rates(self, name: str, rates: Iterable[float]) -> None:
+        """Change the learning rates of the named optimiser's groups, in a way that a graph sees."""
+        for group, rate in zip(self.optimizers[name].param_groups, rates, strict=True):
+            if isinstance(group["lr"], Tensor):
+                group["lr"].fill_(rate)
+            else:
+                group["lr"] = self.scalar(rate) if group["fused"] else rate
+
     def read_transitions(self, numbers: Tensor) -> Transitions:
         """Read a batch from the replay, with the window of later steps that the auxiliary loss will ask for."""
         return self.replay.transitions(numbers, *self.representation.reads_ahead(len(numbers)))
 
-    def descend(self, name: str, loss: Tensor, max_norm: float | list[float] | None = None) -> None:
+    def descend(self, name: str, loss: Tensor, max_norm: float | Sequence[float | Tensor] | None = None) -> None:
         """Take one gradient step with the named optimiser. No other parameter gets a gradient.
 
         `max_norm` clips the gradient of all its parameters together; a list clips each parameter group by itself.
@@ -124,7 +152,7 @@ class Agent(nn.Module, ABC):
         parameters = [parameter for group in groups for parameter in group]
         optimizer.zero_grad()
         torch.autograd.backward(loss, inputs=parameters)
-        if isinstance(max_norm, list):
+        if isinstance(max_norm, Sequence):
             for group, limit in zip(groups, max_norm, strict=False):
                 clip_gradient(group, limit)
         elif max_norm:

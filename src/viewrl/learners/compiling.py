@@ -1,17 +1,26 @@
 """Compile a loss as one graph, in a way that is safe under CUDA graphs."""
 
 from collections.abc import Callable
-from dataclasses import fields, replace
 from typing import Any
 
 import torch
-from torch import Tensor
 
-from viewrl.nets.encoder import Code
+from viewrl.learners.results import each_tensor, to_keep
 
 # The torch of the CUDA 12 variant cannot trace some plain Python, such as `|` on dictionaries. There, a loss is
 # compiled as several graphs with that code between them.
-WHOLE_GRAPHS = torch.__version__ >= "2.13"  # which compares as a version, not as text
+WHOLE_GRAPHS = torch.__version__ >= "2.11"  # which compares as a version, not as text
+
+
+def compile_options(*, cuda_graphs: bool) -> dict[str, Any]:
+    """The arguments of `torch.compile` for a run's losses."""
+    return {
+        "options": {
+            "triton.cudagraphs": cuda_graphs,
+            "fallback_random": True,  # the eager step's random draws, so that the two can be compared
+            "comprehensive_padding": False,  # padded strides give wrong numbers in torch 2.11 (pytorch#194281)
+        }
+    }
 
 
 def compiled(function: Callable[..., tuple[Any, ...]], **options: Any) -> Callable[..., tuple[Any, ...]]:
@@ -22,7 +31,7 @@ def compiled(function: Callable[..., tuple[Any, ...]], **options: Any) -> Callab
 
     def whole(*arguments: Any) -> tuple[Any, ...]:
         first, *others = function(*arguments)
-        return first, *(_each(other, torch.detach) for other in others)
+        return first, *to_keep(tuple(others))
 
     # Dynamo caches graphs on a function's code object and allows each only a few, so every loss gets its own.
     whole.__code__ = whole.__code__.replace(co_name=function.__name__)
@@ -31,15 +40,6 @@ def compiled(function: Callable[..., tuple[Any, ...]], **options: Any) -> Callab
     def call(*arguments: Any) -> tuple[Any, ...]:
         torch.compiler.cudagraph_mark_step_begin()  # type: ignore[no-untyped-call]
         first, *others = graph(*arguments)
-        return first, *(_each(other, torch.clone) for other in others)
+        return first, *each_tensor(others, torch.clone)
 
     return call
-
-
-def _each(value: Any, function: Callable[[Tensor], Tensor]) -> Any:
-    """Apply `function` to a tensor, or to every tensor in a dictionary or a `Code`."""
-    if isinstance(value, dict):
-        return {name: function(item) for name, item in value.items()}
-    if isinstance(value, Code):
-        return replace(value, **{field.name: function(getattr(value, field.name)) for field in fields(value)})
-    return function(value)

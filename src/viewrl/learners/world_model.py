@@ -66,11 +66,15 @@ class WorldModel(Agent):
     def update(self, progress: float) -> Iterator[Metrics]:
         s, stop = self.settings, self.replay.valid.stop
         for _ in range(s.updates * (self._rounds(stop) - self._rounds(stop - self.replay.envs))):
-            batch = self.replay.sequences(self.replay.sample_ends(s.batch, s.sequence - 1), s.sequence - 1)
-            loss, metrics, states = self.model_losses(batch)
-            self.descend("model", loss, s.max_grad_norm)
-            alive = batch.present & ~F.pad(batch.terminated & batch.inside, (0, 0, 1, 0))
-            yield metrics | self.learn_behaviour(states.detach().flatten(0, 1), alive.flatten())
+            yield self.run_step(self.train_step, self.replay.sample_ends(s.batch, s.sequence - 1))
+
+    def train_step(self, ends: Tensor) -> Metrics:
+        """One update of the model and of the behaviour, on the sequences that end at these stored transitions."""
+        batch = self.replay.sequences(ends, self.settings.sequence - 1)
+        loss, metrics, states = self.model_losses(batch)
+        self.descend("model", loss, self.settings.max_grad_norm)
+        alive = batch.present & ~F.pad(batch.terminated & batch.inside, (0, 0, 1, 0))
+        return metrics | self.learn_behaviour(states.detach().flatten(0, 1), alive.flatten())
 
     def model_losses(self, batch: Sequences) -> tuple[Tensor, Metrics, Tensor]:
         """PlaNet's Eq. 3 per step, without its constants; and the [time, batch, dim] posterior states."""

@@ -1,6 +1,5 @@
 """The convolutional encoder, and the decoder that mirrors it."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass, fields
 from itertools import pairwise
 
@@ -9,10 +8,10 @@ from torch import Tensor, nn
 
 from viewrl.core.settings import EncoderSettings, Settings
 from viewrl.data.batch import Observation
-from viewrl.data.pixels import Layout, channels_last, per_sample
+from viewrl.data.pixels import Layout, per_sample
 from viewrl.nets.layers import ACTIVATIONS, FilterResponseNorm, UnitLength, initialize
 from viewrl.nets.linear import Linear
-from viewrl.nets.maps import AsMaps, Convolution, Deconvolution, ResidualBlock
+from viewrl.nets.maps import Convolution, Deconvolution, ResidualBlock, Sliced
 
 
 @dataclass(frozen=True)
@@ -33,8 +32,11 @@ class Code:
 
 def min_max(features: Tensor) -> Tensor:
     """Scale each sample to [0, 1]."""
-    low, high = features.amin(-1, keepdim=True), features.amax(-1, keepdim=True)
-    return (features - low) / (high - low).clamp(min=1e-5)
+    if features.requires_grad:  # these find the places too, which is slower, but makes the gradient far cheaper
+        low, high = features.min(-1, keepdim=True).values, features.max(-1, keepdim=True).values
+    else:
+        low, high = features.amin(-1, keepdim=True), features.amax(-1, keepdim=True)
+    return (features - low) * (high - low).clamp(min=1e-5).reciprocal()
 
 
 def projection(settings: EncoderSettings, width: int) -> nn.Sequential:
@@ -48,6 +50,13 @@ def projection(settings: EncoderSettings, width: int) -> nn.Sequential:
     return initialize(nn.Sequential(linear, nn.LayerNorm(settings.dim), *squash), settings.init)
 
 
+def largest_map(settings: Settings, channels: int) -> int:
+    """The count of numbers in the largest of an image with these channels and the encoder's maps of it."""
+    s, sides = settings.encoder, settings.map_sizes
+    convolved = sides if s.residual_blocks else sides[1:]  # a residual stage convolves before it pools
+    return max([channels * sides[0] ** 2, *(out * side**2 for out, side in zip(s.channels, convolved, strict=False))])
+
+
 class Convolutions(nn.Module):
     """[N, C, H, W] images to [N, width] features."""
 
@@ -55,6 +64,7 @@ class Convolutions(nn.Module):
         super().__init__()
         s = settings.encoder
         layers: list[nn.Module] = []
+        numbers = largest_map(settings, channels)
         for out, kernel, stride, padding in s.layers:
             activation = FilterResponseNorm(out) if s.activation == "frn" else ACTIVATIONS[s.activation]()
             if s.residual_blocks:
@@ -65,22 +75,21 @@ class Convolutions(nn.Module):
             channels = out
         if s.residual_blocks:  # the blocks have their own activations
             layers.append(activation)
-        self.net = initialize(nn.Sequential(*(layers if s.last_relu else layers[:-1])), s.init)
+        layers = layers if s.last_relu else layers[:-1]
+        self.net = initialize(Sliced(*layers, numbers=numbers, bfloat16=settings.precision == "bf16"), s.init)
         self.width = channels * settings.feature_size**2
-        self.in_bfloat16 = settings.precision == "bf16"
 
     def maps(self, images: Tensor) -> Tensor:
         """[N, channels, side, side], with the channels last in memory."""
-        with torch.autocast(images.device.type, torch.bfloat16) if self.in_bfloat16 else nullcontext():
-            maps: Tensor = self.net(channels_last(images))
-        return maps.to(images.dtype)
+        maps: Tensor = self.net(images)
+        return maps
 
     def forward(self, images: Tensor) -> Tensor:
         """Flatten the last feature map, with its channels last."""
         return self.maps(images).permute(0, 2, 3, 1).flatten(1)
 
 
-def deconvolutions(settings: Settings, channels: int, inputs: int | None = None) -> nn.Sequential:
+def deconvolutions(settings: Settings, channels: int, inputs: int | None = None) -> list[nn.Module]:
     """Make the layers from a map like the encoder's last back to images, with no activation at the end."""
     s, sizes = settings.encoder, settings.map_sizes
     activation = ACTIVATIONS.get(s.activation, ACTIVATIONS["relu"])
@@ -90,18 +99,27 @@ def deconvolutions(settings: Settings, channels: int, inputs: int | None = None)
         out = s.channels[index - 1] if index else channels
         taken = width if layers else inputs or width
         layers += [Deconvolution(taken, out, kernel, stride, padding, lost), activation()]
-    return nn.Sequential(*layers[:-1])
+    return layers[:-1]
+
+
+def decoding(settings: Settings, channels: int, first: list[nn.Module], others: list[nn.Module]) -> Sliced:
+    """Join a decoder's layers. The `first`, which lead to its smallest map, take a whole batch at once."""
+    numbers = largest_map(settings, channels)
+    return Sliced(*first, *others, numbers=numbers, whole=len(first), bfloat16=settings.precision == "bf16")
 
 
 def decoder(settings: Settings, dim: int, channels: int) -> nn.Sequential:
     """Make a decoder from [N, dim] vectors to images, which mirrors the encoder."""
     shape = (settings.encoder.channels[-1], settings.feature_size, settings.feature_size)
     widen = Linear(dim, shape[0] * shape[1] * shape[2])
-    return nn.Sequential(widen, nn.ReLU(), AsMaps(1, shape), *deconvolutions(settings, channels))
+    return decoding(
+        settings, channels, [widen, nn.ReLU(inplace=True), nn.Unflatten(1, shape)], deconvolutions(settings, channels)
+    )
 
 
 def world_decoder(settings: Settings, dim: int, channels: int, kernels: list[int]) -> nn.Sequential:
     """A world model's decoder. With `kernels`, it grows from one pixel at a stride of 2, as PlaNet's does."""
+    as_pixel = nn.Unflatten(1, (-1, 1, 1))
     if kernels:
         widths = [
             settings.encoder.channels[-1] * settings.feature_size**2,
@@ -110,9 +128,10 @@ def world_decoder(settings: Settings, dim: int, channels: int, kernels: list[int
         ]
         grow = [Deconvolution(*pair, kernel, 2) for pair, kernel in zip(pairwise(widths), kernels, strict=True)]
         layers = [layer for convolution in grow for layer in (convolution, nn.ReLU(inplace=True))]
-        return nn.Sequential(Linear(dim, widths[0]), AsMaps(1, (-1, 1, 1)), *layers[:-1])
+        return decoding(settings, channels, [Linear(dim, widths[0]), as_pixel, layers[0]], layers[1:-1])
     if settings.feature_size == 1:
-        return nn.Sequential(AsMaps(1, (-1, 1, 1)), *deconvolutions(settings, channels, dim))
+        first, *others = deconvolutions(settings, channels, dim)
+        return decoding(settings, channels, [as_pixel, first], others)
     return decoder(settings, dim, channels)
 
 

@@ -42,11 +42,11 @@ class OneDNNLinear(torch.autograd.Function):
         """Return input x transposed weight + bias."""
         context.save_for_backward(input, weight)
         if input.numel() * _LARGER > weight.numel():
-            return _product(input, weight, bias)
-        # oneDNN first copies its second operand into a layout of its own, so that should be the smaller one.
-        transposed = _product(weight, input.view(-1, input.shape[-1]))
-        output = transposed.T.contiguous().view(*input.shape[:-1], -1)
-        return (output if bias is None else output.add_(bias)).detach()
+            output = _product(input, weight, bias)
+        else:  # oneDNN first copies its second operand into a layout of its own, so that should be the smaller one
+            output = _product(weight, input.view(-1, input.shape[-1])).T.contiguous().view(*input.shape[:-1], -1)
+            output = output if bias is None else output.add_(bias)
+        return output.detach()  # no longer a view, so that a ReLU may change it in place
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:

@@ -1,17 +1,47 @@
 """Convolutions, in the layouts and forms in which they are fastest. The numbers are those of torch's own."""
 
+import math
+from contextlib import nullcontext
+
+import torch
 from torch import Tensor, nn
 
 from viewrl.data.pixels import channels_last
 from viewrl.nets.linear import linear
 
+_SLICE_NUMBERS = 600_000  # in the largest map of a slice
 
-class AsMaps(nn.Unflatten):
-    """Reshapes vectors into the maps that a decoder starts from."""
+
+class Sliced(nn.Sequential):
+    """Convolutions that treat each image by itself. A CPU takes a few images at a time through all of them.
+
+    A slice's maps then stay in the processor's cache from layer to layer. Those of a whole batch would not, and the
+    layers would run at half their speed.
+    """
+
+    def __init__(self, *layers: nn.Module, numbers: int = 1, whole: int = 0, bfloat16: bool = False) -> None:
+        """`numbers` is the size of one image's largest map. The first `whole` layers take the whole batch."""
+        super().__init__(*layers)
+        weights = sum(parameter.numel() for layer in layers[whole:] for parameter in layer.parameters())
+        self.most_images = max(1, max(_SLICE_NUMBERS, 4 * weights) // numbers)  # each slice reads all the weights
+        self.whole, self.bfloat16 = whole, bfloat16
 
     def forward(self, input: Tensor) -> Tensor:
-        """Reshape, and keep the channels last in memory."""
-        return channels_last(super().forward(input))
+        """The result has the input's type, and its channels last in memory."""
+        for layer in list(self)[: self.whole]:
+            input = layer(input)
+        slices = math.ceil(len(input) / self.most_images)
+        if slices <= 2 or not input.is_cpu or torch.compiler.is_compiling():
+            return self._convolve(input)
+        return torch.cat([self._convolve(part) for part in input.chunk(slices)])
+
+    def _convolve(self, input: Tensor) -> Tensor:
+        # Without the cache of converted weights, the slices' gradients are added in full precision.
+        with torch.autocast(input.device.type, torch.bfloat16, cache_enabled=False) if self.bfloat16 else nullcontext():
+            maps = channels_last(input)
+            for layer in list(self)[self.whole :]:
+                maps = layer(maps)
+        return maps.to(input.dtype)
 
 
 class Convolution(nn.Conv2d):

@@ -1,8 +1,9 @@
-"""Fit a run to its device: numerics, the replay's place, the workers and compilation."""
+"""Fit a run to its device: numerics, the replay's place, the workers and the fast path."""
 
 import importlib.util
 import logging
 import os
+import platform
 import shutil
 import sys
 import sysconfig
@@ -14,9 +15,14 @@ import torch
 from viewrl.core.errors import UserError
 from viewrl.core.settings import Settings
 from viewrl.envs.egl_devices import render_in_software
-from viewrl.learners.compiling import WHOLE_GRAPHS
+from viewrl.learners.agent import Agent
+from viewrl.learners.compiling import WHOLE_GRAPHS, compile_options
+from viewrl.learners.fast_path import FastPath
+from viewrl.learners.graphs import CudaRecorder
+from viewrl.learners.tape import TapeRecorder
 from viewrl.runs.options import GPU_WORKERS, Options, default_workers
 from viewrl.training.compile_cache import share_compiled_kernels
+from viewrl.training.provenance import device_name
 
 _REPLAY_SHARE = 0.5  # of a run's part of the GPU's memory
 _GPU_EPISODES = 10  # that an evaluation plays together
@@ -26,31 +32,68 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Execution:
-    """The defaults are the plainest way: one process, and nothing compiled."""
+    """The defaults are the plainest way: one process, and eager steps."""
 
     workers: int = 0
     evaluation_envs: int = 0  # if more than the settings'
-    compile_mode: str | None = None
+    compile: bool = False  # each loss, unless whole steps are recorded
+    record: bool = False  # whole steps: any learner's on a CPU, and on a GPU those of a learner that asks for it
     replay_bytes: float = float("inf")  # that the device can hold
 
 
 def set_up(settings: Settings, device: torch.device, options: Options, suite: str | None = None) -> Execution:
     """Set torch's and MuJoCo's process-wide switches. Call this before making a simulator or a network."""
     gpu = device.type == "cuda"
+    check_precision(settings, device)
     _set_numerics(tf32=gpu and settings.precision != "fp32", deterministic=options.deterministic)
     if options.software_rendering:
         render_in_software()
     compiling = _should_compile(settings, device, options)
     if compiling and options.compile_cache:
         share_compiled_kernels(Path(options.compile_cache), settings, device)
+    # A recording would freeze any Python state that a user's losses have.
+    record = not settings.plugin.trains and (
+        (options.compile == "auto" and not (gpu and options.deterministic)) or (options.compile == "on" and gpu)
+    )
     workers = options.workers
     if workers is None:
         workers = min(default_workers(settings, gpu=gpu, suite=suite), max(GPU_WORKERS, _usable_cores()))
     if not gpu:
-        return Execution(workers, compile_mode="default" if compiling else None)
+        return Execution(workers, compile=compiling, record=record)
     evaluation_envs = 0 if settings.evaluation.parallel else min(_GPU_EPISODES, settings.evaluation.final_episodes)
     replay_bytes = _REPLAY_SHARE * torch.cuda.get_device_properties(device).total_memory / options.runs_per_gpu
-    return Execution(workers, evaluation_envs, "reduce-overhead" if compiling else None, replay_bytes)
+    return Execution(workers, evaluation_envs, compiling, record, replay_bytes)
+
+
+def speed_up(agent: Agent, execution: Execution) -> FastPath | None:
+    """Make the fast path that suits an agent and its device, if any."""
+    device = agent.replay.device
+    if execution.record and device.type == "cpu":
+        return FastPath(agent, TapeRecorder())
+    if execution.record and agent.whole_steps and agent.replay.home == device:
+        return FastPath(agent, CudaRecorder(device))
+    if execution.compile:
+        agent.compile_updates(**compile_options(cuda_graphs=device.type == "cuda"))
+        return FastPath(agent)
+    return None
+
+
+def check_precision(settings: Settings, device: torch.device) -> None:
+    """Refuse bf16 on hardware that would only emulate it, many times more slowly than it computes fp32."""
+    if settings.precision == "bf16" and not has_bfloat16(device):
+        raise UserError(
+            f"precision: bf16 was asked for, but this {device_name(device)} has no bfloat16 arithmetic, so the run "
+            "would be far slower than at the default. Remove the setting, or use other hardware."
+        )
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the device has instructions for bfloat16."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    if platform.machine() in ("x86_64", "AMD64"):
+        return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+    return bool(torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported())  # type: ignore[no-untyped-call]
 
 
 def _usable_cores() -> int:
@@ -73,13 +116,13 @@ def _should_compile(settings: Settings, device: torch.device, options: Options) 
     if options.compile == "off" or (options.compile == "auto" and not by_default):
         return False
     if options.compile == "auto" and not WHOLE_GRAPHS:
-        _log.info("With torch %s, updates are compiled only if compile is on", torch.__version__)
+        _log.info("With torch %s, losses are compiled only if compile is on", torch.__version__)
         return False
     if not (problem := compile_problem(device)):
         return True
     if options.compile == "on":
         raise UserError(f"compile: {problem} Or set compile to off.")
-    _log.warning("Updates are not compiled, and will be slower: %s", problem)
+    _log.warning("Losses are not compiled, which may slow the updates: %s", problem)
     return False
 
 

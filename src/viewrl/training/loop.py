@@ -16,7 +16,7 @@ from viewrl.learners.building import make_agent
 from viewrl.runs.spec import RunSpec
 from viewrl.training.bridge import spaces_of, to_actions, to_observation, to_step
 from viewrl.training.evaluation import evaluate
-from viewrl.training.execution import Execution
+from viewrl.training.execution import Execution, speed_up
 from viewrl.training.metrics import MetricLog
 
 LOG_POINTS = 50  # rows per training metric and run
@@ -47,11 +47,10 @@ class Loop:
             self.workers, envs = [], make_envs(run, together, training=False) + make_envs(run, s.env.parallel)
         self.evaluation_envs = envs[:together]
         spaces = spaces_of(envs[0], device)
-        if s.stored_frames * spaces.background.nbytes > execution.replay_bytes:
+        if self._frames_to_place() * spaces.background.nbytes > execution.replay_bytes:
             spaces = replace(spaces, home=torch.device("cpu"))
         self.agent = make_agent(s, spaces)
-        if execution.compile_mode:
-            self.agent.compile_updates(mode=execution.compile_mode)
+        self.agent.fast_path = speed_up(self.agent, execution)
         self.envs = VectorEnv(envs[together:], run.seed)
         self.observation = to_observation(self.envs.observation, device)
         self.agent.start(self.observation)
@@ -140,6 +139,10 @@ class Loop:
         """End the workers, if there are any."""
         for worker in self.workers:
             worker.close()
+
+    def _frames_to_place(self) -> int:
+        """The count of frames by which the replay's device is chosen."""
+        return self.run.settings.stored_frames
 
     def _evaluates_at(self, env_steps: int) -> bool:
         s = self.run.settings

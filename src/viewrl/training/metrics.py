@@ -38,8 +38,7 @@ class MetricLog:
     def __init__(self, *, keep_history: bool = False) -> None:
         self.rows: list[Row] = []
         self.keep_history = keep_history
-        self._step_sums: dict[str, Any] = {}  # of the present step; tensors stay on their device until it ends
-        self._step_counts: dict[str, int] = {}
+        self._unread: list[tuple[str, Tensor | float]] = []  # of the present step; tensors stay on their device
         self._sums: dict[str, float] = defaultdict(float)  # of the steps since the last row
         self._counts: dict[str, int] = defaultdict(int)
         self._history: dict[str, array[float]] = defaultdict(lambda: array("d"))  # agent steps, sum, count, ...
@@ -47,21 +46,22 @@ class MetricLog:
 
     def add(self, values: Mapping[str, Tensor | float], prefix: str = "") -> None:
         """Count one more value of each metric. This never waits for a GPU."""
-        for name, value in values.items():
-            key = prefix + name
-            detached = value.detach() if isinstance(value, Tensor) else value
-            self._step_sums[key] = self._step_sums.get(key, 0.0) + detached
-            self._step_counts[key] = self._step_counts.get(key, 0) + 1
+        self._unread += [(prefix + name, v.detach() if isinstance(v, Tensor) else v) for name, v in values.items()]
 
     def end_step(self, agent_steps: int) -> None:
         """The values added since the last call count towards the first row at or after `agent_steps`."""
-        for name, on_device in self._step_sums.items():
-            total, count = float(on_device), self._step_counts[name]
-            self._sums[name] += total
-            self._counts[name] += count
+        tensors = [value.reshape(()) for _, value in self._unread if isinstance(value, Tensor)]
+        if len({tensor.device for tensor in tensors}) == 1:
+            tensors = torch.stack(tensors).tolist()  # one copy from a GPU
+        read, by_name = iter(tensors), defaultdict[str, list[float]](list)
+        for name, value in self._unread:
+            by_name[name].append(float(next(read) if isinstance(value, Tensor) else value))
+        for name, values in by_name.items():
+            self._sums[name] += (total := sum(values))
+            self._counts[name] += len(values)
             if self.keep_history:
-                self._history[name].extend((agent_steps, total, count))
-        self._step_sums, self._step_counts = {}, {}
+                self._history[name].extend((agent_steps, total, len(values)))
+        self._unread = []
 
     def flush(self, env_steps: int, agent_steps: int) -> None:
         """Turn the values since the last flush into rows of means."""

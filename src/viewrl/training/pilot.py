@@ -15,7 +15,6 @@ from typing import Any
 
 import psutil
 import torch
-from torch import Tensor
 
 from viewrl.core.errors import UserError, reported
 from viewrl.envs.watchdog import watchdog
@@ -31,9 +30,6 @@ from viewrl.training.execution import set_up
 from viewrl.training.process import prepare_process
 from viewrl.training.provenance import device_name, peak_memory_mb
 from viewrl.training.trial import Trial, speed_of
-
-# The most by which a compiled update may differ from the eager one, as a share of the eager one's size.
-_LOSS_TOLERANCE, _GRADIENT_TOLERANCE = 0.01, 0.05
 
 
 class _Checks:
@@ -63,7 +59,7 @@ class _Checks:
         return Check(outcome="ok", detail=renderer)
 
     def check_speed(self) -> Check:
-        self.found(speed=(speed := speed_of(self.run, self.trial, self.execution, self.options, self.seconds)))
+        self.found(speed=(speed := speed_of(self.run, self.trial, self.options, self.seconds)))
         step, update = 1000 * speed.step_seconds, 1000 * speed.update_seconds
         return Check(outcome="ok", detail=f"{step:,.1f} ms a step, {update:,.1f} ms an update")
 
@@ -72,7 +68,7 @@ class _Checks:
         check_locking(self.scratch)
         Checkpoints(self.scratch / "checkpoint").save(self.trial.state())
         self.peak_mb = _memory_mb()  # before the second agent adds to it
-        with closing(Trial(self.run, self.device, replace(self.execution, compile_mode=None))) as resumed:
+        with closing(Trial(self.run, self.device, replace(self.execution, compile=False, record=False))) as resumed:
             if not (state := Checkpoints(self.scratch / "checkpoint").load(resumed.state())):
                 raise UserError(f"a checkpoint in {self.scratch} cannot be read back. Choose another results folder.")
             resumed.restore(state)
@@ -95,54 +91,14 @@ class _Checks:
         return Check(outcome="ok", detail=detail)
 
     def check_compilation(self) -> Check:
-        """Compare a compiled update with an eager one, in full precision and with the same random numbers."""
-        if not self.execution.compile_mode:
-            return Check(outcome="skipped", detail="updates are not compiled")
-        self.stack.close()
-        torch.compiler.reset()
-        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
-        exact = self.run.changed(settings=self.run.settings.model_copy(update={"precision": "fp32"}))
-        eager = _first_update(exact, self.device)
-        options = {"fallback_random": True, "triton.cudagraphs": self.finding.gpu}
-        return compare_updates(eager, _first_update(exact, self.device, options=options))
-
-
-def _first_update(run: RunSpec, device: torch.device, **compiling: Any) -> dict[str, tuple[Tensor, Tensor]]:
-    """Each optimizer's first loss and gradient."""
-    found: dict[str, tuple[Tensor, Tensor]] = {}
-    with closing(Trial(run, device)) as trial:
-        if compiling:
-            trial.agent.compile_updates(**compiling)
-        descend = trial.agent.descend
-
-        def watched(name: str, loss: Tensor, *limits: Any, **more: Any) -> Any:
-            value = loss.detach().clone()
-            result = descend(name, loss, *limits, **more)
-            parameters = [p for group in trial.agent.optimizers[name].param_groups for p in group["params"]]
-            gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
-            found.setdefault(name, (value, torch.cat([gradient.flatten() for gradient in gradients])))
-            return result
-
-        trial.agent.descend = watched  # type: ignore[method-assign]
-        trial.time(2)
-    return found
-
-
-def compare_updates(eager: dict[str, tuple[Tensor, Tensor]], compiled: dict[str, tuple[Tensor, Tensor]]) -> Check:
-    """Refuse a compiled update whose loss or gradient is not the eager one's."""
-    if not eager:
-        return Check(outcome="skipped", detail="the agent steps its optimizers by itself, so nothing was compared")
-    worst = 0.0
-    for name, (loss, gradient) in eager.items():
-        fast_loss, fast_gradient = compiled[name]
-        share = float((fast_gradient - gradient).norm() / gradient.norm().clamp(min=1e-12))
-        if not (torch.allclose(fast_loss, loss, _LOSS_TOLERANCE, 1e-3) and share <= _GRADIENT_TOLERANCE):
-            raise UserError(
-                f"the compiled update of '{name}' has the loss {float(fast_loss):.5g} for {float(loss):.5g}, and "
-                f"its gradient is {share:.1%} off. Set --config compile=off."
-            )
-        worst = max(worst, share)
-    return Check(outcome="ok", detail=f"gradients within {worst:.1e} of the eager ones")
+        """The trial's fast path has compared itself with the eager steps, as every run's does."""
+        if not (fast_path := self.trial.agent.fast_path):
+            return Check(outcome="skipped", detail="updates are eager")
+        if fast_path.given_up:
+            raise UserError(f"runs would give up their fast path: {fast_path.given_up}. Set --config compile=off.")
+        if not fast_path.checks:
+            return Check(outcome="skipped", detail="the agent does not call `run_step`, so nothing was compared")
+        return Check(outcome="ok", detail=fast_path.describe())
 
 
 def _memory_mb() -> int | None:

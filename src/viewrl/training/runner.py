@@ -257,7 +257,7 @@ class _Attempt:
             if self.keeps_checkpoint:
                 self._keep_checkpoint()
         how = {
-            "compiled": bool(self.execution.compile_mode),
+            "compiled": self.execution.compile,
             "deterministic": self.options.deterministic,
             "replay": loop.agent.replay.home.type,
             **self.lineage.model_dump(exclude={"fingerprint"}),

@@ -34,6 +34,7 @@ class Trial(Loop):
     """A hurried run that counts its updates."""
 
     def __init__(self, run: RunSpec, device: torch.device, execution: Execution | None = None) -> None:
+        self.real_run = run
         super().__init__(hurried(run), device, execution)
         self.updates, update = 0, self.agent.update
 
@@ -43,6 +44,14 @@ class Trial(Loop):
                 yield metrics
 
         self.agent.update = counted  # type: ignore[method-assign]
+
+    def _frames_to_place(self) -> int:
+        """The small replay goes where the real run's would, so that reading it takes as long."""
+        return self.real_run.settings.stored_frames
+
+    def warm_up(self) -> None:
+        """Take the first updates, which allocate, compile or record. A step may be due in every second one only."""
+        self.time(2 * (self.agent.fast_path.first_check + 1) if self.agent.fast_path else 1)
 
     def time(self, updates: int, seconds: float = 0) -> tuple[float, float]:
         """Go on for at least these updates and seconds. Returns the seconds of an agent step and of an update."""
@@ -57,12 +66,12 @@ def measure(run: RunSpec, device: torch.device, options: Options, seconds: float
     """Time a run for at least `seconds`."""
     execution = set_up(run.settings, device, options, run.suite)
     with closing(Trial(run, device, execution)) as trial:
-        return speed_of(run, trial, execution, options, seconds)
+        return speed_of(run, trial, options, seconds)
 
 
-def speed_of(run: RunSpec, trial: Trial, execution: Execution, options: Options, seconds: float) -> Speed:
+def speed_of(run: RunSpec, trial: Trial, options: Options, seconds: float) -> Speed:
     """Time a fresh trial of the run, after the first updates, which compile and allocate."""
-    trial.time(8 if execution.compile_mode else 1)
+    trial.warm_up()
     step, update = trial.time(2, seconds)
     gpu = trial.device.type == "cuda"
     modelled = workload(run).unit_seconds(gpu=gpu, software_rendering=options.software_rendering)

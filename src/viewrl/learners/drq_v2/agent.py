@@ -89,18 +89,21 @@ class DrQv2(Agent):
             return
         due = steps // s.update_period - (steps - self.replay.envs) // s.update_period
         for _ in range(due):
-            std = torch.full((), self.noise_std, device=self.replay.device)  # a tensor, so that no loss recompiles
-            numbers = self.replay.sample(s.batch, s.n_step)
-            reward, discount, last = self.replay.n_step(numbers, s.n_step, s.discount)
-            batch, after = self.read_transitions(numbers), self.replay.after(last)
-
-            loss, metrics, state = self.critic_losses(batch, reward, discount, after, std)
-            self.descend("critic", loss)
-            loss, actor_metrics = self.actor_losses(state.detach(), std)
-            self.descend("actor", loss)
-            move_towards(self.target_critic, self.critic, s.critic_tau)
+            metrics = self.run_step(self.train_step, self.replay.sample(s.batch, s.n_step), self.scalar(self.noise_std))
             self.representation.stepped(progress)
-            yield metrics | actor_metrics | {"policy/noise": std}
+            yield metrics
+
+    def train_step(self, numbers: Tensor, std: Tensor) -> Metrics:
+        """One update of the critics, the actor and the target, on these stored transitions."""
+        s = self.settings
+        reward, discount, last = self.replay.n_step(numbers, s.n_step, s.discount)
+        batch, after = self.read_transitions(numbers), self.replay.after(last)
+        loss, metrics, state = self.critic_losses(batch, reward, discount, after, std)
+        self.descend("critic", loss)
+        loss, actor_metrics = self.actor_losses(state.detach(), std)
+        self.descend("actor", loss)
+        move_towards(self.target_critic, self.critic, s.critic_tau)
+        return metrics | actor_metrics | {"policy/noise": std}
 
     def critic_losses(
         self, batch: Transitions, reward: Tensor, discount: Tensor, after: Observation, std: Tensor

@@ -1,6 +1,7 @@
 """PlaNet, from "Learning Latent Dynamics for Planning from Pixels"."""
 
 from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -32,7 +33,10 @@ class PlaNet(WorldModel):
 
     def choose(self, state: Tensor, *, explore: bool = False) -> Tensor:
         start = state.new_zeros(self.settings.horizon, len(state), 1, self.memory.action.shape[1])
-        return cross_entropy_method(lambda plans: self.returns(state, plans)[0], start, self.settings)[0]
+        return cross_entropy_method(partial(self.run_step, self._rate_plans, state), start, self.settings)[0]
+
+    def _rate_plans(self, state: Tensor, plans: Tensor) -> Tensor:
+        return self.returns(state, plans)[0]
 
     def returns(self, state: Tensor, plans: Tensor) -> tuple[Tensor]:
         """[problems, candidates]: each plan's discounted rewards along one imagined trajectory."""

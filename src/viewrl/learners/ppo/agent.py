@@ -153,21 +153,28 @@ class PPO(Agent):
             move_towards(self.old_heads, self.heads, 1)
         memory = self.rollout["memory"][:-1].flatten(0, 1)
         for _ in range(s.extra_steps):
-            loss, terms = self._auxiliary_losses(self.read_transitions(self.replay.sample(s.minibatch)))
-            self.descend("extra", loss, s.extra_grad_norm)
-            yield terms
+            yield self.run_step(self._step_extra, self.replay.sample(s.minibatch))
+        columns = memory, reward, old_log_probability, advantage, target
+        encoder_limit = self.scalar(self.gradient_limits[0])
         for _ in range(s.epochs):
             divergence = []
             order = torch.randperm(samples, device=device).view(-1, s.minibatch)
             for chosen, rows in zip(numbers[order], self.replay.deliver(order), strict=True):
-                batch = self.read_transitions(chosen)
-                batch = batch._replace(observation=batch.observation._replace(memory=memory[rows]), reward=reward[rows])
-                metrics = self._step(batch, old_log_probability[rows], advantage[rows], target[rows])
+                metrics = self.run_step(self.train_step, chosen, [column[rows] for column in columns], encoder_limit)
                 divergence.append(metrics["policy/kl"])
                 yield metrics
             # The only value that the host waits for, once an epoch and between gradient steps.
             if s.target_kl is not None and torch.stack(divergence).mean() > 1.5 * s.target_kl:
                 break
+
+    def train_step(self, numbers: Tensor, columns: list[Tensor], encoder_limit: Tensor) -> Metrics:
+        """One gradient step on a minibatch. `columns` holds what the rollout adds to these stored transitions."""
+        memory, reward, old_log_probability, advantage, target = columns
+        batch = self.read_transitions(numbers)
+        batch = batch._replace(observation=batch.observation._replace(memory=memory), reward=reward)
+        loss, metrics = self.losses(batch, old_log_probability, advantage, target)
+        self.descend("all", loss, [encoder_limit, *[self.settings.max_grad_norm] * 2])
+        return metrics
 
     def losses(
         self, batch: Transitions, old_log_probability: Tensor, advantage: Tensor, target: Tensor
@@ -202,8 +209,7 @@ class PPO(Agent):
         """The rates stay constant, and then fall linearly to zero over the last `decay_fraction` of the run."""
         decay = self.settings.decay_fraction
         factor = min(1.0, (1 - progress) / decay) if decay else 1.0
-        for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
-            group["lr"] = rate * factor
+        self.set_rates("all", [rate * factor for rate in self.rates])
 
     def _targets(self, numbers: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The rollout's normalised rewards, advantages and value targets."""
@@ -215,11 +221,10 @@ class PPO(Agent):
         advantage = generalized_advantages(reward, value, next_value, terminated, done, s.discount, s.gae_lambda)
         return reward.flatten(), advantage.flatten(), (advantage + value).flatten()
 
-    def _step(self, batch: Transitions, old_log_probability: Tensor, advantage: Tensor, target: Tensor) -> Metrics:
-        loss, metrics = self.losses(batch, old_log_probability, advantage, target)
-        encoder_limit, limit = self.gradient_limits
-        self.descend("all", loss, [encoder_limit, limit, limit])
-        return metrics
+    def _step_extra(self, numbers: Tensor) -> Metrics:
+        loss, terms = self._auxiliary_losses(self.read_transitions(numbers))
+        self.descend("extra", loss, self.settings.extra_grad_norm)
+        return terms
 
     def _auxiliary_losses(self, batch: Transitions) -> tuple[Tensor, Metrics]:
         return self.representation.losses(as_applied(batch))

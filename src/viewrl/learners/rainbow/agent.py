@@ -19,6 +19,8 @@ from viewrl.methods.representation import Layers, Metrics, Representation, laten
 from viewrl.nets.encoder import Code
 from viewrl.nets.layers import frozen_copy, move_towards, share_weights, trainable
 
+Horizon = tuple[int, float | Tensor]  # the rewards that are summed, and the discount
+
 
 def project(probabilities: Tensor, reward: Tensor, discount: Tensor, support: Tensor) -> Tensor:
     """C51: move [batch, atoms] probabilities to reward + discount x support, and split each between two atoms."""
@@ -36,6 +38,7 @@ class Rainbow(Agent):
     """One optimiser steps on the Q loss and the auxiliary loss together."""
 
     compilable = ("_losses",)
+    whole_steps = True
 
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
         super().__init__(settings, spaces, representation)
@@ -93,18 +96,26 @@ class Rainbow(Agent):
                 numbers, weight = self.priorities.sample(s.batch, s.n_step, importance)
             else:
                 numbers, weight = self.replay.sample(s.batch, s.n_step), None
-            self.head.resample()
-            self.target_head.resample()
-            loss, metrics, errors = self.losses(numbers, weight, self.schedule.horizon(count))
-            self.descend("all", loss, [s.max_grad_norm] * 2 if s.max_grad_norm else None)
-            self._decay_weights()
-            if self.priorities:
-                self.priorities.update(numbers, errors)
-            if count % s.target_period == 0:
-                move_towards(self.target_head, self.head, s.target_tau)
-                self.representation.move_targets(s.target_tau)
+            n_step, discount = self.schedule.horizon(count)
+            horizon = n_step, torch.full((), discount, device=self.replay.home)
+            metrics = self.run_step(self.train_step, numbers, weight, horizon, count % s.target_period == 0)
             self.representation.stepped(progress)
             yield metrics
+
+    def train_step(self, numbers: Tensor, weight: Tensor | None, horizon: Horizon, move_targets: bool) -> Metrics:
+        """One update on these stored transitions, from new noise to their new priorities."""
+        s = self.settings
+        self.head.resample()
+        self.target_head.resample()
+        loss, metrics, errors = self.losses(numbers, weight, horizon)
+        self.descend("all", loss, [s.max_grad_norm] * 2 if s.max_grad_norm else None)
+        self._decay_weights()
+        if self.priorities:
+            self.priorities.update(numbers, errors)
+        if move_targets:
+            move_towards(self.target_head, self.head, s.target_tau)
+            self.representation.move_targets(s.target_tau)
+        return metrics
 
     def reset(self) -> None:
         """Draw new weights, and start Adam afresh. The replay and its priorities stay."""
@@ -114,7 +125,8 @@ class Rainbow(Agent):
         reset_weights(self.representation, fresh[0], fresh[1], self.settings.reset_keeps)
         for head in (self.head, self.target_head):
             head.load_state_dict(QHead(settings, state_dim, self.actions).state_dict())
-        self.optimizer.state.clear()
+        for state in self.optimizer.state.values():  # in place, since a graph holds these tensors
+            torch._foreach_zero_(list(state.values()))
 
     @torch.no_grad()
     def _decay_weights(self) -> None:
@@ -123,7 +135,7 @@ class Rainbow(Agent):
             torch._foreach_mul_([p for p in trainable(self) if p.dim() > 1], 1 - self.settings.lr * decay)
 
     def losses(
-        self, numbers: Tensor, weight: Tensor | None = None, horizon: tuple[int, float] | None = None
+        self, numbers: Tensor, weight: Tensor | None = None, horizon: Horizon | None = None
     ) -> tuple[Tensor, Metrics, Tensor]:
         """The whole loss on these stored transitions, its terms, and each transition's error.
 
@@ -174,7 +186,7 @@ class Rainbow(Agent):
         else:
             choosing_logits = head(self.representation.encoder(next_code.images, after).state)
         greedy = self.head.values(choosing_logits).argmax(-1)
-        return of_action(target_logits, F.one_hot(greedy, self.actions))
+        return target_logits.gather(1, greedy[:, None, None].expand(-1, 1, self.head.atoms))[:, 0]
 
     def training_state(self) -> dict[str, Any]:
         priorities = dict(self.priorities.named_buffers()) if self.priorities else {}

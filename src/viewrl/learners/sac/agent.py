@@ -132,10 +132,11 @@ class SoftActorCritic(Agent):
         super().restore(state)
         self.pretrained = state.get("pretrained", 0)
 
-    def _step_actor(self, count: int, code: Code) -> Metrics:
+    def _train_actor(self, count: int, code: Code) -> Metrics:
         """Train the actor and the temperature, once in every `actor_period` updates. `count` numbers the update."""
-        if count % self.settings.actor_period:
-            return {}
+        return {} if count % self.settings.actor_period else self.run_step(self._step_actor, code)
+
+    def _step_actor(self, code: Code) -> Metrics:
         loss, terms = self.actor_losses(code)
         self.descend("actor", loss)
         return terms
@@ -156,7 +157,8 @@ class SAC(SoftActorCritic):
         if s.auxiliary_rate:
             groups = [(encoder, s.auxiliary_encoder_rate), (others, s.auxiliary_rate)]
             self._auxiliary_rates = [s.lr * rate for group, rate in groups if group]
-            self.make_adam("auxiliary", [{"params": group, "lr": s.lr * rate} for group, rate in groups if group])
+            self.make_adam("auxiliary", [{"params": group} for group, _ in groups if group])
+            self.set_rates("auxiliary", self._auxiliary_rates)
             self.make_adam("critic", encoder + trainable(self.critic), lr=s.lr)
         else:  # the auxiliary loss is added to the critic's
             self.make_adam("critic", encoder + others + trainable(self.critic), lr=s.lr)
@@ -179,7 +181,7 @@ class SAC(SoftActorCritic):
 
     def pretrain(self) -> Metrics:
         """Take one gradient step on the auxiliary loss alone."""
-        terms = self._step_auxiliary(self.replay.sample(self.settings.batch))
+        terms = self._train_auxiliary(self.replay.sample(self.settings.batch))
         self.representation.stepped(0)
         self.pretrained += 1
         return terms
@@ -193,12 +195,12 @@ class SAC(SoftActorCritic):
             first -= s.first_updates
         for count in range(first, steps // s.update_period):
             numbers = self.replay.sample(s.batch, s.n_step)
-            loss, metrics, code = self.critic_losses(numbers)
-            self.descend("critic", loss)
+            metrics, code = self.run_step(self._step_critic, numbers)
             if s.auxiliary_rate:
-                self._scale_auxiliary_rates(max(0, count - s.random_steps // s.update_period), progress)
-                metrics |= self._step_auxiliary(numbers)
-            metrics |= self._step_actor(count, code)
+                factor = self.representation.rate_factor(max(0, count - s.random_steps // s.update_period), progress)
+                self.set_rates("auxiliary", [rate * factor for rate in self._auxiliary_rates])
+                metrics |= self._train_auxiliary(numbers)
+            metrics |= self._train_actor(count, code)
             if count % s.target_period == 0:
                 move_towards(self.target_critic, self.critic, s.critic_tau)
                 self.representation.move_targets(s.encoder_tau)
@@ -237,15 +239,17 @@ class SAC(SoftActorCritic):
             loss, metrics = loss + auxiliary, terms | metrics
         return loss, metrics, code.first(count)
 
-    def _scale_auxiliary_rates(self, updates: int, progress: float) -> None:
-        factor = self.representation.rate_factor(updates, progress)
-        for group, rate in zip(self.optimizers["auxiliary"].param_groups, self._auxiliary_rates, strict=True):
-            group["lr"] = rate * factor
+    def _step_critic(self, numbers: Tensor) -> tuple[Metrics, Code]:
+        loss, metrics, code = self.critic_losses(numbers)
+        self.descend("critic", loss)
+        return metrics, code
+
+    def _train_auxiliary(self, numbers: Tensor) -> Metrics:
+        """Train on the critic's transitions, unless the auxiliary loss has a batch of its own."""
+        size = self.settings.auxiliary_batch
+        return self.run_step(self._step_auxiliary, self.replay.sample(size) if size else numbers)
 
     def _step_auxiliary(self, numbers: Tensor) -> Metrics:
-        s = self.settings
-        if s.auxiliary_batch:
-            numbers = self.replay.sample(s.auxiliary_batch)
         loss, terms = self._auxiliary_losses(self.read_transitions(numbers))
-        self.descend("auxiliary", loss, s.auxiliary_grad_norm)
+        self.descend("auxiliary", loss, self.settings.auxiliary_grad_norm)
         return terms

@@ -101,17 +101,16 @@ class SLAC(SoftActorCritic):
     def pretrain(self) -> Metrics:
         """Take one gradient step on the model alone."""
         self.pretrained += 1
-        return self._step_model()
+        return self.run_step(self._step_model, self.replay.sample(self.settings.model_batch))
 
     def update(self, progress: float) -> Iterator[Metrics]:
         if self._warming_up or self.pretraining:
             return
         s, steps = self.settings, self.replay.valid.stop
         for count in range(steps - self.replay.envs, steps):
-            metrics = self._step_model()
-            loss, terms, code = self.critic_losses(self._sample(s.batch))
-            self.descend("critic", loss)
-            metrics |= terms | self._step_actor(count, code)
+            metrics = self.run_step(self._step_model, self.replay.sample(s.model_batch))
+            terms, code = self.run_step(self._step_critic, self.replay.sample(s.batch))
+            metrics |= terms | self._train_actor(count, code)
             if count % s.target_period == 0:
                 move_towards(self.target_critic, self.critic, s.critic_tau)
             yield metrics
@@ -155,13 +154,15 @@ class SLAC(SoftActorCritic):
         images: Tensor = self.decoder(torch.cat(states))
         return images
 
-    def _sample(self, count: int) -> Sequences:
-        return self.replay.sequences(self.replay.sample(count), self.settings.sequence - 1)
-
-    def _step_model(self) -> Metrics:
-        loss, terms = self.model_losses(self._sample(self.settings.model_batch))
+    def _step_model(self, ends: Tensor) -> Metrics:
+        loss, terms = self.model_losses(self.replay.sequences(ends, self.settings.sequence - 1))
         self.descend("model", loss)
         return terms
+
+    def _step_critic(self, ends: Tensor) -> tuple[Metrics, Code]:
+        loss, terms, code = self.critic_losses(self.replay.sequences(ends, self.settings.sequence - 1))
+        self.descend("critic", loss)
+        return terms, code
 
     def _perceive(self, history: Tensor, action: Tensor, observation: Observation) -> Tensor:
         longer = torch.cat([history, action, self.representation.encode(observation).state], dim=-1)

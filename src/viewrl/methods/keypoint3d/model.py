@@ -10,7 +10,7 @@ from viewrl.core.settings import Settings
 from viewrl.data.batch import Observation, Spaces, Transitions
 from viewrl.methods.keypoint3d.card import Keypoint3DSettings
 from viewrl.methods.representation import Metrics, Representation
-from viewrl.nets.encoder import Code, Convolutions, Encoder, deconvolutions, projection
+from viewrl.nets.encoder import Code, Convolutions, Encoder, decoding, deconvolutions, projection
 from viewrl.nets.geometry import Cameras
 
 
@@ -110,7 +110,9 @@ class Keypoint3D(Representation):
         narrow = settings.encoder.model_copy(update={"channels": halved, "last_relu": False})
         self.scenery = Convolutions(settings.model_copy(update={"encoder": narrow}), views * channels)
         mix = nn.Conv2d(views * s.keypoints + halved[-1], settings.encoder.channels[-1], 3, padding=1)
-        self.decoder = nn.Sequential(mix, nn.ReLU(), *deconvolutions(settings, views * channels))
+        self.decoder = decoding(
+            settings, views * channels, [], [mix, nn.ReLU(), *deconvolutions(settings, views * channels)]
+        )
 
     def build_encoder(self, settings: Settings, spaces: Spaces, views: int, channels: int) -> Encoder:
         return KeypointEncoder(settings, views, channels, spaces.extra_dim)
