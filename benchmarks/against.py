@@ -15,16 +15,11 @@ from pathlib import Path
 from benchmarks.harness import HEADER, Row, Timer, hardware, ratio
 
 ROOT = Path(__file__).parents[1]
-CASES = [  # each is an algorithm, a task, a scale, and any settings for this checkout's side alone
-    *(
-        f"{run} paper{precision}"
-        for run in ("vcd dmc/cheetah-run", "drq dmc/cheetah-run", "mfsc metaworld/window-open")
-        + tuple(f"{algorithm} atari/pong" for algorithm in ("vcd", "spr", "der"))
-        for precision in ("", " precision=bf16")
-    ),
-    "vcd dmc/cartpole-swingup laptop",
-    "mfsc metaworld/window-open laptop",
-]
+PAPER = ["vcd dmc/cheetah-run", "drq dmc/cheetah-run", "mfsc metaworld/window-open"]
+PAPER += [f"{algorithm} atari/pong" for algorithm in ("vcd", "spr", "der")]
+# Each is an algorithm, a task, a scale, and any settings for this checkout's side alone.
+CASES = [f"{run} paper{precision}" for run in PAPER for precision in ("", " precision=bf16")]
+CASES += ["vcd dmc/cartpole-swingup laptop", "mfsc metaworld/window-open laptop"]
 # For each line that it reads, it updates for half a second or more, and prints the processor time of one update.
 # The count of updates is even, since SAC's actor steps in every second one.
 WORKER = """

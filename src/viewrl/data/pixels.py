@@ -1,6 +1,7 @@
 """Turn batches of stored frames into network input, with or without augmentation, on the device."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Literal
 
 import torch
@@ -83,14 +84,22 @@ class Preprocess(nn.Module):
             images = self.middle(images)
         else:
             images = crop(images, self.size, offsets.flatten(1), self.shift, mirror=s.edges == "mirror")
-        if self.layout and not s.differences:  # reorder while the pixels are still one byte each
-            images = images.reshape(batch, -1, self.size, self.size) if self.layout == "stacked" else images
-            images = channels_last(images)
-        images = (images.float().sub_(s.center) if s.center else images.float()).mul_(1 / s.divisor)
-        if s.differences:
-            frames = torch.unflatten(images, 1, (stack, -1))
-            images = torch.cat([frames.diff(dim=1), frames[:, -1:]], dim=1)
-        return images.reshape(batch, views, -1, self.size, self.size)
+        if not s.differences:  # reorder while the pixels are still one byte each
+            return self._scaled(self._in_layout(images, batch)).view(batch, views, -1, self.size, self.size)
+        frames = self._scaled(images).unflatten(1, (stack, -1))
+        for older, newer in pairwise(frames.unbind(1)):
+            older.neg_().add_(newer)
+        return self._in_layout(frames.flatten(1, 2), batch).view(batch, views, -1, self.size, self.size)
+
+    def _scaled(self, images: Tensor) -> Tensor:
+        s, images = self.settings, images.float()
+        return (images.sub_(s.center) if s.center else images).mul_(1 / s.divisor)
+
+    def _in_layout(self, images: Tensor, batch: int) -> Tensor:
+        """From [batch x views, C, H, W] images."""
+        if not self.layout:
+            return images.contiguous()
+        return channels_last(images.reshape(batch, -1, self.size, self.size) if self.layout == "stacked" else images)
 
     def middle(self, images: Tensor) -> Tensor:
         """The centre crop, which is what the agent acts on."""
@@ -138,5 +147,9 @@ def cube_mask(images: Tensor, patch: int, ratio: float, *, shared: bool = False)
     """Zero a share of the patches of [batch, views, C, H, W] images: the same ones in all views of a sample."""
     side = images.shape[-1] // patch
     order = torch.rand(1 if shared else len(images), side * side, device=images.device).argsort(dim=1)
-    visible = (order >= int(ratio * side * side)).view(-1, 1, 1, side, side)
-    return images * visible.repeat_interleave(patch, dim=3).repeat_interleave(patch, dim=4)
+    visible = (order >= int(ratio * side * side)).to(images.dtype).view(-1, 1, side, side)
+    visible = visible.repeat_interleave(patch, dim=2).repeat_interleave(patch, dim=3)
+    if images.stride(2) > 1:
+        return images * visible[:, :, None]
+    # With the channels last in memory, the product is vectorised only if the mask has them too.
+    return images * torch.stack([visible] * images.shape[2], dim=-1).movedim(-1, 2)

@@ -4,12 +4,11 @@ This is to a CPU what a CUDA graph is to a GPU. The same kernels run on the same
 step's, bit for bit. A small update spends a fifth of its time on what the replay leaves out.
 """
 
-import operator
 from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch import Tensor, fx
+from torch import Tensor
 from torch.multiprocessing.reductions import StorageWeakRef
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -26,27 +25,28 @@ class TapeRecorder:
         """Take the step once. Return its results, and a function that takes it again."""
         with _Tape() as tape:
             results = each_tensor(step(), tape.kept_apart)
-        tape.graph.output([tape.node(tensor) for tensor in tensors_in(results)])
-        operators, outside = fx.GraphModule({}, tape.graph).forward, tape.outside
-        form = each_tensor(results, lambda _: torch.empty(0))
+        operators, form = tape.as_function(tensors_in(results)), each_tensor(results, lambda _: torch.empty(0))
 
-        @torch.no_grad()
         def replay() -> Any:
-            new = iter(operators(*outside))
+            with torch._C._AutoDispatchBelowADInplaceOrView():  # as `no_grad`, and without autograd's bookkeeping
+                new = iter(operators())
             return each_tensor(form, lambda _: next(new))
 
         return results, replay
 
 
 class _Tape(TorchDispatchMode):
-    """Follows each tensor by its memory, so a chain of views costs the replay one call at most."""
+    """Writes a line of Python for each operator.
+
+    It follows a tensor by its memory, so a chain of views costs the replay one call at most.
+    """
 
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self.graph = fx.Graph()
-        self.made: dict[StorageWeakRef, tuple[fx.Node, _Geometry]] = {}  # the memory that the step has allocated
-        self.outside: list[Tensor] = []  # the weights, the replay and all else that was there before
-        self._last_input: fx.Node | None = None
+        self.lines: list[str] = []
+        self.made: dict[StorageWeakRef, tuple[str, _Geometry]] = {}  # the memory that the step has allocated
+        self.last_lines: dict[str, int] = {}  # that use each of those
+        self.outside: dict[str, Any] = {}  # the operators, the weights, the replay, and all plain arguments
 
     def __torch_dispatch__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -57,29 +57,42 @@ class _Tape(TorchDispatchMode):
         result = function(*args, **kwargs)
         outputs = list(result) if isinstance(result, tuple | list) else [result]
         given = {_memory(tensor) for tensor in tensors_in((args, kwargs))}
-        new = [(at, out) for at, out in enumerate(outputs) if isinstance(out, Tensor) and _memory(out) not in given]
-        if new or (function._schema.is_mutable and torch.Tag.inplace_view not in function.tags):
-            node = self.graph.call_function(function, *each_tensor((args, kwargs), self.node))
-            for at, output in new:
-                own = node if output is result else self.graph.call_function(operator.getitem, (node, at))
-                self.made[_memory(output)] = own, _geometry(output)
+        new = [isinstance(output, Tensor) and _memory(output) not in given for output in outputs]
+        if any(new) or (function._schema.is_mutable and torch.Tag.inplace_view not in function.tags):
+            arguments = [*map(self._source, args), *(f"{key}={self._source(value)}" for key, value in kwargs.items())]
+            names = ", ".join(self._name(output) if own else "_" for output, own in zip(outputs, new, strict=True))
+            target = "" if not any(new) else f"[{names}] = " if isinstance(result, tuple | list) else f"{names} = "
+            self.lines.append(f"{target}{self._source(function._op)}({', '.join(arguments)})")
         return result
 
     def kept_apart(self, tensor: Tensor) -> Tensor:
         """A result that no later step can change."""
         return tensor if _memory(tensor) in self.made else tensor.clone()
 
-    def node(self, tensor: Tensor) -> fx.Node:
-        """What stands for this tensor in the replay."""
-        if made := self.made.get(_memory(tensor)):
-            node, geometry = made
-            if geometry == _geometry(tensor):
-                return node
-            return self.graph.call_method("as_strided", (node, *_geometry(tensor)))
-        self.outside.append(tensor)
-        with self.graph.inserting_after(self._last_input) if self._last_input else self.graph.inserting_before(None):
-            self._last_input = self.graph.placeholder(f"outside{len(self.outside)}")
-        return self._last_input
+    def as_function(self, results: list[Tensor]) -> Callable[[], list[Tensor]]:
+        """All lines so far. Each tensor is freed after its last use, so that the next one finds its memory cached."""
+        self.lines.append(f"return [{', '.join(map(self._source, results))}]")
+        for name, line in self.last_lines.items():
+            self.lines[line] += f"; del {name}"
+        exec("\n    ".join(["def step():", *self.lines]), self.outside)
+        step: Callable[[], list[Tensor]] = self.outside.pop("step")
+        return step
+
+    def _name(self, tensor: Tensor) -> str:
+        name = f"made{len(self.last_lines)}"
+        self.made[_memory(tensor)], self.last_lines[name] = (name, _geometry(tensor)), len(self.lines)
+        return name
+
+    def _source(self, value: Any) -> str:
+        """The expression for a value in the line that is being written."""
+        if isinstance(value, Tensor) and (made := self.made.get(_memory(value))):
+            name, geometry = made
+            self.last_lines[name] = len(self.lines)
+            return name if geometry == _geometry(value) else f"{name}.as_strided{_geometry(value)}"
+        if isinstance(value, tuple | list) and tensors_in(value):
+            return f"[{', '.join(map(self._source, value))}]"
+        self.outside[name := f"outside{len(self.outside)}"] = value
+        return name
 
 
 def _refuse_reading(function: Any, args: Any) -> None:
