@@ -3,11 +3,12 @@
 ARG BASE_IMAGE=docker.io/library/debian:12.11-slim
 FROM ${BASE_IMAGE}
 
-# Mesa renders where there is no GPU. torch.compile needs g++ and Python's headers at run time.
+# Mesa renders without a GPU: through EGL, or as OSMesa on a node with more EGL devices than MuJoCo lists.
+# torch.compile needs g++ and Python's headers at run time.
 RUN apt-get -o APT::Sandbox::User=root update \
     && DEBIAN_FRONTEND=noninteractive apt-get -o APT::Sandbox::User=root -o DPkg::Options::=--force-unsafe-io \
     install -y --no-install-recommends \
-    ca-certificates git python3 python3-venv python3-dev g++ libegl1 libopengl0 libgl1 libgl1-mesa-dri \
+    ca-certificates git python3 python3-venv python3-dev g++ libegl1 libopengl0 libgl1 libgl1-mesa-dri libosmesa6 \
     && rm -rf /var/lib/apt/lists/*
 
 # Container runtimes mount NVIDIA's EGL library, but not always the vendor file that makes EGL look for it.

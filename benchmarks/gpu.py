@@ -1,80 +1,114 @@
-"""Paper-size updates on a GPU. It needs no simulator."""
+"""Paper-size steps and updates on a GPU. Where a task's simulator is not installed, a probe task stands in."""
 
 import multiprocessing
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from multiprocessing.queues import SimpleQueue
 from multiprocessing.synchronize import Barrier
+from typing import Any
 
 import torch
 
-from benchmarks.harness import Row, Timer, ratio, run_of, without_simulator
+from benchmarks.harness import Row, run_of, without_simulator
+from viewrl.core.errors import UserError
 from viewrl.runs.options import Options
 from viewrl.runs.spec import RunSpec, Scale
+from viewrl.study.extras import require
+from viewrl.study.speeds import Speeds, kind_of
 from viewrl.training.device import choose_device
 from viewrl.training.execution import set_up
 from viewrl.training.process import prepare_process
-from viewrl.training.provenance import device_name as name_of
-from viewrl.training.trial import Trial
+from viewrl.training.trial import Trial, measure, speed_of
 
-CASES = [("vcd", "dmc/cheetah-run"), ("vcd", "atari/pong"), ("mfsc", "metaworld/window-open")]
-PACKED, UPDATES = 4, 20
-
-
-def updates(run: RunSpec, device: torch.device, options: Options) -> Timer:
-    """Per update. Each turn sets torch's switches for its own run."""
-    trial = Trial(run, device, set_up(run.settings, device, options))
-
-    def timed() -> float:
-        set_up(run.settings, device, options)
-        return trial.time(UPDATES)[1]
-
-    return timed
+# With the milliseconds that an update should take on an H100.
+CASES = [
+    ("vcd", "atari/pong", "tf32", 1.5),
+    ("der", "atari/pong", "tf32", 0.8),
+    ("vcd", "dmc/cartpole-swingup", "tf32", 8),
+    ("vcd", "dmc/cartpole-swingup", "bf16", 5),
+    ("drq", "dmc/cartpole-swingup", "tf32", None),
+    ("mfsc", "metaworld/window-open", "tf32", 10),
+]
+PACKED = 4
 
 
-def _throughput(
-    run: RunSpec, device: torch.device, seconds: float, start: Barrier, rates: "SimpleQueue[float]"
-) -> None:
-    prepare_process(threads=1)
-    trial = Trial(run, device, set_up(run.settings, device, Options(workers=0)))
-    trial.time(8)
-    start.wait(timeout=600)
-    done, began = trial.updates, time.perf_counter()
-    trial.time(1, seconds)
-    rates.put((trial.updates - done) / (time.perf_counter() - began))
+def installed(task: str) -> bool:
+    """Whether the task's simulator is."""
+    try:
+        require([task.partition("/")[0]])
+    except UserError:
+        return False
+    return True
 
 
-def throughput(run: RunSpec, device: torch.device, processes: int, seconds: float) -> float:
-    """Updates a second, with the steps between them, of that many runs together."""
+def together(work: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
+    """Call `work` in a fresh process for each set of arguments. Its last argument is a barrier for all of them."""
     context = multiprocessing.get_context("spawn")
-    start, rates = context.Barrier(processes), context.SimpleQueue()
-    arguments = run, device, seconds, start, rates
-    children = [context.Process(target=_throughput, args=arguments) for _ in range(processes)]
+    start, results = context.Barrier(len(arguments)), context.SimpleQueue()
+    children = [context.Process(target=_child, args=(work, each, start, results)) for each in arguments]
     for child in children:
         child.start()
     for child in children:
         child.join()
     if any(child.exitcode for child in children):
-        raise RuntimeError("a packed run failed; its error is above")
-    return float(sum(rates.get() for _ in children))
+        raise RuntimeError(f"a process of `{work.__name__}` failed; its error is above")
+    return [results.get() for _ in children]
 
 
-def rows(device_name: str = "cuda", scale: Scale = "paper", rounds: int = 5) -> Iterator[Row]:
-    """The plain way is eager, in fp32. Other arguments serve only to try this code without a GPU."""
+def _child(work: Callable[..., Any], arguments: tuple[Any, ...], start: Barrier, results: "SimpleQueue[Any]") -> None:
+    prepare_process(threads=1)
+    try:
+        results.put(work(*arguments, start))
+    except BaseException:
+        start.abort()  # or the others would wait for this one
+        raise
+
+
+def warmed_up(run: RunSpec, device_name: str) -> Trial:
+    """A trial as `viewrl train` would set it up, past its first updates."""
     device = choose_device(device_name)
-    for algorithm, task in CASES:
-        runs = {
-            p: without_simulator(run_of(algorithm, task, scale, f"precision={p}")) for p in ("fp32", "tf32", "bf16")
-        }
-        name, fast = f"`{algorithm}` on {task} ({name_of(device)})", updates(runs["tf32"], device, Options(workers=0))
-        plain = updates(runs["fp32"], device, Options(workers=0, compile="off"))
-        yield ratio(f"{name}: plain over default", plain, fast, rounds, 3)
-        if (algorithm, task) == CASES[0]:
-            yield Row(f"{name}: an update", [1000 * fast() for _ in range(rounds)], "ms", 8, at_least=False)
-            yield ratio(f"{name}: default over bf16", fast, updates(runs["bf16"], device, Options()), rounds, None)
-            exact = updates(runs["tf32"], device, Options(deterministic=True))
-            yield ratio(f"{name}: deterministic over default", exact, fast, rounds, None)
-            one, many = (throughput(runs["tf32"], device, count, 2 * rounds) for count in (1, PACKED))
-            yield Row(
-                f"{name}: {PACKED} runs' throughput over one's", [many / one], "x", 2.5, True, f"{one:.0f}/s alone"
-            )
+    trial = Trial(run, device, set_up(run.settings, device, Options(), run.suite))
+    trial.warm_up()
+    return trial
+
+
+def _compile(run: RunSpec, device_name: str, start: Barrier) -> None:
+    """Leave the run's kernels in torch's cache."""
+    warmed_up(run, device_name).close()
+
+
+def _rate(run: RunSpec, device_name: str, seconds: float, start: Barrier) -> float:
+    with closing(warmed_up(run, device_name)) as trial:
+        start.wait()
+        done, began = trial.updates, time.perf_counter()
+        trial.time(1, seconds)
+        return (trial.updates - done) / (time.perf_counter() - began)
+
+
+def rows(
+    device_name: str = "cuda", scale: Scale = "paper", seconds: float = 5, speeds: Speeds | None = None
+) -> Iterator[Row]:
+    """The speeds with a real simulator are added to `speeds`. The other arguments serve to try this without a GPU."""
+    device, runs = choose_device(device_name), []
+    for algorithm, task, precision, _ in CASES:
+        run = run_of(algorithm, task, scale, f"precision={precision}")
+        runs.append(run if installed(task) else without_simulator(run))
+    together(_compile, [(without_simulator(run), device_name) for run in runs if run.settings.learner != "rainbow"])
+    for run, (algorithm, task, precision, target) in zip(runs, CASES, strict=True):
+        name = f"`{algorithm}` on {task}, {precision}"
+        eager = measure(without_simulator(run), device, Options(compile="off", workers=0), seconds / 5)
+        with closing(Trial(run, device, set_up(run.settings, device, Options(), run.suite))) as trial:
+            speed, fast_path = speed_of(run, trial, Options(), seconds), trial.agent.fast_path
+        detail = f"{fast_path.describe() if fast_path else 'eager'}; {1000 * eager.update_seconds:.3g} ms eagerly"
+        yield Row(f"{name}: an update", [1000 * speed.update_seconds], "ms", target, False, detail)
+        if run.task == task:
+            drawn = f"with `{run.settings.env.rendering}` rendering"
+            yield Row(f"{name}: an agent step", [1000 * speed.step_seconds], "ms", detail=drawn)
+            if speeds is not None:
+                (speeds.gpu if device.type == "cuda" else speeds.cpu)[kind_of(run)] = speed
+        torch.compiler.reset()
+    one, many = (sum(together(_rate, [(runs[0], device_name, seconds)] * count)) for count in (1, PACKED))
+    yield Row(
+        f"`vcd` on Atari: {PACKED} runs' throughput over one's", [many / one], "x", 2.5, True, f"{one:.0f}/s alone"
+    )

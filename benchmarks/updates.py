@@ -1,94 +1,91 @@
-"""A whole update at paper size, against nothing but the encoder passes that its losses need."""
+"""Every algorithm's update at paper size, as a share of the arithmetic that the core can do."""
 
+import time
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import closing
+from statistics import median
+from typing import Any
 
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.harness import Row, Timer, ratio, run_of, timer, without_simulator
-from viewrl.nets.maps import channels_last
+from viewrl.nets.linear import linear
 from viewrl.runs.options import Options
-from viewrl.training.execution import set_up
+from viewrl.runs.spec import RunSpec
+from viewrl.study.catalog import Catalog
+from viewrl.training.execution import set_up, speed_up
 from viewrl.training.trial import Trial
 
 CPU = torch.device("cpu")
-# The updates in a round (SAC's actor steps in every second), and the passes with and without a gradient.
-CASES = [("mfsc", "metaworld/window-open", 1, 2, 1, 1.15), ("vcd", "dmc/cheetah-run", 2, 1, 3, 1.2)]
-# The passes of these are those that their cards count. One update of `mlr` on dm_control takes minutes on a CPU.
-RIVALS = {
-    "dmc/cheetah-run": ("dbc", "mico", "simsr", "atc", "cpc", "st-dim", "svea"),
-    "metaworld/window-open": ("mad",),
-    "atari/pong": ("mlr", "sr-spr", "bbf"),
-}
+TASKS = {"ppo": "metaworld/window-open", "ppo_discrete": "atari/pong", "rainbow": "atari/pong"}  # by learner
+OTHERWISE = "dmc/cheetah-run"
+LONG_SECONDS = 0.5  # a longer update is timed once and eagerly, since recording it takes long and gains little
 
 
-def whole(trial: Trial, count: int) -> Timer:
-    """Per update, with its sampling, augmentation and optimiser steps."""
-
-    def timed() -> float:
-        total, done = 0.0, trial.updates
-        while trial.updates < done + count:
-            total += timer(trial.step)()
-        return total / (trial.updates - done)
-
-    return timed
+def peak_flops() -> float:
+    """The best rate of a large fp32 matrix product, by either of torch's libraries."""
+    side = 1024
+    left, right = torch.randn(2, side, side)
+    products = timer(lambda: linear(left, right)), timer(lambda: left @ right)
+    return 2 * side**3 / min(product() for product in products for _ in range(30))
 
 
-def bare_passes(trial: Trial) -> tuple[Timer, Timer]:
-    """One pass over the learner's batch with a gradient and one without, on images that are ready for the encoder."""
-    s, model, replay = trial.run.settings, trial.agent.representation, trial.agent.replay
-    observation = replay.after(replay.sample(s.learner_card.batches(s).batch))
-    images = model.preprocess(observation.pixels, augment=True)
-    images = channels_last(images.flatten(0, 1)).view(images.shape)
-
-    def with_gradient() -> None:
-        model.zero_grad()
-        code = model.encoder(images, observation)
-        (code.latent[:, 0] + code.features[:, 0]).sum().backward()
-
-    return timer(with_gradient), timer(torch.no_grad()(lambda: model.encoder(images, observation)))
+def per_update(trial: Trial, count: int) -> Timer:
+    """By the clock, with sampling, augmentation and optimiser steps. `count` is even, for SAC's actor."""
+    return lambda: trial.time(count)[1]
 
 
-def operations(work: Timer) -> int:
-    """The floating-point operations of the convolutions and matrix products in some work."""
-    with FlopCounterMode(display=False) as counter:
-        work()
-    return int(counter.get_total_flops())
+def operations(trial: Trial) -> float:
+    """The floating-point operations of the convolutions and matrix products in an update and the actions before it."""
 
+    def of_linear(inputs: torch.Size, weights: torch.Size, *_: Any, **__: Any) -> int:
+        return 2 * inputs.numel() * weights[0]
 
-def _cases() -> Iterator[tuple[str, str, int, float, float, float]]:
-    yield from CASES
-    for task, algorithms in RIVALS.items():
-        for algorithm in algorithms:
-            settings = run_of(algorithm, task, "paper").settings
-            training = settings.learner_card.batches(settings)
-            passes = settings.method_card.passes(settings, training)
-            yield algorithm, task, 2, passes.with_gradient, passes.without_gradient + training.target_passes, 1.15
-
-
-def update_over_passes(algorithm: str, task: str, count: int, trained: float, frozen: float, target: float) -> Row:
-    """The whole update also pays for the probe task's steps and the actions between two updates."""
-    trial = Trial(without_simulator(run_of(algorithm, task, "paper")), CPU)
-    trial.step()
-    update, (full, forward) = whole(trial, count), bare_passes(trial)
-    name = f"`{algorithm}`: an update over {trained:.3g} + {frozen:.3g} encoder passes"
-    row = ratio(name, update, lambda: trained * full() + frozen * forward(), 3, target, at_least=False)
     before = trial.updates
-    per_update = operations(update) / (trial.updates - before)
-    arithmetic = per_update / (trained * operations(full) + frozen * operations(forward))
-    return replace(row, detail=f"{row.detail}; {arithmetic:.2f} x in operations")
+    with FlopCounterMode(display=False, custom_mapping={torch.ops.mkldnn._linear_pointwise: of_linear}) as counter:
+        trial.time(2)
+    return counter.get_total_flops() / (trial.updates - before)
+
+
+def share_of_peak(run: RunSpec, peak: float) -> Row:
+    """In processor time, which includes the probe task's steps and the actions between two updates."""
+    with closing(Trial(without_simulator(run), CPU)) as trial:
+        start, work = time.process_time(), operations(trial)
+        quick = (time.process_time() - start) / trial.updates < LONG_SECONDS
+        if quick:
+            trial.agent.fast_path = speed_up(trial.agent, set_up(run.settings, CPU, Options()))
+            trial.warm_up()
+        seconds = []
+        for _ in range(5 if quick else 1):
+            before = trial.updates
+            seconds.append(timer(lambda: trial.time(2))() / (trial.updates - before))
+    detail = f"{work / 1e9:,.1f} GFLOP in {1000 * median(seconds):,.0f} ms"
+    return Row(f"`{run.algorithm}` on {run.task}", [100 * work / each / peak for each in seconds], "%", detail=detail)
+
+
+def two_threads(algorithm: str, task: str, count: int) -> Row:
+    """It needs two idle cores."""
+    run = without_simulator(run_of(algorithm, task, "paper"))
+    trial = Trial(run, CPU, set_up(run.settings, CPU, Options()))
+    trial.warm_up()
+
+    def with_threads(threads: int) -> float:
+        torch.set_num_threads(threads)
+        return per_update(trial, count)()
+
+    row = ratio(
+        f"`{algorithm}` on {task}: one thread over two", lambda: with_threads(1), lambda: with_threads(2), 3, None
+    )
+    torch.set_num_threads(1)
+    return row
 
 
 def rows() -> Iterator[Row]:
-    """A row for each algorithm, and the cost of deterministic kernels."""
-    yield from (update_over_passes(*case) for case in _cases())
-    trial = Trial(without_simulator(run := run_of("vcd", "dmc/cheetah-run", "laptop")), CPU)
-
-    def switched(*, deterministic: bool) -> float:
-        set_up(run.settings, CPU, Options(deterministic=deterministic))
-        return whole(trial, 20)()
-
-    name = "`vcd` at laptop scale: deterministic over plain"
-    yield ratio(name, lambda: switched(deterministic=True), lambda: switched(deterministic=False), 5, None)
-    switched(deterministic=False)
+    """The peak, a row for each algorithm on each of its learners, and the gain from a second thread."""
+    yield Row("The core's peak in fp32", [(peak := peak_flops()) / 1e9], "GFLOP/s")
+    for algorithm, file in Catalog().algorithms.items():
+        for learner in file.learners:
+            yield share_of_peak(run_of(algorithm, TASKS.get(learner, OTHERWISE), "paper", f"learner={learner}"), peak)
+    yield two_threads("vcd", "dmc/cheetah-run", 2)
+    yield two_threads("vcd", "atari/pong", 20)

@@ -1,26 +1,51 @@
-"""Check viewrl on a real GPU: python scripts/gpu_check.py.
+"""Half an hour on a new GPU, in three commands: python scripts/gpu_check.py check, then time, then train.
 
-It needs torch, NumPy, PyYAML, pydantic, safetensors, filelock and pytest, but no installed viewrl. Suites whose
-simulators are not installed are skipped. `--rehearse` tries the script itself on a CPU.
+Each ends within --minutes, and writes one archive of all that the three have found, for `viewrl merge`. They need no
+network and no installed viewrl: only torch, NumPy, PyYAML, pydantic, safetensors, filelock and pytest. Tasks whose
+simulators are not installed are skipped.
 """
 
 import argparse
 import json
 import os
+import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 ROOT = Path(__file__).resolve().parents[1]
-TESTS = [str(ROOT / f"tests/learners/test_{name}.py") for name in ("devices", "compiling", "execution")]
-RUNS = [
-    ("mfsc", "metaworld/drawer-close"),
-    ("mfsc", "pybullet/ant"),
-    ("vcd", "dmc/cartpole-swingup"),
-    ("vcd", "atari/breakout"),
+sys.path[:0] = [str(ROOT / "src"), str(ROOT)]
+
+from benchmarks.gpu import installed  # noqa: E402
+from viewrl.core.errors import UserError  # noqa: E402
+from viewrl.core.registry import suite_card  # noqa: E402
+from viewrl.runs.archive import pack, stem  # noqa: E402
+from viewrl.runs.folder import RunFolder, find_runs, write_json  # noqa: E402
+from viewrl.runs.options import Options  # noqa: E402
+from viewrl.runs.spec import RunSpec  # noqa: E402
+from viewrl.runs.status import status_of  # noqa: E402
+from viewrl.study.study import Study  # noqa: E402
+from viewrl.training.device import choose_device  # noqa: E402
+
+TESTS = [f"tests/learners/test_{name}.py" for name in ("fast_path", "compiling", "execution", "devices")]
+RUNS = [  # the probe tasks need no simulator
+    ("vcd", "probe/intercept", "sac"),
+    ("vcd", "probe/intercept", "rainbow"),
+    ("mfsc", "probe/aim", "ppo"),
+    ("mfsc", "metaworld/drawer-close", "ppo"),
+    ("mfsc", "pybullet/ant", "ppo"),
+    ("vcd", "dmc/cartpole-swingup", "sac"),
+    ("vcd", "atari/breakout", "rainbow"),
 ]
 # Two OpenGL drivers differ along edges and shadows. An empty, flipped or wrongly lit frame differs by far more.
 FRAME_TOLERANCE = 8  # the mean absolute difference, of 255
@@ -37,116 +62,235 @@ simulator = make_simulator(task, Catalog().resolve(algorithm, task, "paper").env
 simulator.reset(0)
 numpy.save(file, simulator.render())
 """
+TIME = """
+import sys
+from pathlib import Path
+from benchmarks import gpu, harness
+from viewrl.study.speeds import Speeds
+from viewrl.training.process import prepare_process
+from viewrl.training.provenance import device_name
 
-# Outside `main`, since the processes of the packed runs import this file again.
-sys.path[:0] = [str(ROOT / "src"), str(ROOT)]
+prepare_process(threads=1)
+results, device = Path(sys.argv[1]), sys.argv[2]
+speeds = Speeds.read(results)
+with (results / "time.md").open("w", buffering=1) as table:
+    print(f"{device_name(gpu.choose_device(device))}; {harness.hardware()}", harness.HEADER, sep="\\n\\n", file=table)
+    for row in gpu.rows(device, *(("paper", 5) if device == "cuda" else ("smoke", 0.2)), speeds):
+        print(row, file=table)
+        speeds.write(results)
+"""
+_SAVING_SECONDS = 30  # before the deadline, a run saves and stops
 
 
 class CheckError(Exception):
     """A check failed, or a command that it ran."""
 
 
-def python(*arguments: str) -> str:
-    """Run this checkout's code in a process of its own, as a job is, and return all that it printed."""
-    path = os.pathsep.join(filter(None, [str(ROOT / "src"), os.environ.get("PYTHONPATH")]))
-    command, environment = [sys.executable, *arguments], os.environ | {"PYTHONPATH": path}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise CheckError(done.stderr.strip()[-2000:] or f"exit status {done.returncode}")
-    return done.stdout + done.stderr
+class OutOfTimeError(CheckError):
+    """The command's minutes are used up."""
 
 
-def train_and_resume(algorithm: str, task: str, device: str, folder: Path) -> str:
-    """Train at smoke scale with the device's defaults, stopping once on the way. `cuda` refuses software OpenGL."""
-    command = ["-m", "viewrl", "train", algorithm, task, "--scale=smoke", f"--device={device}", f"--out={folder}/run"]
-    python(*command, "--stop-after=0.001")
-    if "resuming" not in python(*command):
-        raise CheckError("the second command did not resume from the first one's checkpoint")
-    result = json.loads((folder / "run/result.json").read_text())
+@dataclass(frozen=True)
+class Call:
+    """One of the three commands. `deadline` is in seconds since the epoch."""
+
+    device: str
+    results: Path
+    deadline: float
+    together: int
+
+    @property
+    def rehearsal(self) -> bool:
+        """Whether it runs on a CPU, at smoke scale."""
+        return self.device == "cpu"
+
+    def python(self, *arguments: str | Path) -> str:
+        """Run this checkout's code in a process of its own, as a job is, and return all that it printed."""
+        path = os.pathsep.join(filter(None, [str(ROOT / "src"), str(ROOT), os.environ.get("PYTHONPATH")]))
+        with subprocess.Popen(
+            [sys.executable, *arguments],
+            cwd=ROOT,
+            env=os.environ | {"PYTHONPATH": path},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        ) as process:
+            try:
+                said: str = process.communicate(timeout=max(0, self.deadline - time.time()))[0]
+            except subprocess.TimeoutExpired:
+                raise OutOfTimeError("it had not ended when the time was up") from None
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)  # with any workers that it has left
+        if process.returncode:
+            raise CheckError(said.strip()[-3000:] or f"exit status {process.returncode}")
+        return said
+
+    def each(self, log: str, jobs: dict[str, Callable[[], str]], together: int) -> bool:
+        """Do the jobs in order, several at a time. Print and keep a line for each, and return whether all passed."""
+
+        def do(name: str) -> bool:
+            started = time.monotonic()
+            try:
+                verdict, detail = "ok", jobs[name]()
+            except CheckError as error:
+                verdict, detail = "FAILED", str(error)
+            print(line := f"{verdict:8}{name}: {detail} ({time.monotonic() - started:.0f} s)", flush=True)
+            with (self.results / log).open("a", encoding="utf-8") as file:
+                print(line, file=file)
+            return verdict == "ok"
+
+        with ThreadPoolExecutor(together) as pool:
+            return all(list(pool.map(do, jobs)))
+
+
+def train_and_resume(call: Call, algorithm: str, task: str, learner: str) -> str:
+    """Train with the device's defaults, stopping once on the way. `cuda` refuses software OpenGL."""
+    scale = "laptop" if task.startswith("probe/") and not call.rehearsal else "smoke"
+    with tempfile.TemporaryDirectory() as folder:
+        command = ["-m", "viewrl", "train", algorithm, task, f"--scale={scale}", f"--device={call.device}"]
+        command += [f"--out={folder}/run", f"--set=learner={learner}"]
+        call.python(*command, "--stop-after=0.001")
+        if "resuming" not in call.python(*command):
+            raise CheckError("the second command did not resume from the first one's checkpoint")
+        result = json.loads(Path(folder, "run/result.json").read_text())
     how = result["provenance"]
-    compiled = "compiled" if how["compiled"] else "not compiled"
-    return f"{result['status']} on {how['device']}, {compiled}, drawn by {how['renderer']}"
+    if reasons := how["fast_path_given_up"]:
+        raise CheckError(f"it gave up its fast path: {reasons[0]}")
+    path = "recorded" if how["recorded"] else "compiled" if how["compiled"] else "eager"
+    return f"a score of {result['score']:.3g} on {how['device']}, {path}, drawn by {how['renderer']}"
 
 
-def compare_frames(algorithm: str, task: str, device: str, folder: Path) -> str:
+def compare_frames(call: Call, algorithm: str, task: str) -> str:
     """Draw the first frame at paper settings with the device's OpenGL, and in software."""
-    import numpy as np
-
-    for name in (device, "software"):
-        python("-c", DRAW, algorithm, task, name, str(folder / f"{name}.npy"))
-    own, software = (np.load(folder / f"{name}.npy").astype(float) for name in (device, "software"))
-    verdict = f"the frame differs from software rendering by {(difference := np.abs(own - software).mean()):.2f} of 255"
+    with tempfile.TemporaryDirectory() as folder:
+        for name in (call.device, "software"):
+            call.python("-c", DRAW, algorithm, task, name, f"{folder}/{name}.npy")
+        own, software = (np.load(f"{folder}/{name}.npy").astype(float) for name in (call.device, "software"))
+    verdict = f"it differs from software rendering by {(difference := np.abs(own - software).mean()):.2f} of 255"
     if difference > FRAME_TOLERANCE:
         raise CheckError(verdict)
     return verdict
 
 
-def check_runs(device: str) -> bool:
-    """Whole runs with the real simulators, through the command line."""
-    from viewrl.core.errors import UserError
-    from viewrl.core.registry import suite_card
-    from viewrl.study.extras import require
+def last_line(call: Call, *arguments: str) -> str:
+    """Of what a command that must succeed prints."""
+    return call.python(*arguments).strip().rpartition("\n")[2]
 
-    passed = True
-    for algorithm, task in RUNS:
-        suite = task.partition("/")[0]
-        try:
-            require([suite])
-        except UserError as error:
-            print(f"skipped {algorithm} on {task}: {error}", flush=True)
+
+def check(call: Call) -> bool:
+    """The tests of the GPU's code, whole runs through the command line, and the frames."""
+    selection = ["-m", "not verify", "-k", "cpu"] if call.rehearsal else ["-m", "", "-k", "cuda"]
+    pytest = ["-m", "pytest", "-q", "-p", "no:cacheprovider", *selection]
+    jobs: dict[str, Callable[[], str]] = {file: partial(last_line, call, *pytest, file) for file in TESTS}
+    frames: dict[str, Callable[[], str]] = {}
+    for algorithm, task, learner in RUNS:
+        if not installed(task):
+            print(f"skipped {task}: its simulator is not installed", flush=True)
             continue
-        for check in (train_and_resume, compare_frames) if suite_card(suite).opengl else (train_and_resume,):
-            started = time.monotonic()
-            with tempfile.TemporaryDirectory() as folder:
-                try:
-                    verdict, detail = "ok", check(algorithm, task, device, Path(folder))
-                except CheckError as error:
-                    verdict, detail, passed = "FAILED", str(error), False
-            print(f"{verdict:8}{algorithm} on {task}: {detail} ({time.monotonic() - started:.0f} s)", flush=True)
+        jobs[f"{algorithm} with {learner} on {task}"] = partial(train_and_resume, call, algorithm, task, learner)
+        if suite_card(task.partition("/")[0]).opengl:
+            jobs[f"the first frame of {task}"] = partial(compare_frames, call, algorithm, task)
+            command = ["-m", "benchmarks.gpu_frames", task, *["--rehearse"] * call.rehearsal]
+            frames[f"one state of {task}"] = partial(last_line, call, *command)
+    (call.results / "check.txt").write_text("")
+    # The frames come first and alone, since they are timed.
+    return all([call.each("check.txt", frames, 1), call.each("check.txt", jobs, 2 * call.together)])
+
+
+def time_updates(call: Call) -> bool:
+    """The table of `benchmarks/gpu.py`, whose speeds `viewrl plan` then uses. A missed target is no failure."""
+
+    def table() -> str:
+        call.python("-c", TIME, call.results, call.device)
+        return "the table follows"
+
+    (call.results / "time.md").write_text("")
+    passed = call.each("check.txt", {"the benchmark": table}, 1)
+    print((call.results / "time.md").read_text())
     return passed
 
 
-def check_tests(device: str) -> bool:
-    """The tests of devices and of compilation."""
-    import pytest
-    import torch
+def train_one(call: Call, run: RunSpec, folder: RunFolder) -> str:
+    """Go on with a run until it ends or the time is up."""
+    if time.time() > (deadline := call.deadline - _SAVING_SECONDS) - _SAVING_SECONDS:
+        return "not started, for want of time"
+    options = Options(
+        device=call.device,
+        runs_per_gpu=call.together,
+        deadline=deadline,
+        checkpoint_seconds=60,
+        keep_checkpoint="off",
+        compile_cache=str(call.results / ".compile-cache"),
+    )
+    if not folder.spec.exists():
+        folder.path.mkdir(parents=True, exist_ok=True)
+        write_json(folder.spec, run.to_record())
+    with suppress(OutOfTimeError):  # in its last evaluation; it goes on from its checkpoint next time
+        call.python("-m", "viewrl.training", options.model_dump_json(), folder.path)
+    status = status_of(run, folder)
+    return f"{status.state}, {status.detail}"
 
-    selection = ["-m", "", "-k", "cuda"] if device == "cuda" else ["-m", "not verify", "-k", "cpu and not machine_code"]
-    failed = pytest.main([*TESTS, "-q", *selection, "-p", "no:cacheprovider"])
-    torch.compiler.reset()
-    return not failed
+
+def train(call: Call) -> bool:
+    """As much as fits of `canary`, seed by seed, and then of `vcd-atari-cpu`. Repeat the command to go on."""
+    jobs: dict[str, Callable[[], str]] = {}
+    for name in ("canary", "vcd-atari-cpu"):
+        scale = "smoke" if call.rehearsal else "paper"
+        study = Study({"gpu_check.py": {"experiments": name, "scale": scale, "results": str(call.results)}})
+        runs = [run for run in sorted(study.runs.values(), key=lambda run: run.seed) if installed(run.task)]
+        if not runs:
+            raise UserError(f"{name}: none of its simulators is installed. Run: pip install 'viewrl[dmc,atari]'")
+        waiting = [run for run in runs if not study.folders[run.id].ended]
+        jobs |= {run.name: partial(train_one, call, run, study.folders[run.id]) for run in waiting}
+    return call.each("train.txt", jobs, call.together)
 
 
-def benchmark(device: str) -> bool:
-    """The GPU table of docs/performance.md. A missed target is no failure."""
-    from benchmarks import gpu, harness
-
-    print(harness.hardware(), harness.HEADER, sep="\n\n", flush=True)
-    for row in gpu.rows() if device == "cuda" else gpu.rows("cpu", "smoke", 1):
-        print(row, flush=True)
-    return True
+def small_files(results: Path) -> Iterator[Path]:
+    """The logs, the speeds, and each ended run without its weights."""
+    yield from (path for name in ("check.txt", "time.md", "train.txt", "speeds.json") for path in results.glob(name))
+    for run in find_runs(results):
+        yield from filter(Path.exists, (run.spec, run.metrics, run.fingerprint, run.result) if run.ended else ())
 
 
-PARTS: dict[str, Callable[[str], bool]] = {"runs": check_runs, "tests": check_tests, "benchmark": benchmark}
+def write_archive(results: Path, archive: Path) -> None:
+    """Replace the archive of any earlier command."""
+    with tempfile.TemporaryDirectory() as folder:
+        for path in small_files(results):
+            (copy := Path(folder, path.relative_to(results))).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+        archive.parent.mkdir(parents=True, exist_ok=True)
+        pack(Path(folder), archive)
+    print(f"{archive}: {archive.stat().st_size / 1e3:,.0f} kB. Bring it home, and run `viewrl merge` on it.")
+
+
+COMMANDS = {"check": check, "time": time_updates, "train": train}
 
 
 def main() -> int:
-    """Every part runs, even if an earlier one fails."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="default: all three")
-    parser.add_argument("--rehearse", action="store_true", help="on a CPU, with small networks and no compilation")
+    """The status is 1 if anything failed. The archive is written all the same."""
+    started, parser = time.time(), argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("command", choices=COMMANDS)
+    add("--minutes", type=float, default=9.5, help="the time limit; default: 9.5")
+    add("--results", type=Path, default=Path("results/gpu-check"), help="kept between commands; default: %(default)s")
+    add("--archive", type=Path, default=Path("results/gpu-check.tar.gz"), help="default: %(default)s")
+    add("--runs-per-gpu", type=int, default=4, choices=range(1, 17), metavar="N", help="that train at once; default: 4")
+    add("--rehearse", action="store_true", help="try this script on a CPU, at smoke scale")
     arguments = parser.parse_args()
-    device = "cpu" if arguments.rehearse else "cuda"
-
-    from viewrl.core.errors import UserError
-    from viewrl.training.device import choose_device
-
+    device, results = "cpu" if arguments.rehearse else "cuda", arguments.results.absolute()
     try:
+        stem(arguments.archive)
         choose_device(device)
-    except UserError as error:
+        results.mkdir(parents=True, exist_ok=True)
+        passed = COMMANDS[arguments.command](
+            Call(device, results, started + 60 * arguments.minutes, arguments.runs_per_gpu)
+        )
+        write_archive(results, arguments.archive)
+    except (UserError, OSError) as error:
         parser.error(str(error))
-    failed = [name for name in arguments.only if not PARTS[name](device)]
-    return int(bool(failed))
+    return int(not passed)
 
 
 if __name__ == "__main__":

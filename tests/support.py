@@ -22,6 +22,7 @@ from viewrl.runs.spec import RunSpec
 from viewrl.study.catalog import Catalog
 from viewrl.study.layers import Layer
 from viewrl.study.study import Study
+from viewrl.training.execution import Execution
 from viewrl.training.loop import Loop
 
 ROOT = Path(__file__).parents[1]
@@ -69,7 +70,8 @@ def spec(algorithm, task="probe/reach", *settings, scale="laptop", seed=0):
 
 
 def trained(run):
-    loop = Loop(run, CPU)
+    """With recorded steps, as `viewrl train` takes them."""
+    loop = Loop(run, CPU, Execution(record=not run.settings.plugin.trains))
     while not loop.finished:
         loop.step()
     return loop

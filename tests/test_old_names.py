@@ -17,6 +17,7 @@ GONE = {
     *(f"viewrl.analysis.style.{name}" for name in ("new_figure", "short", "legend", "band", "step_axis")),
     "viewrl.analysis.report.describe_test",
     "viewrl.training.provenance.fingerprint",
+    "viewrl.nets.maps.AsMaps",
 }
 
 

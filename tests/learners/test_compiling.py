@@ -1,11 +1,16 @@
 """Each update compiles as whole graphs, once, and gives the losses and gradients of the plain one."""
 
+from itertools import pairwise
+
 import pytest
 import torch
+from torch._dynamo.utils import counters
 
+from viewrl.learners.compiling import compile_options
+from viewrl.training.execution import Execution
 from viewrl.training.trial import Trial
 
-from support import DEVICES, PAIRS, PROBES, slow, spec
+from support import DEVICES, PAIRS, PROBES, filled_agent, slow, spec
 
 QUICK = [("mfsc", "ppo"), ("vcd", "sac"), ("vcd", "rainbow")]
 
@@ -50,6 +55,26 @@ def test_an_update_traces_whole(algorithm, learner):
 @pytest.mark.verify
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(("algorithm", "learner"), QUICK)
-def test_an_update_compiles_to_machine_code(algorithm, learner, device, monkeypatch):
+def test_an_update_compiles_to_machine_code_that_still_agrees_when_it_is_replayed(
+    algorithm, learner, device, monkeypatch
+):
+    """Torch replays a CUDA graph only from a function's third call on. The checks go on to the eighth."""
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
-    compare(algorithm, learner, device, options={"fallback_random": True, "triton.cudagraphs": device == "cuda"})
+    counters.clear()
+    compare(algorithm, learner, device, **compile_options(cuda_graphs=device == "cuda"))
+    torch.compiler.reset()
+    run = spec(algorithm, PROBES[learner], f"learner={learner}", "precision=fp32", scale="smoke")
+    (trial := Trial(run, torch.device(device), Execution(compile=True))).warm_up()
+    fast_path = trial.agent.fast_path
+    assert (fast_path.given_up, counters["inductor"]["cudagraph_skips"]) == (None, 0)
+    assert fast_path.checks >= 7 * len(fast_path.kinds) and fast_path.largest_difference <= 1e-2
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_each_call_of_a_compiled_loss_draws_other_crops(device):
+    torch.compiler.reset()
+    agent = filled_agent(spec("vcd", "probe/reach"), 8, torch.device(device))
+    agent.compile_updates(**(compile_options(cuda_graphs=True) if device == "cuda" else {"backend": "aot_eager"}))
+    numbers = agent.replay.sample(8)
+    latents = [agent.critic_losses(numbers)[2].latent for _ in range(6)]
+    assert not any(torch.equal(first, second) for first, second in pairwise(latents))

@@ -7,12 +7,16 @@ from types import SimpleNamespace
 import pytest
 import torch
 
+from viewrl.core import processor
+from viewrl.runs.folder import RunFolder
 from viewrl.runs.options import Options
+from viewrl.runs.spec import RunSpec
 from viewrl.training import execution
 from viewrl.training.execution import Execution, set_up
 from viewrl.training.loop import Loop
+from viewrl.training.trial import Trial
 
-from support import CPU, DEVICES, ROOT, spec
+from support import CPU, DEVICES, ROOT, filled_agent, spec, study_of
 
 
 @pytest.fixture(autouse=True)
@@ -39,9 +43,41 @@ def test_a_deterministic_run_repeats_bit_for_bit(learner, device):
 
 
 @pytest.mark.parametrize("device", DEVICES[1:])
-def test_the_default_path_learns(device):
+@pytest.mark.parametrize("learner", ["sac", "rainbow"])
+def test_the_default_path_learns(learner, device):
     """The best return is 1, and 1/2 without seeing."""
-    assert fmean(finished(spec("vcd", "probe/intercept"), device).evaluations[-1]["return"]) >= 0.9
+    loop = finished(spec("vcd", "probe/intercept", f"learner={learner}"), device)
+    assert fmean(loop.evaluations[-1]["return"]) >= 0.9
+    assert loop.agent.fast_path.checks and not loop.agent.fast_path.given_up
+
+
+def test_a_trial_puts_its_small_replay_where_the_real_one_goes():
+    run = spec("sac", "probe/reach", "steps=100000", "sac.capacity=50000", "evaluation.episodes=0")
+    trial = Trial(run, CPU)
+    room = Execution(replay_bytes=1.5 * trial.agent.replay.frames.data.nbytes)
+    assert Trial(run, torch.device("meta"), room).agent.replay.home == CPU
+    assert Trial(run, torch.device("meta")).agent.replay.home.type == "meta"
+
+
+def test_a_processor_without_bfloat16_is_named_before_the_run(monkeypatch, caplog, experiment, tmp_path):
+    study = study_of(experiment("algorithms: [sac]\ntasks: [probe/reach]\nseeds: [0]"), tmp_path, device="cpu")
+    halved = spec("sac", "probe/reach", "precision=bf16")
+    study.folders[halved.id] = RunFolder(tmp_path / "run")
+    monkeypatch.setattr(processor, "_INFO", info := tmp_path / "cpuinfo")
+    for flags, emulated in (("avx2 avx512f", True), ("avx512f avx512_bf16", False), ("amx_bf16", False)):
+        info.write_text(f"model name : Some CPU\nflags : fpu {flags}\n")
+        caplog.clear()
+        set_up(halved.settings, CPU, Options())
+        assert ("Some CPU" in caplog.text, "bfloat16" in "".join(study.notes([halved]))) == (emulated, emulated)
+        assert study.notes(list(study.runs.values())) == []
+
+
+def test_a_run_in_bfloat16_has_a_new_id_and_a_stored_one_keeps_its_own():
+    new, old = (spec("sac-ae", "probe/reach", "precision=bf16", *more) for more in ([], ["bf16_revision=1"]))
+    record = old.to_record()
+    del record["settings"]["bf16_revision"]
+    assert RunSpec.from_record(record, "stored").id == old.id == "ea6ca594a9d6" != new.id
+    assert [filled_agent(run, 0).representation.decoder.bfloat16 for run in (new, old)] == [True, False]
 
 
 def test_what_each_device_gets_by_default(monkeypatch):
@@ -53,13 +89,17 @@ def test_what_each_device_gets_by_default(monkeypatch):
             spec(algorithm, task, *settings, scale="paper").settings, torch.device(device), Options(**options)
         )
 
-    assert chosen("mfsc", "pybullet/ant", device="cpu") == Execution()
-    assert chosen("mfsc", "pybullet/ant", runs_per_gpu=4) == Execution(4, 10, "reduce-overhead", 10e9)
+    assert chosen("mfsc", "pybullet/ant", device="cpu") == Execution(record=True)
+    assert chosen("mfsc", "pybullet/ant", device="cpu", compile="off") == Execution()
+    assert chosen("mfsc", "pybullet/ant", runs_per_gpu=4) == Execution(4, 10, True, True, 10e9, redraw=True)
     assert torch.backends.cuda.matmul.allow_tf32
-    assert chosen("vcd", "dmc/cheetah-run", "precision=fp32", deterministic=True) == Execution(0, 10, None, 40e9)
+    assert chosen("vcd", "dmc/cheetah-run", "precision=fp32", deterministic=True) == Execution(
+        0, 10, False, False, 40e9, redraw=True
+    )
     assert not (torch.backends.cuda.matmul.allow_tf32 or torch.backends.cudnn.allow_tf32)
     plugin = f"plugin.representation={ROOT}/examples/inverse_dynamics.py:InverseDynamics"
-    assert chosen("rad", "dmc/cheetah-run", plugin).compile_mode is None
+    ways = [chosen("rad", "dmc/cheetah-run", plugin, compile=switch) for switch in ("auto", "on")]
+    assert [(way.compile, way.record) for way in ways] == [(False, False), (True, False)]
 
 
 def test_evaluating_more_episodes_together_changes_no_score():

@@ -34,6 +34,12 @@ def test_reaches_90_percent_of_the_optimum(algorithm, learner):
 
 
 @pytest.mark.verify
+@pytest.mark.parametrize(("algorithm", "learner"), [*QUICK, ("sac-ae", "sac")])
+def test_reaches_it_in_bfloat16_too(algorithm, learner):
+    assert share_of_optimum(trained(spec(algorithm, PROBES[learner], f"learner={learner}", "precision=bf16"))) >= 0.9
+
+
+@pytest.mark.verify
 @pytest.mark.parametrize("algorithm", ["ppo", "mfsc", "sac", "vcd", "dreamer", "planet", "slac", "pi-sac"])
 def test_reaches_a_goal_that_changes(algorithm):
     assert share_of_optimum(trained(spec(algorithm, "probe/reach"))) >= 0.9

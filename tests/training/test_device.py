@@ -82,6 +82,14 @@ def test_auto_takes_the_cpu_where_the_gpus_are_hidden_on_purpose(hidden):
     assert choose_device("auto") == CPU
 
 
+def test_only_a_deterministic_run_pays_for_a_fixed_cublas_workspace():
+    os.environ.pop("CUBLAS_WORKSPACE_CONFIG", None)
+    choose_device("cuda")
+    assert "CUBLAS_WORKSPACE_CONFIG" not in os.environ
+    choose_device("cuda", deterministic=True)
+    assert "CUBLAS_WORKSPACE_CONFIG" in os.environ
+
+
 def test_the_trial_kernels_check_their_result(monkeypatch):
     run_kernels(CPU)
     monkeypatch.setattr(torch.nn.functional, "conv2d", lambda images, weights: 0 * images)
@@ -134,15 +142,15 @@ def test_an_older_torch_compiles_only_when_told_to(monkeypatch):
     monkeypatch.setattr(execution, "compile_problem", lambda device: None)
     monkeypatch.setattr(execution, "WHOLE_GRAPHS", False)
     settings, gpu = spec("sac").settings, torch.device("cuda")
-    modes = [set_up(settings, gpu, Options(compile=switch)).compile_mode for switch in ("auto", "on")]
-    assert modes == [None, "reduce-overhead"]
+    modes = [set_up(settings, gpu, Options(compile=switch)).compile for switch in ("auto", "on")]
+    assert modes == [False, True]
     set_up(settings, CPU, Options())  # which puts torch's switches back
 
 
 def test_a_p100_trains_without_compilation(monkeypatch):
     monkeypatch.setattr(execution.importlib.util, "find_spec", lambda name: True)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: (6, 0))
-    assert set_up(spec("sac").settings, torch.device("cuda"), Options()).compile_mode is None
+    assert set_up(spec("sac").settings, torch.device("cuda"), Options()).compile is False
     assert "V100 or newer" in compile_problem(torch.device("cuda"))
     set_up(spec("sac").settings, CPU, Options())  # which puts torch's switches back
 

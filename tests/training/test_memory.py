@@ -68,7 +68,7 @@ loop = Loop(spec("mfsc", "metaworld/box-close", "evaluation.episodes=0", scale="
 loop.step()
 loop.agent.replay.frames.data.fill_(1)  # as after two rollouts
 for _ in range(2):  # the second has Adam's moments
-    loop.agent._step(loop.agent.replay.transitions(torch.arange(64) % 16), *torch.randn(3, 64))
+    loop.agent.train_step(torch.arange(64) % 16, [torch.zeros(64, 0), *torch.randn(4, 64)], torch.ones(()))
 Checkpoints(Path(sys.argv[1])).save(loop.state())
 print(peak_memory_mb())
 """

@@ -6,13 +6,13 @@ import torch
 
 from viewrl.analysis.experiment_tables import write_tables
 from viewrl.analysis.scores.csv_io import read_table
-from viewrl.core.errors import UserError
+from viewrl.learners.tape import TapeRecorder
 from viewrl.runs.options import Options
 from viewrl.study.pilot import CHECKS, Finding, PilotFile
 from viewrl.study.speeds import Speed, kind_of
 from viewrl.study.study import Study
 from viewrl.training.loop import Loop
-from viewrl.training.pilot import compare_updates, try_run
+from viewrl.training.pilot import try_run
 from viewrl.workflow.pilot import Pilot
 from viewrl.workflow.plan import Plan
 
@@ -55,7 +55,7 @@ def test_later_jobs_take_their_memory_and_time_from_the_pilot(tmp_path):
 def test_a_job_passes_on_a_sound_machine_and_notices_a_resume_that_loses_weights(tmp_path, monkeypatch):
     run, report = spec("sac", "probe/intercept", scale="smoke"), tmp_path / "report.json"
     finding = try_run(run, Options(device="cpu"), 0, report)
-    assert (outcomes(finding), finding.passed) == (["ok"] * 5 + ["skipped"], True)
+    assert (outcomes(finding), finding.passed) == (["ok"] * 6, True)
     assert Finding.model_validate_json(report.read_text()) == finding
     assert list(tmp_path.iterdir()) == [report]
     monkeypatch.setattr(Loop, "restore", lambda self, state: None)
@@ -64,12 +64,11 @@ def test_a_job_passes_on_a_sound_machine_and_notices_a_resume_that_loses_weights
     assert "differs after a resume" in finding.checks["resume"].detail
 
 
-def test_a_compiled_update_must_agree_with_the_eager_one():
-    eager = {"critic": (torch.tensor(2.0), torch.ones(4))}
-    assert compare_updates(eager, {"critic": (torch.tensor(2.001), torch.ones(4) * 1.001)}).outcome == "ok"
-    for loss, scale in [(2.1, 1.0), (2.0, 1.1), (2.0, torch.nan)]:
-        with pytest.raises(UserError, match=r"'critic'.*compile=off"):
-            compare_updates(eager, {"critic": (torch.tensor(loss), torch.ones(4) * scale)})
+def test_a_fast_path_must_agree_with_the_eager_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(TapeRecorder, "record", lambda self, step, optimizers: (results := step(), lambda: results))
+    finding = try_run(spec("sac", "probe/intercept", scale="smoke"), Options(device="cpu"), 0.5, tmp_path / "it.json")
+    assert outcomes(finding) == ["ok"] * 5 + ["failed"]
+    assert "compile=off" in finding.checks["compilation"].detail
 
 
 @pytest.mark.verify

@@ -11,6 +11,7 @@ from viewrl.runs.archive import unpack
 from viewrl.runs.folder import SET_ASIDE, find_runs
 from viewrl.runs.merge import merge
 from viewrl.runs.spec import SCALES
+from viewrl.study.speeds import Speeds
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,9 +32,11 @@ def run(arguments: Namespace) -> int:
                     if merged.detail:
                         line = f"{merged.outcome}: {merged.theirs}: {merged.detail}"
                         print(line.replace(str(folder), str(source)))
+                for path in _speed_files(folder):
+                    counts["speeds of a GPU added"] += _add_speeds(path.parent, arguments.results)
     except OSError as error:
         raise UserError(f"cannot merge: {error}. Mend that and repeat the command; it skips what is done.") from None
-    print(", ".join(f"{count} {outcome}" for outcome, count in counts.items()))
+    print(", ".join(f"{count} {outcome}" for outcome, count in (+counts).items()) or "nothing new")
     if counts["conflict"]:
         print("Your own runs were kept. To take theirs, set yours aside with `viewrl redo ID` and merge again.")
     return int(counts["conflict"] + counts["unreadable"] > 0)
@@ -48,9 +51,23 @@ def _opened(source: Path, results: Path, stack: ExitStack) -> Path:
     folder = source
     if source.is_file():
         unpack(source, folder := Path(stack.enter_context(tempfile.TemporaryDirectory())))
-    if not find_runs(folder) and not any(folder.rglob(SET_ASIDE)):
+    if not find_runs(folder) and not any(folder.rglob(SET_ASIDE)) and not _speed_files(folder):
         raise UserError(f"{source}: there is no run in it. Give a results folder, or an archive from `viewrl export`.")
     return folder
+
+
+def _speed_files(folder: Path) -> list[Path]:
+    """The `speeds.json` of a results folder, or of an archive of one."""
+    return [*folder.glob("speeds.json"), *folder.glob("*/speeds.json")]
+
+
+def _add_speeds(theirs: Path, results: Path) -> int:
+    """Take their GPU's speeds for the kinds of run that have only assumed ones here, and return the count."""
+    own = Speeds.read(results)
+    if new := {kind: speed for kind, speed in Speeds.read(theirs).gpu.items() if kind not in own.gpu}:
+        own.gpu.update(new)
+        own.write(results)
+    return len(new)
 
 
 def _is_part_of(source: Path, results: Path) -> bool:

@@ -20,6 +20,7 @@ from viewrl.study.study import Study
 
 _TRIAL_SECONDS = 3
 _MOST_ROWS = 30
+_SIZES = ("memory_mb", "gpu_memory_mb", "disk_mb")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -101,7 +102,7 @@ def _measure(study: Study, device_name: str) -> None:
     from viewrl.training.trial import measure
 
     prepare_process(threads=1)
-    device = choose_device(device_name)
+    device = choose_device(device_name, deterministic=study.config.deterministic)
     options = Options(**study.config.model_dump(include=set(Options.model_fields)))
     speeds = Speeds.read(study.results)
     for kind, spec in reversed(kinds.items()):
@@ -122,10 +123,10 @@ def _hours(entries: list[dict[str, Any]], device: str, form: str) -> str:
 def _by_arm(arms: dict[tuple[Any, ...], list[dict[str, Any]]]) -> str:
     rows = [
         [*key[:3], len(same), *(_hours(same[:1], device, ".3g") for device in ("cpu", "gpu"))]
-        + [same[0][name] for name in ("memory_mb", "disk_mb")]
+        + [same[0][name] for name in _SIZES]
         for key, same in arms.items()
     ]
-    header = ["task", "algorithm", "steps", "runs", "core hours", "GPU hours", "memory MB", "disk MB"]
+    header = ["task", "algorithm", "steps", "runs", "core hours", "GPU hours", "memory MB", "GPU MB", "disk MB"]
     return f"{table(header, rows)}\n\nFigures are per run; memory and disk are peaks."
 
 
@@ -137,9 +138,9 @@ def _by_experiment(study: Study, runs: list[dict[str, Any]]) -> str:
         own = [by_id[run] for run in dict.fromkeys(run.id for run in listed) if run in by_id]
         left = [entry for entry in own if not entry["ended"]]
         hours = [_hours(left, device, ",.1f") for device in ("cpu", "gpu")]
-        peaks = [f"{max((entry[size] for entry in own), default=0):,}" for size in ("memory_mb", "disk_mb")]
+        peaks = [f"{max((entry[size] for entry in own), default=0):,}" for size in _SIZES]
         rows.append([name, f"{len(own):,}", f"{len(left):,}", *hours, *peaks])
-    header = ["experiment", "runs", "to train", "core hours", "GPU hours", "memory MB", "disk MB"]
+    header = ["experiment", "runs", "to train", "core hours", "GPU hours", "memory MB", "GPU MB", "disk MB"]
     return (
         f"{table(header, rows)}\n\nMemory and disk are the peaks of the largest run. Experiments share runs, which "
         "the total counts once.\n--detail lists each arm and task."
@@ -155,6 +156,11 @@ def _describe(study: Study, runs: list[dict[str, Any]], detail: bool) -> str:
     lines = [_by_arm(arms) if detail or len(arms) <= _MOST_ROWS else _by_experiment(study, runs)]
     if not all(entry["cpu_measured"] and entry["gpu_measured"] for entry in runs):
         lines[0] += " Hours with a ~ rest on assumed speeds, until `snakemake pilot` or --measure."
+    if gpus := sorted({entry["gpu"] for entry in runs}):
+        lines.append(
+            f"GPU hours are for {', or for '.join(gpus)}. GPU MB includes the replay, which stays in host memory "
+            "where it would take over half of a run's share of the GPU."
+        )
     if study.config.software_rendering:
         lines.append("The GPU hours include drawing MuJoCo's frames on the CPU (software_rendering).")
     lines += [note for experiment in study.experiments.values() for note in experiment.external_notes]

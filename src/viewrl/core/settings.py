@@ -108,8 +108,11 @@ class CommonSettings(Model):
     blind: bool = Field(False, description="Whether the agent is shown a constant image, as a control.")
     precision: Literal["tf32", "fp32", "bf16"] = Field(
         "tf32",
-        description="The arithmetic on a GPU. On a CPU, `tf32` is `fp32`. `bf16` is `tf32` with the encoder's "
-        "convolutions in bfloat16.",
+        description="The arithmetic. On a CPU, `tf32` is `fp32`. `bf16` is `tf32` with the convolutions of "
+        "encoders, decoders and dynamics models in bfloat16.",
+    )
+    bf16_revision: Literal[1, 2] = Field(
+        1, description="What `bf16` covers: 1 is the encoders alone. A run in `bf16` gets 2, unless you set this."
     )
     env: EnvSettings = EnvSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
@@ -139,6 +142,11 @@ class CommonSettings(Model):
     def feature_size(self) -> int:
         """Side of the last convolution's output; below 1 if the image is too small for the encoder."""
         return self.map_sizes[-1] if min(self.map_sizes) > 0 else 0
+
+    @property
+    def all_convolutions_in_bf16(self) -> bool:
+        """Whether `bf16` is set and covers more than the encoder."""
+        return self.precision == "bf16" and self.bf16_revision > 1
 
     @property
     def sees(self) -> bool:

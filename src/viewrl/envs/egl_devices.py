@@ -10,7 +10,7 @@ from viewrl.envs.gl import import_triton_first, loader_error
 _DEVICE_UUID = 0x335C  # EGL_EXT_device_persistent_id
 _CUDA_DEVICE = 0x323A  # EGL_NV_device_cuda
 _EXTENSIONS = 0x3055
-_MOST = 64
+_MOST = 10  # MuJoCo lists no more, and refuses a higher index
 
 
 class EGLDevice(NamedTuple):
@@ -65,7 +65,10 @@ def render_on(uuid: UUID, cuda_index: int) -> None:
 
 
 def render_in_software() -> None:
-    """Point MuJoCo at Mesa's software device, or at OSMesa if EGL has none. Call this before making a simulator."""
+    """Point MuJoCo at Mesa's software device, or at OSMesa. Call this before making a simulator.
+
+    EGL lists Mesa's device last, so on a node with many GPUs it is beyond the ten that MuJoCo can reach.
+    """
     if os.environ.get("MUJOCO_GL") == "osmesa":
         return
     software = [at for at, device in enumerate(egl_devices()) if device.software]
@@ -83,4 +86,7 @@ def nvidia_egl_problem() -> str:
         return f"The EGL library does not load ({error})."
     if not any(device.cuda_index is not None for device in egl_devices()):
         return "EGL lists no NVIDIA GPU: the vendor file 10_nvidia.json is missing, or the GPU is a MIG slice."
-    return "EGL does not list this job's GPU (a MIG slice cannot render), or MUJOCO_GL chose another backend."
+    return (
+        f"This job's GPU is not among the {_MOST} EGL devices that MuJoCo can reach (a MIG slice cannot render), or "
+        "MUJOCO_GL chose another backend."
+    )

@@ -1,8 +1,8 @@
 """Take an agent's steps compiled or as recorded graphs, for as long as they agree with the eager ones.
 
 At a check, a step is taken twice from the same state and with the same random numbers: first on the fast path, and
-then eagerly. The run goes on from the eager result. Checks come after the warm-up and then ever more rarely, so they
-also see a graph that has frozen a bound or a schedule.
+then eagerly. The run goes on from the eager result. Every step of the warm-up is checked. Later checks come ever more
+rarely, and see a graph that has frozen a bound or a schedule.
 """
 
 import logging
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 # Of the eager step's change to a network or an optimiser, or of one of its results. A CPU's tape must be exact.
 TOLERANCE = 0.05
-WARM_UP = 8  # calls of a step, by the end of which every kind of fast path has been replayed and checked
+# The calls of a step that are all checked. Torch replays a compiled loss as a CUDA graph only after several calls.
+WARM_UP, _TAPE_WARM_UP = 8, 3
 # Rounding can tip a sample over PPO's clip or a tie between actions, so one difference proves no fault.
 _DIFFERENCES_IN_A_ROW = 3
 _SMALLEST_RESULT = 0.1  # a smaller one is held to the tolerance of this
@@ -35,8 +36,8 @@ class _Kind:
     """The calls of one step with the same shapes and the same plain arguments."""
 
     fast: Step
-    next_check: int
     calls: int = 0
+    next_check: int = 2
     differences: int = 0
 
 
@@ -45,9 +46,8 @@ class FastPath:
 
     def __init__(self, agent: "Agent", recorder: Recorder | None = None) -> None:
         self.agent, self.recorder = agent, recorder
-        self.tolerance = 0.0 if recorder and agent.replay.device.type == "cpu" else TOLERANCE
-        # Torch warms a compiled loss up and records it over several calls. A `Graph` is recorded at the second.
-        self.first_check = 2 if recorder else WARM_UP - 1
+        on_tape = recorder is not None and agent.replay.device.type == "cpu"
+        self.tolerance, self.warm_up = (0.0, _TAPE_WARM_UP) if on_tape else (TOLERANCE, WARM_UP)
         self.kinds: dict[Hashable, _Kind] = {}
         self.checks = 0  # that agreed
         self.largest_difference = 0.0  # among those
@@ -64,11 +64,11 @@ class FastPath:
         key = step, repr(each_tensor(arguments, torch.Tensor.size))
         if not (kind := self.kinds.get(key)):
             fast = Graph(plain, self.agent.optimizers.values(), self.recorder) if self.recorder else plain
-            kind = self.kinds[key] = _Kind(fast, self.first_check)
+            kind = self.kinds[key] = _Kind(fast)
         kind.calls += 1
         if kind.calls == 1:  # this makes Adam's state, and an error here is not the fast path's
             return self._eagerly(plain, arguments)
-        if self.first_check < kind.calls < kind.next_check:
+        if kind.calls < kind.next_check:
             return kind.fast(*arguments)
         before = _State(self.agent)
         try:
@@ -78,7 +78,7 @@ class FastPath:
             self._give_up(f"`{step.__name__}` failed with {type(error).__name__}: {first_line}")
             before.put_back()
             return plain(*arguments)
-        return results if kind.calls < kind.next_check else self._check(kind, step, plain, arguments, before, results)
+        return self._check(kind, step, plain, arguments, before, results)
 
     def describe(self) -> str:
         """What ran, and what its checks found."""
@@ -94,7 +94,7 @@ class FastPath:
         results = self._eagerly(plain, arguments)
         size, what = max(_differences(before, fast, _State(self.agent, results), exact=not self.tolerance))
         kind.differences = 0 if size <= self.tolerance else kind.differences + 1
-        kind.next_check = kind.calls + 1 if kind.differences or kind.calls == self.first_check else kind.calls * 8
+        kind.next_check = kind.calls + 1 if kind.differences or kind.calls < self.warm_up else kind.calls * 8
         if not kind.differences:
             self.checks, self.largest_difference = self.checks + 1, max(self.largest_difference, size)
         elif kind.differences == _DIFFERENCES_IN_A_ROW:

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from viewrl.core.settings import Settings
 from viewrl.nets.encoder import min_max
 from viewrl.nets.linear import Linear
+from viewrl.nets.maps import in_bfloat16
 
 
 def normed_mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
@@ -30,9 +31,11 @@ class LatentDynamics(nn.Module):
 class MapDynamics(nn.Module):
     """SPR's convolutional model, for a flattened feature map. The action joins as constant planes."""
 
-    def __init__(self, channels: int, side: int, action_dim: int, batch_norm: bool = True) -> None:
+    def __init__(
+        self, channels: int, side: int, action_dim: int, batch_norm: bool = True, bfloat16: bool = False
+    ) -> None:
         super().__init__()
-        self.side = side
+        self.side, self.bfloat16 = side, bfloat16
         self.net = nn.Sequential(
             nn.Conv2d(channels + action_dim, channels, 3, padding=1),
             nn.ReLU(inplace=True),
@@ -46,11 +49,19 @@ class MapDynamics(nn.Module):
         """Predict the next latent state."""
         maps = latent.view(len(latent), self.side, self.side, -1)
         planes = action[:, None, None].expand(-1, self.side, self.side, -1)
-        return min_max(self.net(torch.cat([maps, planes], dim=-1).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1))
+        with in_bfloat16(latent, self.bfloat16):
+            maps = self.net(torch.cat([maps, planes], dim=-1).permute(0, 3, 1, 2))
+        return min_max(maps.permute(0, 2, 3, 1).flatten(1).to(latent.dtype))
 
 
 def make_dynamics(settings: Settings, action_dim: int, hidden: int, batch_norm: bool = True) -> nn.Module:
     """Make the dynamics model that fits the encoder's latent state."""
     if settings.encoder.spatial:
-        return MapDynamics(settings.encoder.channels[-1], settings.feature_size, action_dim, batch_norm)
+        return MapDynamics(
+            settings.encoder.channels[-1],
+            settings.feature_size,
+            action_dim,
+            batch_norm,
+            settings.all_convolutions_in_bf16,
+        )
     return LatentDynamics(settings.encoder.dim, action_dim, hidden)

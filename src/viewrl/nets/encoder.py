@@ -104,8 +104,8 @@ def deconvolutions(settings: Settings, channels: int, inputs: int | None = None)
 
 def decoding(settings: Settings, channels: int, first: list[nn.Module], others: list[nn.Module]) -> Sliced:
     """Join a decoder's layers. The `first`, which lead to its smallest map, take a whole batch at once."""
-    numbers = largest_map(settings, channels)
-    return Sliced(*first, *others, numbers=numbers, whole=len(first), bfloat16=settings.precision == "bf16")
+    numbers, bfloat16 = largest_map(settings, channels), settings.all_convolutions_in_bf16
+    return Sliced(*first, *others, numbers=numbers, whole=len(first), bfloat16=bfloat16)
 
 
 def decoder(settings: Settings, dim: int, channels: int) -> nn.Sequential:

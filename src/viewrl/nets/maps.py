@@ -1,7 +1,8 @@
 """Convolutions, in the layouts and forms in which they are fastest. The numbers are those of torch's own."""
 
 import math
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +11,11 @@ from viewrl.data.pixels import channels_last
 from viewrl.nets.linear import linear
 
 _SLICE_NUMBERS = 600_000  # in the largest map of a slice
+
+
+def in_bfloat16(like: Tensor, enabled: bool) -> AbstractContextManager[Any]:
+    """Convolve in bfloat16. Weights are converted anew at each use, so that their gradients add up in fp32."""
+    return torch.autocast(like.device.type, torch.bfloat16, cache_enabled=False) if enabled else nullcontext()
 
 
 class Sliced(nn.Sequential):
@@ -36,8 +42,7 @@ class Sliced(nn.Sequential):
         return torch.cat([self._convolve(part) for part in input.chunk(slices)])
 
     def _convolve(self, input: Tensor) -> Tensor:
-        # Without the cache of converted weights, the slices' gradients are added in full precision.
-        with torch.autocast(input.device.type, torch.bfloat16, cache_enabled=False) if self.bfloat16 else nullcontext():
+        with in_bfloat16(input, self.bfloat16):
             maps = channels_last(input)
             for layer in list(self)[self.whole :]:
                 maps = layer(maps)
@@ -45,13 +50,18 @@ class Sliced(nn.Sequential):
 
 
 class Convolution(nn.Conv2d):
-    """A kernel that covers its whole input is a linear layer."""
+    """Where its windows do not overlap, a convolution is a linear layer on each, which has a faster gradient."""
 
     def forward(self, input: Tensor) -> Tensor:
         """Apply the layer to [N, C, H, W] maps."""
-        if input.shape[2:] != self.kernel_size or any(self.padding):
+        side = self.kernel_size[0]
+        tiles = self.stride == self.kernel_size and self.in_channels >= 16  # fewer channels are slow to gather
+        if any(self.padding) or not (tiles or input.shape[2:] == self.kernel_size):
             return super().forward(input)
-        return linear(input.flatten(1), self.weight.flatten(1), self.bias)[..., None, None]
+        rows, columns = (size // side for size in input.shape[2:])
+        maps = input.permute(0, 2, 3, 1)[:, : rows * side, : columns * side]
+        windows = maps.unflatten(2, (columns, side)).unflatten(1, (rows, side)).transpose(2, 3).flatten(3)
+        return linear(windows, self.weight.permute(0, 2, 3, 1).flatten(1), self.bias).permute(0, 3, 1, 2)
 
 
 class Deconvolution(nn.ConvTranspose2d):

@@ -15,6 +15,8 @@ from viewrl.study.speeds import Speed, Speeds, kind_of
 
 _CPU_FLOPS = 28e9
 _GPU_FLOPS = 10e12  # assumed
+ASSUMED_GPU = f"an assumed GPU that sustains {_GPU_FLOPS / 1e12:.0f} TFLOP/s"
+_CUDA_MB = 1000  # assumed, for its context and its libraries' workspaces
 _UPDATE_SECONDS = 0.006  # launching one gradient step, on any device
 _GPU_VIEW_SECONDS = 0.002  # assumed
 _START_SECONDS = 10
@@ -23,13 +25,18 @@ _FLOAT_BYTES = 4
 
 @dataclass(frozen=True)
 class Cost:
-    """`memory_mb` is the peak with everything in host memory. `disk_mb` is the peak while checkpoints exist."""
+    """`memory_mb` is the peak with everything in host memory. `disk_mb` is the peak while checkpoints exist.
+
+    `gpu_memory_mb` is the peak with the replay on the GPU, and `gpu` names the GPU that `gpu_hours` are for.
+    """
 
     memory_mb: int
     disk_mb: int
     final_disk_mb: int
     cpu_hours: float
     gpu_hours: float
+    gpu_memory_mb: int
+    gpu: str
     cpu_measured: bool = False
     gpu_measured: bool = False
 
@@ -160,6 +167,9 @@ def estimate(run: RunSpec, speeds: Speeds | None = None, *, software_rendering: 
         final_disk_mb=round(model / 1e6) + 1,
         cpu_hours=work.hours(on_cpu, gpu=False),
         gpu_hours=work.hours(on_gpu, gpu=True, software_rendering=software_rendering),
+        # A check of the fast path holds an eager update beside the graph's own, and three copies of the state.
+        gpu_memory_mb=_CUDA_MB + round((s.stored_frames * sizes.frame_bytes + 4 * state + 2 * update) / 1e6),
+        gpu=on_gpu.device if on_gpu else ASSUMED_GPU,
         cpu_measured=on_cpu is not None,
         gpu_measured=on_gpu is not None,
     )

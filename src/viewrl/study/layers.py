@@ -77,6 +77,7 @@ def merge(layers: Sequence[Layer], suite: str) -> Settings:
     """Later layers win. A conflict is blamed on the topmost layer that takes part in it."""
     tree = _nest(item for layer in layers for item in layer.values.items())
     common = {name: value for name, value in tree.items() if name in CommonSettings.model_fields}
+    common["bf16_revision"] = common.get("bf16_revision", 2) if common.get("precision") == "bf16" else 1
     folders = _plugin_folders(common, suite)
     if folders:
         cards = {name: _with_values(folder, tree.get(name, {})) for name, folder in folders.items()}

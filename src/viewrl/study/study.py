@@ -12,7 +12,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from viewrl.core.errors import UserError, suggest
+from viewrl.core.gpus import visible_gpus
 from viewrl.core.places import CONFIG, config_files, has_own_rules
+from viewrl.core.processor import emulated_bfloat16, has_bfloat16
 from viewrl.core.schema import Count, Model, Natural, Positive, validate
 from viewrl.core.settings import Settings
 from viewrl.core.yaml_io import read_yaml
@@ -145,7 +147,7 @@ class Study:
         return self.locate(run).ended
 
     def notes(self, waiting: Sequence[RunSpec]) -> list[str]:
-        """Sentences on which of these runs will go on from shorter ones, and on rounds that cannot end."""
+        """Sentences on which of these runs will go on from shorter ones, on rounds that cannot end, and on bf16."""
         listed = {run: self.folders[run] for run in [*self._listed, *(run.id for run in waiting)]}
         stalled = [
             f"{name}: its trials and looks wait for the tasks that only_tasks puts off, until a later command."
@@ -153,7 +155,11 @@ class Study:
             if (each.later or not all(tuning.finished for tuning in each.tunings))
             and not set(each.tasks) <= set(self.config.only_tasks or each.tasks)
         ]
-        return [*continuation_notes(self.results, waiting, listed), *stalled]
+        notes = [*continuation_notes(self.results, waiting, listed), *stalled]
+        if any(run.settings.precision == "bf16" for run in waiting) and not has_bfloat16():
+            on_cpu = self.config.device == "cpu" or (self.config.device == "auto" and not visible_gpus())
+            notes += [emulated_bfloat16("This machine's processor")] if on_cpu else []
+        return notes
 
     def _add(self, runs: Iterable[RunSpec]) -> None:
         for run in runs:

@@ -15,7 +15,7 @@ from viewrl.envs.simulator import Pixels
 _SOFTWARE_OPENGL = re.compile("llvmpipe|softpipe|swrast|software ras", re.IGNORECASE)
 
 
-def choose_device(name: str) -> torch.device:
+def choose_device(name: str, *, deterministic: bool = False) -> torch.device:
     """`auto` takes a GPU if there is one; `cuda` and `cuda:N` insist on it. Call this before making a simulator.
 
     A GPU that torch cannot use is an error, also under `auto`: the run would otherwise take days on the CPU.
@@ -24,6 +24,8 @@ def choose_device(name: str) -> torch.device:
         raise UserError(f"device: '{name}' is not known. Choose auto, cpu, cuda or cuda:N.")
     if name == "cpu":
         return torch.device("cpu")
+    if deterministic:  # torch 2.7 reads this once, at the first product; 2.11 parses it at every one, which is slow
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # torch warns of a driver that is too old; the error below says so too
         if name == "auto" and not (torch.cuda.is_available() or gpu_present()):
@@ -43,8 +45,6 @@ def _gpu_problem(device: torch.device) -> str | None:
     if not torch.version.cuda:
         return f"this build of torch is for CPUs only. {_install(suitable_variant())}"
     index = device.index or 0
-    # Deterministic runs need this, and torch reads it only once, at the first matrix product.
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     try:
         torch.cuda.init()  # type: ignore[no-untyped-call]
     except RuntimeError as error:

@@ -3,7 +3,6 @@
 import importlib.util
 import logging
 import os
-import platform
 import shutil
 import sys
 import sysconfig
@@ -13,6 +12,7 @@ from pathlib import Path
 import torch
 
 from viewrl.core.errors import UserError
+from viewrl.core.processor import emulated_bfloat16, has_bfloat16
 from viewrl.core.settings import Settings
 from viewrl.envs.egl_devices import render_in_software
 from viewrl.learners.agent import Agent
@@ -39,12 +39,13 @@ class Execution:
     compile: bool = False  # each loss, unless whole steps are recorded
     record: bool = False  # whole steps: any learner's on a CPU, and on a GPU those of a learner that asks for it
     replay_bytes: float = float("inf")  # that the device can hold
+    redraw: bool = False  # a known frame, before each checkpoint
 
 
 def set_up(settings: Settings, device: torch.device, options: Options, suite: str | None = None) -> Execution:
     """Set torch's and MuJoCo's process-wide switches. Call this before making a simulator or a network."""
     gpu = device.type == "cuda"
-    check_precision(settings, device)
+    _warn_of_emulated_bfloat16(settings, device)
     _set_numerics(tf32=gpu and settings.precision != "fp32", deterministic=options.deterministic)
     if options.software_rendering:
         render_in_software()
@@ -62,7 +63,7 @@ def set_up(settings: Settings, device: torch.device, options: Options, suite: st
         return Execution(workers, compile=compiling, record=record)
     evaluation_envs = 0 if settings.evaluation.parallel else min(_GPU_EPISODES, settings.evaluation.final_episodes)
     replay_bytes = _REPLAY_SHARE * torch.cuda.get_device_properties(device).total_memory / options.runs_per_gpu
-    return Execution(workers, evaluation_envs, compiling, record, replay_bytes)
+    return Execution(workers, evaluation_envs, compiling, record, replay_bytes, redraw=True)
 
 
 def speed_up(agent: Agent, execution: Execution) -> FastPath | None:
@@ -78,22 +79,12 @@ def speed_up(agent: Agent, execution: Execution) -> FastPath | None:
     return None
 
 
-def check_precision(settings: Settings, device: torch.device) -> None:
-    """Refuse bf16 on hardware that would only emulate it, many times more slowly than it computes fp32."""
-    if settings.precision == "bf16" and not has_bfloat16(device):
-        raise UserError(
-            f"precision: bf16 was asked for, but this {device_name(device)} has no bfloat16 arithmetic, so the run "
-            "would be far slower than at the default. Remove the setting, or use other hardware."
-        )
-
-
-def has_bfloat16(device: torch.device) -> bool:
-    """Whether the device has instructions for bfloat16."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    if platform.machine() in ("x86_64", "AMD64"):
-        return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-    return bool(torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported())  # type: ignore[no-untyped-call]
+def _warn_of_emulated_bfloat16(settings: Settings, device: torch.device) -> None:
+    if settings.precision != "bf16":
+        return
+    if torch.cuda.is_bf16_supported(including_emulation=False) if device.type == "cuda" else has_bfloat16():
+        return
+    _log.warning("%s", emulated_bfloat16(f"The {device_name(device)}"))
 
 
 def _usable_cores() -> int:

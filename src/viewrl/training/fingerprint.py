@@ -16,10 +16,11 @@ import torch
 from pydantic import BaseModel
 
 from viewrl.core.places import PACKAGE
+from viewrl.core.processor import processor
 from viewrl.envs.simulator import Simulator
 from viewrl.runs.spec import RunSpec
 from viewrl.training import rehearsal
-from viewrl.training.provenance import package_versions, processor
+from viewrl.training.provenance import package_versions
 from viewrl.training.rehearsal import IMAGE, Moment
 
 SIMULATOR_TOLERANCE = 1e-3  # relative to the largest number of the same name at that moment

@@ -58,6 +58,13 @@ class Loop:
         self.agent_steps = 0
         self.evaluations: list[dict[str, Any]] = []
         self.seconds = {"simulating": 0.0, "updating": 0.0, "evaluating": 0.0}
+        self._given_up_earlier: list[str] = []  # before the last resume
+
+    @property
+    def fast_paths_given_up(self) -> list[str]:
+        """Why the run went on eagerly, each time that it did. Every resume tries the fast path again."""
+        now = self.agent.fast_path.given_up if self.agent.fast_path else None
+        return list(dict.fromkeys([*self._given_up_earlier, *filter(None, [now])]))
 
     @property
     def env_steps(self) -> int:
@@ -110,11 +117,13 @@ class Loop:
             "log": self.log.state(),
             "evaluations": self.evaluations,
             "seconds": self.seconds,
+            "fast_paths_given_up": self.fast_paths_given_up,
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         """The inverse of `state`."""
         self.agent_steps, self.evaluations, self.seconds = state["agent_steps"], state["evaluations"], state["seconds"]
+        self._given_up_earlier = state.get("fast_paths_given_up", [])
         self.agent.restore(state["agent"])
         self.envs.restore(state["envs"])
         self.observation = to_observation(self.envs.observation, self.device)

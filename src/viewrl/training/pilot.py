@@ -43,7 +43,7 @@ class _Checks:
         self.finding = self.finding.model_copy(update=fields)
 
     def check_device(self) -> Check:
-        self.device = choose_device(self.options.device)
+        self.device = choose_device(self.options.device, deterministic=self.options.deterministic)
         self.found(gpu=self.device.type == "cuda")
         self.execution = set_up(self.run.settings, self.device, self.options, self.run.suite)
         return Check(outcome="ok", detail=device_name(self.device))
@@ -85,8 +85,15 @@ class _Checks:
         self.found(peak_memory_mb=self.peak_mb, extra_memory_mb=self.peak_mb - estimate(self.trial.run).memory_mb)
         detail = f"{self.peak_mb:,} MB"
         if self.finding.gpu:
-            reserved = torch.cuda.max_memory_reserved(self.device)
+            reserved, replay = torch.cuda.max_memory_reserved(self.device), self.trial.agent.replay
+            if replay.home == self.device:  # the real replay is larger than the trial's
+                reserved += max(0, self.run.settings.stored_frames - replay.capacity) * replay.frames.data[0].nbytes
             total = torch.cuda.get_device_properties(self.device).total_memory
+            if reserved * self.options.runs_per_gpu > total:
+                raise UserError(
+                    f"a whole run needs {reserved / 1e6:,.0f} MB of the GPU's {total / 1e6:,.0f}. Lower runs_per_gpu "
+                    f"from {self.options.runs_per_gpu}, or choose a GPU with more memory."
+                )
             detail += f", and {reserved / 1e6:,.0f} MB of the GPU's {total / 1e6:,.0f}"
         return Check(outcome="ok", detail=detail)
 

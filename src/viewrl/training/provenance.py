@@ -2,7 +2,6 @@
 
 import os
 import platform
-import re
 import subprocess
 from contextlib import suppress
 from importlib import metadata
@@ -12,6 +11,7 @@ from typing import Any
 import torch
 
 from viewrl.core.places import PACKAGE
+from viewrl.core.processor import processor
 from viewrl.core.registry import built_in, suite_card
 from viewrl.runs.spec import RunSpec
 
@@ -48,13 +48,6 @@ def provenance(device: torch.device, renderer: str | None, packages: dict[str, s
 def device_name(device: torch.device) -> str:
     """Name the GPU's or the CPU's model. A seed repeats bit for bit only on the same kind."""
     return torch.cuda.get_device_name(device) if device.type == "cuda" else f"cpu ({processor()})"
-
-
-def processor() -> str:
-    """Name the CPU's model, or only its architecture where Linux does not tell the model."""
-    info = Path("/proc/cpuinfo")
-    name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    return name[1] if name else platform.machine()
 
 
 def peak_memory_mb() -> int | None:

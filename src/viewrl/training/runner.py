@@ -27,6 +27,7 @@ from viewrl.training.checkpoint import Checkpoints, Saved, own_copy
 from viewrl.training.device import check_frames, check_renderer, choose_device
 from viewrl.training.execution import set_up
 from viewrl.training.fingerprint import Examiner
+from viewrl.training.known_frame import KnownFrame
 from viewrl.training.lineage import CodeChangedError, Lineage
 from viewrl.training.loop import Loop
 from viewrl.training.preview import preview
@@ -75,6 +76,7 @@ class _Attempt:
         self.checkpoints = Checkpoints(folder.checkpoint)
         self.earlier_cpu_seconds = 0.0
         self.rehearsed = False
+        self.known_frame: KnownFrame | None = None
         self.board: TensorBoard | None = None
         self.progress = (Progress.read(folder) or Progress()).model_copy(update={"error": None})
 
@@ -98,7 +100,7 @@ class _Attempt:
 
     def _open(self, stack: ExitStack) -> None:
         prepare_process(self.options.threads)
-        device = choose_device(self.options.device)
+        device = choose_device(self.options.device, deterministic=self.options.deterministic)
         self.execution = set_up(self.run.settings, device, self.options, self.run.suite)
         self.loop = stack.enter_context(closing(Loop(self.run, device, self.execution)))
         self.renderer = self.loop.envs.envs[0].renderer() if self.run.settings.sees else None
@@ -108,6 +110,8 @@ class _Attempt:
             check_frames(self.renderer, self.loop.evaluation_envs[0].first_frame)
         if self.options.device.startswith("cuda") and not self.options.software_rendering:
             check_renderer(self.renderer)
+        if self.renderer and self.execution.redraw:
+            self.known_frame = KnownFrame(self.loop.evaluation_envs)
         self.examiner = Examiner(self.run, device, self.renderer, self._idle_simulator)
         self.lineage = Lineage.new(self.examiner)
         self.keeps_checkpoint = self.loop.log.keep_history = self._should_keep_checkpoint()
@@ -202,13 +206,19 @@ class _Attempt:
                 self._report()
                 reported = now
             if stopping or now - saved >= interval:
+                self._check_known_frame()
                 self._rehearse_once()
                 self._save()
                 saved = time.time()
             if stopping:
                 _log.info("%s: saved, and stopping before the time limit", self.run.name)
                 return
+        self._check_known_frame()
         self._end(None)
+
+    def _check_known_frame(self) -> None:
+        if self.known_frame:
+            self.known_frame.check()
 
     def _rehearse_once(self) -> None:
         """This waits for the first checkpoint, so that a run of a few seconds does not pay for it."""
@@ -248,7 +258,7 @@ class _Attempt:
         _log.info("%s: %s", self.run.name, line)
 
     def _end(self, failure: str | None) -> None:
-        loop = self.loop
+        loop, fast_path = self.loop, self.loop.agent.fast_path
         loop.log.write(self.folder.metrics)
         if not failure:
             weights = {name: own_copy(value) for name, value in loop.agent.state_dict().items()}
@@ -257,7 +267,9 @@ class _Attempt:
             if self.keeps_checkpoint:
                 self._keep_checkpoint()
         how = {
-            "compiled": self.execution.compile,
+            "compiled": bool(fast_path and not fast_path.recorder),
+            "recorded": bool(fast_path and fast_path.recorder),
+            "fast_path_given_up": loop.fast_paths_given_up,
             "deterministic": self.options.deterministic,
             "replay": loop.agent.replay.home.type,
             **self.lineage.model_dump(exclude={"fingerprint"}),

@@ -51,7 +51,7 @@ class Trial(Loop):
 
     def warm_up(self) -> None:
         """Take the first updates, which allocate, compile or record. A step may be due in every second one only."""
-        self.time(2 * (self.agent.fast_path.first_check + 1) if self.agent.fast_path else 1)
+        self.time(2 * self.agent.fast_path.warm_up if self.agent.fast_path else 1)
 
     def time(self, updates: int, seconds: float = 0) -> tuple[float, float]:
         """Go on for at least these updates and seconds. Returns the seconds of an agent step and of an update."""

@@ -15,7 +15,7 @@ from viewrl.study.pilot import CHECKS, Finding, PilotFile
 from viewrl.study.speeds import Speeds, kind_of
 from viewrl.workflow.plan import Plan
 
-_MINUTES = 45  # a job compiles its update twice
+_MINUTES = 45  # a job may compile its update
 _TIMING_SECONDS = {"smoke": 0.5, "laptop": 3, "paper": 20}
 
 

@@ -78,6 +78,16 @@ def mixed_arms(every: list[Evidence]) -> Table:
     return rows
 
 
+def eager_runs(study: Study, results: Results) -> Table:
+    """Runs whose fast path failed its check against the eager update, or could not be built."""
+    rows = [
+        [study.runs[run_id].name, reason]
+        for run_id, result in results.items()
+        for reason in result.get("provenance", {}).get("fast_path_given_up", [])
+    ]
+    return [["Run", "Reason"], *rows]
+
+
 def deviations(study: Study) -> Table:
     """Every setting that differs from what the same algorithm and task have at `paper` scale."""
     labels: dict[tuple[str, str, str, str], list[str]] = defaultdict(list)
@@ -124,6 +134,7 @@ def provenance(results: Results) -> Table:
         recorded = dict(result.get("provenance", {}))
         packages = recorded.pop("packages", {})
         recorded.pop("fingerprints", None)  # `mixed_arms` reports those that matter
+        recorded.pop("fast_path_given_up", None)  # `eager_runs` lists those
         if shorter := recorded.pop("continued_from", []):
             recorded["went on from a shorter run at step"] = f"{shorter[-1]['env_steps']:,}"
         if upgrades := recorded.pop("upgrades", []):

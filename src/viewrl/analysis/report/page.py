@@ -72,6 +72,7 @@ def write_report(study: Study) -> None:
         absent=facts.absent_runs(every),
         set_aside=facts.set_aside(study),
         mixed=facts.mixed_arms(every),
+        eager=facts.eager_runs(study, results),
         deviations=facts.deviations(study),
         compute=facts.compute(study, results),
         provenance=facts.provenance(results),

@@ -80,7 +80,7 @@ def _entries(run: RunSpec, wanted: list[str] | None) -> dict[_Entry, Any]:
 
 def _takes_effect(row: Described, run: RunSpec) -> bool:
     """False for a common setting that is switched off or that belongs to another suite, and for code revisions."""
-    if row.key.rpartition(".")[2] == "revision":
+    if row.key.endswith("revision"):
         return False
     others = [registry.suite_card(name) for name in registry.built_in("suites") if name != run.suite]
     return bool(row.owner or row.value) and not any(row.key in card.exclusive_settings for card in others)
