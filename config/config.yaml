@@ -8,7 +8,7 @@ settings: {}  # for every run, on top of the experiments' own
 
 device: auto  # auto, cpu or cuda
 workers: null  # processes for a run's environments: up to 4 on a GPU, and none on a CPU
-compile: auto  # on, off, or auto: on a GPU
+compile: auto  # record or compile the updates; on also compiles on a CPU and for plugins; off runs them eagerly
 deterministic: false  # on a GPU too, make runs repeat bit for bit; it is slower
 software_rendering: false  # draw MuJoCo's frames on the CPU, for GPU nodes without NVIDIA's EGL
 checkpoint_seconds: null  # a minute, or ten at paper scale

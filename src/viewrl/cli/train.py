@@ -40,7 +40,12 @@ def configure(parser: ArgumentParser) -> None:
     add("--software-rendering", action="store_true", help="draw MuJoCo's frames on the CPU, for a GPU without EGL")
     add("--threads", type=int, help="the number of torch's threads; default: 1")
     add("--workers", type=int, help="processes for the environments; default: up to 4 on a GPU, and none on a CPU")
-    add("--compile", choices=get_args(Switch), help="whether to compile the updates; auto (default) does so on a GPU")
+    add(
+        "--compile",
+        choices=get_args(Switch),
+        help="auto (default) records or compiles the updates, on compiles them on a CPU and for plugins too, and off "
+        "runs them eagerly",
+    )
     add("--deterministic", action="store_true", help="on a GPU too, make a run repeat bit for bit; it is slower")
     add(
         "--runs-per-gpu",

@@ -16,7 +16,7 @@ class Options(Model):
     device: str = "auto"
     threads: Count = 1
     workers: Natural | None = None  # see `default_workers`
-    compile: Switch = "auto"  # on a GPU, unless the run has a plugin or is deterministic
+    compile: Switch = "auto"  # record or compile, unless the run has a plugin, or is deterministic on a GPU
     compile_cache: str | None = None  # a folder through which jobs share what they have compiled
     software_rendering: bool = False  # draw MuJoCo's frames on the CPU even where a GPU computes
     deterministic: bool = False
