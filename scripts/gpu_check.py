@@ -17,9 +17,10 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,7 @@ from benchmarks.gpu import installed  # noqa: E402
 from viewrl.core.errors import UserError  # noqa: E402
 from viewrl.core.registry import suite_card  # noqa: E402
 from viewrl.runs.archive import pack, stem  # noqa: E402
-from viewrl.runs.folder import RunFolder, find_runs, write_json  # noqa: E402
+from viewrl.runs.folder import RunFolder, find_runs, read_json, write_json  # noqa: E402
 from viewrl.runs.options import Options  # noqa: E402
 from viewrl.runs.spec import RunSpec  # noqa: E402
 from viewrl.runs.status import status_of  # noqa: E402
@@ -79,6 +80,7 @@ with (results / "time.md").open("w", buffering=1) as table:
         print(row, file=table)
         speeds.write(results)
 """
+_DRAWING_SECONDS = 120
 _SAVING_SECONDS = 30  # before the deadline, a run saves and stops
 
 
@@ -155,11 +157,18 @@ def train_and_resume(call: Call, algorithm: str, task: str, learner: str) -> str
         if "resuming" not in call.python(*command):
             raise CheckError("the second command did not resume from the first one's checkpoint")
         result = json.loads(Path(folder, "run/result.json").read_text())
+    return how_it_went(result)
+
+
+def how_it_went(result: dict[str, Any]) -> str:
+    """Of a run that has ended. It fails unless the run finished on its fast path."""
     how = result["provenance"]
     if reasons := how["fast_path_given_up"]:
         raise CheckError(f"it gave up its fast path: {reasons[0]}")
-    path = "recorded" if how["recorded"] else "compiled" if how["compiled"] else "eager"
-    return f"a score of {result['score']:.3g} on {how['device']}, {path}, drawn by {how['renderer']}"
+    if result["status"] != "done" or not (how["recorded"] or how["compiled"]):
+        raise CheckError(result["reason"] or "its updates were eager. `viewrl doctor` says what compiling lacks.")
+    path = "recorded" if how["recorded"] else "compiled"
+    return f"a score of {result['score']:.4g} on {how['device']}, {path}, drawn by {how['renderer']}"
 
 
 def compare_frames(call: Call, algorithm: str, task: str) -> str:
@@ -179,6 +188,11 @@ def last_line(call: Call, *arguments: str) -> str:
     return call.python(*arguments).strip().rpartition("\n")[2]
 
 
+def draw_one_state(call: Call, *command: str) -> str:
+    """A renderer that hangs must leave time for the other checks."""
+    return last_line(replace(call, deadline=min(call.deadline, time.time() + _DRAWING_SECONDS)), *command)
+
+
 def check(call: Call) -> bool:
     """The tests of the GPU's code, whole runs through the command line, and the frames."""
     selection = ["-m", "not verify", "-k", "cpu"] if call.rehearsal else ["-m", "", "-k", "cuda"]
@@ -193,7 +207,7 @@ def check(call: Call) -> bool:
         if suite_card(task.partition("/")[0]).opengl:
             jobs[f"the first frame of {task}"] = partial(compare_frames, call, algorithm, task)
             command = ["-m", "benchmarks.gpu_frames", task, *["--rehearse"] * call.rehearsal]
-            frames[f"one state of {task}"] = partial(last_line, call, *command)
+            frames[f"one state of {task}"] = partial(draw_one_state, call, *command)
     (call.results / "check.txt").write_text("")
     # The frames come first and alone, since they are timed.
     return all([call.each("check.txt", frames, 1), call.each("check.txt", jobs, 2 * call.together)])
@@ -229,19 +243,18 @@ def train_one(call: Call, run: RunSpec, folder: RunFolder) -> str:
         write_json(folder.spec, run.to_record())
     with suppress(OutOfTimeError):  # in its last evaluation; it goes on from its checkpoint next time
         call.python("-m", "viewrl.training", options.model_dump_json(), folder.path)
-    status = status_of(run, folder)
-    return f"{status.state}, {status.detail}"
+    return how_it_went(read_json(folder.result)) if folder.ended else f"stopped, {status_of(run, folder).detail}"
 
 
 def train(call: Call) -> bool:
     """As much as fits of `canary`, seed by seed, and then of `vcd-atari-cpu`. Repeat the command to go on."""
+    if not (installed("dmc/") or installed("atari/")):
+        raise UserError("train: neither of its simulators is installed. Run: pip install 'viewrl[dmc,atari]'")
     jobs: dict[str, Callable[[], str]] = {}
     for name in ("canary", "vcd-atari-cpu"):
         scale = "smoke" if call.rehearsal else "paper"
         study = Study({"gpu_check.py": {"experiments": name, "scale": scale, "results": str(call.results)}})
         runs = [run for run in sorted(study.runs.values(), key=lambda run: run.seed) if installed(run.task)]
-        if not runs:
-            raise UserError(f"{name}: none of its simulators is installed. Run: pip install 'viewrl[dmc,atari]'")
         waiting = [run for run in runs if not study.folders[run.id].ended]
         jobs |= {run.name: partial(train_one, call, run, study.folders[run.id]) for run in waiting}
     return call.each("train.txt", jobs, call.together)

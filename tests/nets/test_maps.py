@@ -3,7 +3,7 @@ import torch
 from torch import nn
 
 from viewrl.data.pixels import channels_last
-from viewrl.nets.linear import OneDNNLinear
+from viewrl.nets.linear import Linear, OneDNNLinear
 from viewrl.nets.maps import Convolution, Deconvolution, Sliced
 
 
@@ -54,3 +54,9 @@ def test_the_linear_layer_on_onednn_has_torchs_outputs_and_first_two_derivatives
         again = torch.autograd.grad(output.square().sum(), given, create_graph=True)
         found.append([output, *first, *torch.autograd.grad(sum(each.square().sum() for each in again), given)])
     torch.testing.assert_close(*found, rtol=1e-4, atol=1e-3)
+
+
+def test_a_large_linear_layer_works_under_torch_func():
+    layer, inputs = Linear(256, 256), torch.randn(128, 256)
+    gradient = torch.func.grad(lambda inputs: layer(inputs).sum())(inputs)
+    torch.testing.assert_close(gradient, layer.weight.sum(0).expand(128, -1))

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from viewrl.learners.results import each_tensor, to_keep
+from viewrl.learners.results import each_tensor
 
 # The torch of the CUDA 12 variant cannot trace some plain Python, such as `|` on dictionaries. There, a loss is
 # compiled as several graphs with that code between them.
@@ -31,7 +31,7 @@ def compiled(function: Callable[..., tuple[Any, ...]], **options: Any) -> Callab
 
     def whole(*arguments: Any) -> tuple[Any, ...]:
         first, *others = function(*arguments)
-        return first, *to_keep(tuple(others))
+        return first, *each_tensor(others, torch.detach)
 
     # Dynamo caches graphs on a function's code object and allows each only a few, so every loss gets its own.
     whole.__code__ = whole.__code__.replace(co_name=function.__name__)

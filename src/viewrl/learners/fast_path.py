@@ -16,17 +16,18 @@ import torch
 from torch import Tensor
 
 from viewrl.learners.graphs import Graph, Recorder, Step
-from viewrl.learners.results import each_tensor, tensors_in, to_keep
+from viewrl.learners.results import each_tensor, tensors_in
 
 if TYPE_CHECKING:
     from viewrl.learners.agent import Agent
 
-# Of the eager step's change to a network or an optimiser, or of one of its results. A CPU's tape must be exact.
-TOLERANCE = 0.05
 # The calls of a step that are all checked. Torch replays a compiled loss as a CUDA graph only after several calls.
 WARM_UP, _TAPE_WARM_UP = 8, 3
-# Rounding can tip a sample over PPO's clip or a tie between actions, so one difference proves no fault.
-_DIFFERENCES_IN_A_ROW = 3
+# As a share of a step's result, or of its change to a network or an optimiser. A CPU's tape must be exact. A CUDA graph
+# runs the eager kernels, some of which add in any order. Compiled kernels round differently.
+_GRAPH_TOLERANCE, _COMPILED_TOLERANCE = 1e-3, 0.05
+# That rounding can tip a sample over PPO's clip or a tie between actions, so one difference proves no fault there.
+_COMPILED_DIFFERENCES = 3
 _SMALLEST_RESULT = 0.1  # a smaller one is held to the tolerance of this
 _log = logging.getLogger(__name__)
 
@@ -38,7 +39,6 @@ class _Kind:
     fast: Step
     calls: int = 0
     next_check: int = 2
-    differences: int = 0
 
 
 class FastPath:
@@ -46,18 +46,20 @@ class FastPath:
 
     def __init__(self, agent: "Agent", recorder: Recorder | None = None) -> None:
         self.agent, self.recorder = agent, recorder
-        on_tape = recorder is not None and agent.replay.device.type == "cpu"
-        self.tolerance, self.warm_up = (0.0, _TAPE_WARM_UP) if on_tape else (TOLERANCE, WARM_UP)
+        self.tolerance, self.warm_up = _GRAPH_TOLERANCE if recorder else _COMPILED_TOLERANCE, WARM_UP
+        if recorder and agent.replay.device.type == "cpu":
+            self.tolerance, self.warm_up = 0.0, _TAPE_WARM_UP
         self.kinds: dict[Hashable, _Kind] = {}
         self.checks = 0  # that agreed
         self.largest_difference = 0.0  # among those
+        self.differences = 0  # the checks that did not
         self.given_up: str | None = None  # the reason
 
     def run(self, step: Step, *arguments: Any) -> Any:
         """Take the step, and return its results without their gradients."""
 
         def plain(*arguments: Any) -> Any:
-            return to_keep(step(*arguments))
+            return each_tensor(step(*arguments), torch.detach)
 
         if self.given_up:
             return plain(*arguments)
@@ -86,19 +88,30 @@ class FastPath:
         if self.given_up:
             return f"{kind}, given up: {self.given_up}"
         found = f"within {self.largest_difference:.1e} of" if self.largest_difference else "equal to"
-        return f"{kind}, {found} the eager ones at {self.checks} checks"
+        notes = [f"{self.differences} other checks differed"] if self.differences else []
+        notes += [f"torch left out {skipped} CUDA graphs"] if (skipped := self.skipped_graphs) else []
+        return "; ".join([f"{kind}, {found} the eager ones at {self.checks} checks", *notes])
+
+    @property
+    def skipped_graphs(self) -> int:
+        """How many compiled losses torch could not make a CUDA graph of. They are right, but slower."""
+        return 0 if self.recorder else int(torch._dynamo.utils.counters["inductor"]["cudagraph_skips"])
 
     def _check(self, kind: _Kind, step: Step, plain: Step, arguments: Any, before: "_State", results: Any) -> Any:
         fast = _State(self.agent, each_tensor(results, torch.clone))
         before.put_back()
         results = self._eagerly(plain, arguments)
         size, what = max(_differences(before, fast, _State(self.agent, results), exact=not self.tolerance))
-        kind.differences = 0 if size <= self.tolerance else kind.differences + 1
-        kind.next_check = kind.calls + 1 if kind.differences or kind.calls < self.warm_up else kind.calls * 8
-        if not kind.differences:
+        agrees = size <= self.tolerance
+        kind.next_check = kind.calls * 8 if agrees and kind.calls >= self.warm_up else kind.calls + 1
+        if agrees:
             self.checks, self.largest_difference = self.checks + 1, max(self.largest_difference, size)
-        elif kind.differences == _DIFFERENCES_IN_A_ROW:
-            self._give_up(f"at call {kind.calls} of `{step.__name__}`, {what} differed by {100 * min(size, 9.99):.3g}%")
+        else:
+            self.differences += 1
+            if self.recorder or self.differences == _COMPILED_DIFFERENCES:
+                self._give_up(
+                    f"at call {kind.calls} of `{step.__name__}`, {what} differed by {100 * min(size, 9.99):.3g}%"
+                )
         return results
 
     def _eagerly(self, step: Step, arguments: Any) -> Any:

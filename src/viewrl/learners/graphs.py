@@ -1,5 +1,6 @@
 """Record a step once, and replay it without its Python: on a GPU, as one CUDA graph."""
 
+import gc
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
@@ -48,8 +49,7 @@ class CudaRecorder:
     def _warm_up(self, step: Callable[[], Any]) -> Any:
         """Take the step on the stream that will record, so that its workspaces exist by then.
 
-        Waiting for the GPU is an error here. In a capture it would be one too, but a capture that fails can leave
-        CUDA's random generator unusable.
+        Waiting for the GPU is an error here. In a capture it would be one too, but with a far less clear message.
         """
         torch.cuda.synchronize()
         torch.cuda.set_sync_debug_mode("error")
@@ -64,12 +64,21 @@ class CudaRecorder:
         """A capture computes nothing, so the warm-up is the step that is taken."""
         results = self._warm_up(step)
         graph, groups = torch.cuda.CUDAGraph(), [group for each in optimizers for group in each.param_groups]
+        generator = torch.cuda.default_generators[self.stream.device_index]
+        spare_state = generator.clone_state()
         for group in groups:  # fused Adam runs the same kernels either way, but must be told, and warns if told early
             group["capturable"] = True
+        gc.collect()
+        gc.disable()  # freeing an older graph would invalidate this capture
         try:
-            with torch.cuda.graph(graph, stream=self.stream):
+            # A capture that fails leaves its stream current and the generator capturing, so both are put back.
+            with torch.cuda.stream(self.stream), torch.cuda.graph(graph, stream=self.stream):
                 outputs = step()
+        except Exception:
+            generator.graphsafe_set_state(spare_state)
+            raise
         finally:
+            gc.enable()
             for group in groups:
                 group["capturable"] = False
 

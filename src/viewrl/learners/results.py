@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import fields, replace
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from viewrl.nets.encoder import Code
@@ -29,10 +28,3 @@ def tensors_in(value: Any) -> list[Tensor]:
     found: list[Tensor] = []
     each_tensor(value, found.append)
     return found
-
-
-def to_keep(results: Any) -> Any:
-    """Results without their gradients. A `Code` also loses its images: they are large, and no later step reads them."""
-    if isinstance(results, Code):
-        return each_tensor(replace(results, images=results.images.new_empty(0)), torch.detach)
-    return tuple(map(to_keep, results)) if type(results) is tuple else each_tensor(results, torch.detach)

@@ -28,10 +28,17 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """A faster `torch.nn.functional.linear`."""
     rows = input.shape[:-1].numel()
     large = rows >= _FEWEST_ROWS and rows * weight.numel() >= _FEWEST_PRODUCTS
-    if not (large and _AVX512 and input.is_cpu and input.dtype == torch.float32) or torch.compiler.is_compiling():
+    if not (large and _AVX512 and input.is_cpu and input.dtype == torch.float32) or _is_transformed():
         return F.linear(input, weight, bias)
     output: Tensor = OneDNNLinear.apply(input.contiguous(), weight.contiguous(), bias)  # type: ignore[no-untyped-call]
     return output
+
+
+def _is_transformed() -> bool:
+    """Whether the compiler, `torch.func` or autocast is at work. Each knows only torch's own product."""
+    return (
+        torch.compiler.is_compiling() or torch._C._are_functorch_transforms_active() or torch.is_autocast_enabled("cpu")
+    )
 
 
 class OneDNNLinear(torch.autograd.Function):

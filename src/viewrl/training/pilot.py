@@ -103,6 +103,8 @@ class _Checks:
             return Check(outcome="skipped", detail="updates are eager")
         if fast_path.given_up:
             raise UserError(f"runs would give up their fast path: {fast_path.given_up}. Set --config compile=off.")
+        if fast_path.skipped_graphs:
+            raise UserError(f"{fast_path.describe()}. The log says why. Try another torch, or --config compile=off.")
         if not fast_path.checks:
             return Check(outcome="skipped", detail="the agent does not call `run_step`, so nothing was compared")
         return Check(outcome="ok", detail=fast_path.describe())

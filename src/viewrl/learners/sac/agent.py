@@ -5,6 +5,7 @@ Equation numbers are those of "Soft Actor-Critic Algorithms and Applications".
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -151,6 +152,8 @@ class SAC(SoftActorCritic):
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
         super().__init__(settings, spaces, representation)
         s, state_dim = self.settings, representation.encoder.state_dim
+        # A fast path copies the code that the critic's step leaves for the actor. Only a plugin may read its images.
+        self._keeps_images = settings.plugin.trains
         representation.keep_target()
         self._add_heads(settings, representation.encoder.feature_dim if s.actor_projection else state_dim, state_dim)
         encoder, others = trainable(representation.encoder), representation.own_parameters()
@@ -237,7 +240,8 @@ class SAC(SoftActorCritic):
         if not s.auxiliary_rate:
             auxiliary, terms = self.representation.losses(batch, code, next_code if s.n_step == 1 else None)
             loss, metrics = loss + auxiliary, terms | metrics
-        return loss, metrics, code.first(count)
+        code = code.first(count)
+        return loss, metrics, code if self._keeps_images else replace(code, images=code.images.new_empty(0))
 
     def _step_critic(self, numbers: Tensor) -> tuple[Metrics, Code]:
         loss, metrics, code = self.critic_losses(numbers)
