@@ -9,6 +9,8 @@ import torch
 from benchmarks.harness import Row, ratio, run_of, timer
 from benchmarks.stable_baselines import peer
 from viewrl.data.ring import Ring
+from viewrl.runs.options import Options
+from viewrl.training.execution import set_up
 from viewrl.training.loop import Loop
 
 COMMON = "evaluation.episodes=0 evaluation.final_episodes=1"
@@ -17,9 +19,9 @@ SAC = "env.rendering=fast sac.batch=128 sac.random_steps=4 sac.actor_period=1 sa
 DQN = """pixels.shift=0 pixels.intensity=0 env.life_terminal=false rainbow.double=false rainbow.dueling=false
     rainbow.n_step=1 rainbow.random_steps=32 rainbow.epsilon_steps=0 rainbow.max_grad_norm=10 rainbow.capacity=5000"""
 CASES = [  # with the agent steps of a round, and the target
-    ("ppo", "metaworld/window-open", PPO, 256, 1.5),
-    ("sac", "dmc/cheetah-run", SAC, 4, 1.3),
-    ("drq", "atari/pong", DQN, 60, 1.3),
+    ("ppo", "metaworld/window-open", PPO, 256, 2),
+    ("sac", "dmc/cheetah-run", SAC, 4, 2),
+    ("drq", "atari/pong", DQN, 60, 2),
 ]
 
 
@@ -32,7 +34,7 @@ def replay_share(loop: Loop, model: Any) -> float:
 def compare(algorithm: str, task: str, settings: str, steps: int, target: float) -> Iterator[Row]:
     """Simulating, acting, storing and updating, per agent step."""
     run = run_of(algorithm, task, "paper", *COMMON.split(), *settings.split())
-    loop, model = Loop(run, torch.device("cpu")), peer(run)
+    loop, model = Loop(run, cpu := torch.device("cpu"), set_up(run.settings, cpu, Options())), peer(run)
     ours = timer(lambda: [loop.step() for _ in range(steps // run.settings.env.parallel)], steps)  # type: ignore[func-returns-value]
     theirs = timer(lambda: model.learn(steps, reset_num_timesteps=False), steps)
     name = f"`{algorithm}` on {task}"

@@ -45,7 +45,7 @@ def operations(trial: Trial) -> float:
     before = trial.updates
     with FlopCounterMode(display=False, custom_mapping={torch.ops.mkldnn._linear_pointwise: of_linear}) as counter:
         trial.time(2)
-    return counter.get_total_flops() / (trial.updates - before)
+    return int(counter.get_total_flops()) / (trial.updates - before)
 
 
 def share_of_peak(run: RunSpec, peak: float) -> Row:

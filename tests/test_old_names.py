@@ -18,6 +18,7 @@ GONE = {
     "viewrl.analysis.report.describe_test",
     "viewrl.training.provenance.fingerprint",
     "viewrl.nets.maps.AsMaps",
+    "viewrl.data.pixels.jitter",
 }
 
 

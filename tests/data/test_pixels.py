@@ -36,7 +36,7 @@ def test_a_shift_repeats_the_edge():
 
 def test_without_augmentation_the_input_is_the_stored_frame():
     frames = torch.randint(256, (4, 1, 1, 3, 6, 6), dtype=torch.uint8)
-    assert torch.equal(preprocess(6)(frames, augment=True), frames[:, 0] / 255)
+    assert torch.equal(preprocess(6)(frames, augment=True), frames[:, 0] * (1 / 255))
 
 
 def test_background_and_differences():

@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from viewrl.core import processor
+from viewrl.data.replay import Replay
 from viewrl.runs.folder import RunFolder
 from viewrl.runs.options import Options
 from viewrl.runs.spec import RunSpec
@@ -52,11 +53,12 @@ def test_the_default_path_learns(learner, device):
 
 
 def test_a_trial_puts_its_small_replay_where_the_real_one_goes():
-    run = spec("sac", "probe/reach", "steps=100000", "sac.capacity=50000", "evaluation.episodes=0")
-    trial = Trial(run, CPU)
-    room = Execution(replay_bytes=1.5 * trial.agent.replay.frames.data.nbytes)
-    assert Trial(run, torch.device("meta"), room).agent.replay.home == CPU
-    assert Trial(run, torch.device("meta")).agent.replay.home.type == "meta"
+    run, gpu = spec("sac", "probe/reach", "steps=100000", "sac.capacity=50000"), torch.device("meta")
+    frames = Trial(run, gpu).agent.replay.frames.data
+    assert frames.is_meta
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Replay, "start", lambda self, first: None)  # a frame without values cannot go to the host
+        assert Trial(run, gpu, Execution(replay_bytes=1.5 * frames.nbytes)).agent.replay.home == CPU
 
 
 def test_a_processor_without_bfloat16_is_named_before_the_run(monkeypatch, caplog, experiment, tmp_path):
@@ -77,7 +79,7 @@ def test_a_run_in_bfloat16_has_a_new_id_and_a_stored_one_keeps_its_own():
     record = old.to_record()
     del record["settings"]["bf16_revision"]
     assert RunSpec.from_record(record, "stored").id == old.id == "ea6ca594a9d6" != new.id
-    assert [filled_agent(run, 0).representation.decoder.bfloat16 for run in (new, old)] == [True, False]
+    assert [filled_agent(run, 0).representation.decoder.in_bf16 for run in (new, old)] == [True, False]
 
 
 def test_what_each_device_gets_by_default(monkeypatch):

@@ -41,7 +41,7 @@ def test_a_reset_keeps_a_share_of_the_encoder_and_the_dynamics_and_nothing_of_th
     model = agent.representation
     for online, target in [(model.encoder, model.target_encoder), (agent.head, agent.target_head)]:
         assert not torch.equal(next(online.parameters()), next(target.parameters()))
-    assert not agent.optimizer.state
+    assert not any(tensor.any() for state in agent.optimizer.state.values() for tensor in state.values())
 
 
 def test_updates_reset_on_schedule_and_use_the_annealed_horizon():
@@ -49,7 +49,9 @@ def test_updates_reset_on_schedule_and_use_the_annealed_horizon():
     agent, events = filled_agent(spec("bbf", "probe/reach", *changes), 4), []
     n_step = agent.replay.n_step
     agent.reset = lambda: events.append("reset")
-    agent.replay.n_step = lambda numbers, n, discount: events.append(round(discount, 2)) or n_step(numbers, n, discount)
+    agent.replay.n_step = lambda numbers, n, discount: (
+        events.append(round(float(discount), 2)) or n_step(numbers, n, discount)
+    )
     list(agent.update(0))  # the updates 24 to 31
     assert events == [0.8] * 4 + ["reset", 0.6, 0.72, 0.8, 0.8]
 

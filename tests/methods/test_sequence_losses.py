@@ -114,10 +114,10 @@ def test_mlrs_loss_compares_masked_inputs_with_unmasked_targets(monkeypatch):
 )
 def test_the_rates_of_the_auxiliary_step_follow_the_methods_schedule(algorithm, change, factor):
     agent, _, _ = setting(algorithm, change, "sac.random_steps=24")
-    first = [group["lr"] for group in agent.optimizers["auxiliary"].param_groups]
+    first = [float(group["lr"]) for group in agent.optimizers["auxiliary"].param_groups]
     list(agent.update(0.5))  # the updates 0 to 7
     assert [
-        group["lr"] / rate for group, rate in zip(agent.optimizers["auxiliary"].param_groups, first, strict=True)
+        float(group["lr"]) / rate for group, rate in zip(agent.optimizers["auxiliary"].param_groups, first, strict=True)
     ] == pytest.approx([factor] * 2)
 
 

@@ -89,7 +89,7 @@ def test_asking_for_a_gpu_that_is_not_there_stops_at_once(folder, monkeypatch):
 
 
 def test_a_gpu_job_refuses_a_software_renderer(folder, monkeypatch):
-    monkeypatch.setattr(runner, "choose_device", lambda name: torch.device("cpu"))
+    monkeypatch.setattr(runner, "choose_device", lambda name, **how: torch.device("cpu"))
     monkeypatch.setattr(Reach, "renderer", lambda self: "llvmpipe (LLVM 15.0.6, 256 bits)")
     with pytest.raises(UserError, match="drawn in software, by llvmpipe"):
         train(spec("ppo", scale="smoke"), folder, Options(device="cuda"))

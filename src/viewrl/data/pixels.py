@@ -86,7 +86,7 @@ class Preprocess(nn.Module):
             images = crop(images, self.size, offsets.flatten(1), self.shift, mirror=s.edges == "mirror")
         if not s.differences:  # reorder while the pixels are still one byte each
             return self._scaled(self._in_layout(images, batch)).view(batch, views, -1, self.size, self.size)
-        frames = self._scaled(images).unflatten(1, (stack, -1))
+        frames = torch.unflatten(self._scaled(images), 1, (stack, -1))
         for older, newer in pairwise(frames.unbind(1)):
             older.neg_().add_(newer)
         return self._in_layout(frames.flatten(1, 2), batch).view(batch, views, -1, self.size, self.size)

@@ -14,13 +14,17 @@ WHOLE_GRAPHS = torch.__version__ >= "2.11"  # which compares as a version, not a
 
 def compile_options(*, cuda_graphs: bool) -> dict[str, Any]:
     """The arguments of `torch.compile` for a run's losses."""
-    return {
-        "options": {
-            "triton.cudagraphs": cuda_graphs,
-            "fallback_random": True,  # the eager step's random draws, so that the two can be compared
-            "comprehensive_padding": False,  # padded strides give wrong numbers in torch 2.11 (pytorch#194281)
-        }
+    options: dict[str, Any] = {
+        "triton.cudagraphs": cuda_graphs,
+        "fallback_random": True,  # the eager step's random draws, so that the two can be compared
+        "reorder_for_locality": False,  # which would move those draws
+        "comprehensive_padding": False,  # padded strides give wrong numbers in torch 2.11 (pytorch#194281)
     }
+    if WHOLE_GRAPHS and torch.__version__ < "2.13":
+        from viewrl.learners.draw_order import DrawsInOrder
+
+        options["post_grad_custom_post_pass"] = DrawsInOrder()
+    return {"options": options}
 
 
 def compiled(function: Callable[..., tuple[Any, ...]], **options: Any) -> Callable[..., tuple[Any, ...]]:

@@ -35,7 +35,7 @@ class MapDynamics(nn.Module):
         self, channels: int, side: int, action_dim: int, batch_norm: bool = True, bfloat16: bool = False
     ) -> None:
         super().__init__()
-        self.side, self.bfloat16 = side, bfloat16
+        self.side, self.in_bf16 = side, bfloat16
         self.net = nn.Sequential(
             nn.Conv2d(channels + action_dim, channels, 3, padding=1),
             nn.ReLU(inplace=True),
@@ -49,7 +49,7 @@ class MapDynamics(nn.Module):
         """Predict the next latent state."""
         maps = latent.view(len(latent), self.side, self.side, -1)
         planes = action[:, None, None].expand(-1, self.side, self.side, -1)
-        with in_bfloat16(latent, self.bfloat16):
+        with in_bfloat16(latent, self.in_bf16):
             maps = self.net(torch.cat([maps, planes], dim=-1).permute(0, 3, 1, 2))
         return min_max(maps.permute(0, 2, 3, 1).flatten(1).to(latent.dtype))
 

@@ -1,5 +1,6 @@
 """The convolutional encoder, and the decoder that mirrors it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from itertools import pairwise
 
@@ -102,7 +103,7 @@ def deconvolutions(settings: Settings, channels: int, inputs: int | None = None)
     return layers[:-1]
 
 
-def decoding(settings: Settings, channels: int, first: list[nn.Module], others: list[nn.Module]) -> Sliced:
+def decoding(settings: Settings, channels: int, first: Sequence[nn.Module], others: Sequence[nn.Module]) -> Sliced:
     """Join a decoder's layers. The `first`, which lead to its smallest map, take a whole batch at once."""
     numbers, bfloat16 = largest_map(settings, channels), settings.all_convolutions_in_bf16
     return Sliced(*first, *others, numbers=numbers, whole=len(first), bfloat16=bfloat16)

@@ -30,7 +30,7 @@ class Sliced(nn.Sequential):
         super().__init__(*layers)
         weights = sum(parameter.numel() for layer in layers[whole:] for parameter in layer.parameters())
         self.most_images = max(1, max(_SLICE_NUMBERS, 4 * weights) // numbers)  # each slice reads all the weights
-        self.whole, self.bfloat16 = whole, bfloat16
+        self.whole, self.in_bf16 = whole, bfloat16
 
     def forward(self, input: Tensor) -> Tensor:
         """The result has the input's type, and its channels last in memory."""
@@ -42,7 +42,7 @@ class Sliced(nn.Sequential):
         return torch.cat([self._convolve(part) for part in input.chunk(slices)])
 
     def _convolve(self, input: Tensor) -> Tensor:
-        with in_bfloat16(input, self.bfloat16):
+        with in_bfloat16(input, self.in_bf16):
             maps = channels_last(input)
             for layer in list(self)[self.whole :]:
                 maps = layer(maps)
@@ -50,18 +50,13 @@ class Sliced(nn.Sequential):
 
 
 class Convolution(nn.Conv2d):
-    """Where its windows do not overlap, a convolution is a linear layer on each, which has a faster gradient."""
+    """A kernel that covers its whole input is a linear layer."""
 
     def forward(self, input: Tensor) -> Tensor:
         """Apply the layer to [N, C, H, W] maps."""
-        side = self.kernel_size[0]
-        tiles = self.stride == self.kernel_size and self.in_channels >= 16  # fewer channels are slow to gather
-        if any(self.padding) or not (tiles or input.shape[2:] == self.kernel_size):
+        if input.shape[2:] != self.kernel_size or any(self.padding):
             return super().forward(input)
-        rows, columns = (size // side for size in input.shape[2:])
-        maps = input.permute(0, 2, 3, 1)[:, : rows * side, : columns * side]
-        windows = maps.unflatten(2, (columns, side)).unflatten(1, (rows, side)).transpose(2, 3).flatten(3)
-        return linear(windows, self.weight.permute(0, 2, 3, 1).flatten(1), self.bias).permute(0, 3, 1, 2)
+        return linear(input.flatten(1), self.weight.flatten(1), self.bias)[..., None, None]
 
 
 class Deconvolution(nn.ConvTranspose2d):

@@ -176,7 +176,7 @@ class Rainbow(Agent):
     def _next_logits(self, head: Layers, next_code: Code, after: Observation) -> Tensor:
         """The target network's output for the greedy next action. In double Q-learning the online `head` picks it."""
         s = self.settings
-        target_logits = self.target_head(next_code.state)
+        target_logits: Tensor = self.target_head(next_code.state)
         if not s.double:
             choosing_logits = target_logits
         elif s.double_own_view:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -62,13 +63,17 @@ class QHead(nn.Module):
 
     def with_noise(self) -> Layers:
         """The head with its present noise. Its noisy weights are built once, however often it is called."""
-        first, last = ([layer.with_noise() for layer in layers] for layers in (self.first, self.last))
+        first, last = (
+            [cast(NoisyLinear, layer).with_noise() for layer in layers] for layers in (self.first, self.last)
+        )
         return partial(self._logits, first, last)
 
     def _logits(self, first: Sequence[Layers], last: Sequence[Layers], state: Tensor) -> Tensor:
         """With dueling streams, Q is the value plus the advantages less their mean over actions."""
         hidden = [layer(state).relu_() for layer in first] or [state]
-        streams = [layer(hidden[i % len(hidden)]).unflatten(-1, (-1, self.atoms)) for i, layer in enumerate(last)]
+        streams = [
+            torch.unflatten(layer(hidden[i % len(hidden)]), -1, (-1, self.atoms)) for i, layer in enumerate(last)
+        ]
         return streams[1] + streams[0] - streams[0].mean(1, keepdim=True) if self.settings.dueling else streams[0]
 
     def values(self, logits: Tensor) -> Tensor:
