@@ -21,8 +21,8 @@ from viewrl.runs.spec import RunSpec
 
 def flat(env: Env) -> Any:
     """All frames on the channels, or else the true state."""
-    pixels = env.view.pixels
-    return pixels.reshape(-1, *pixels.shape[-2:]) if pixels.size else env.view.extra
+    pixels = env.observation.pixels
+    return pixels.reshape(-1, *pixels.shape[-2:]) if pixels.size else env.observation.extra
 
 
 class AsGymnasium(gymnasium.Env[Any, Any]):
@@ -31,7 +31,7 @@ class AsGymnasium(gymnasium.Env[Any, Any]):
     def __init__(self, env: Env, seeds: Callable[[], int]) -> None:
         self.env, self.seeds, self.discrete = env, seeds, env.simulator.discrete
         env.reset(0)
-        low, high = (0, 255) if env.view.pixels.size else (-np.inf, np.inf)
+        low, high = (0, 255) if env.observation.pixels.size else (-np.inf, np.inf)
         self.observation_space = gymnasium.spaces.Box(low, high, flat(env).shape, flat(env).dtype)
         box = gymnasium.spaces.Box(-1, 1, (env.action_dim,))
         self.action_space = gymnasium.spaces.Discrete(env.action_dim) if self.discrete else box

@@ -22,7 +22,9 @@ def main(folder: str, path: str) -> None:
     double.reset(episode_seed(run.seed, Purpose.EVALUATION, 0), 0)
     frames = []
     for moment in play(trained):
-        shown, seen = (side_by_side(view.pixels[-1].transpose(0, 2, 3, 1)) for view in (double.view, moment.view))
+        shown, seen = (
+            side_by_side(view.pixels[-1].transpose(0, 2, 3, 1)) for view in (double.observation, moment.observation)
+        )
         below = np.array(Image.fromarray(seen).resize((shown.shape[1], SIZE), Image.Resampling.NEAREST))
         frames.append(Image.fromarray(np.concatenate([shown, below])).quantize(96))
         double.step(moment.action)

@@ -4,13 +4,9 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from viewrl import old_names
-
 if TYPE_CHECKING:
     from viewrl.analysis.scores.results import Results
     from viewrl.inspection.trained import Trained
-
-old_names.install()
 
 
 def load(run_folder: str | os.PathLike[str], device: str = "cpu", *, trust_code: bool = False) -> "Trained":

@@ -185,9 +185,7 @@ def test_a_stored_plugin_finds_its_data_after_a_move_and_refuses_other_data(plug
         resolved()
 
 
-def test_a_method_that_sees_the_progress_is_tied_to_its_budget_unless_its_card_says_otherwise(plugin):
-    assert resolved().settings.budget_schedules() == []
-    edit(plugin / "model.py", "    def auxiliary", "    def stepped(self, progress): pass\n    def auxiliary")
+def test_a_method_is_tied_to_its_budget_unless_its_card_says_otherwise(plugin):
     assert resolved().settings.budget_schedules() == ["representation"]
     edit(plugin / "card.py", "    def passes", "    def budget_schedules(self, settings): return []\n    def passes")
     assert resolved().settings.budget_schedules() == []

@@ -5,7 +5,7 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from viewrl.envs.vector import Purpose, episode_seed, stack_views
+from viewrl.envs.vector import Purpose, episode_seed, stack_observations
 from viewrl.training.bridge import to_observation
 from viewrl.training.evaluation import evaluate
 
@@ -93,7 +93,7 @@ def test_learns_the_true_values(algorithm, learner, task):
     for seed in range(10):
         env.reset(seed)
         while not env.episode.done:
-            value = loop.agent.value(to_observation(stack_views([env]), CPU)).item()
+            value = loop.agent.value(to_observation(stack_observations([env]), CPU)).item()
             ratios.append(value / env.simulator.optimal_value(0.8))
             env.step(np.eye(env.action_dim, dtype=np.float32)[0])
     means = np.reshape(ratios, (10, -1)).mean(0)

@@ -37,12 +37,12 @@ def random_play(envs, steps, agent=None):
     """Observations and the true states behind them. `agent`, if given, stores the transitions."""
     seen, states = [], []
     for _ in range(steps):
-        seen.append(to_observation(envs.view, CPU))
+        seen.append(to_observation(envs.observation, CPU))
         states += [env.simulator.true_state() for env in envs.envs]
         action = 2 * torch.rand(len(envs.envs), envs.envs[0].simulator.action_dim) - 1
         stepped = envs.step(action.numpy())
         if agent:
-            agent.replay.add(to_step(action, stepped, envs.view))
+            agent.replay.add(to_step(action, stepped, envs.observation))
     return Observation(torch.cat([o.pixels for o in seen]), torch.cat([o.extra for o in seen])), np.array(states, float)
 
 
@@ -63,7 +63,7 @@ def before_and_after(run, samples, updates):
     agent = make_agent(run.settings, spaces_of(envs[0], CPU))
     held_out = random_play(VectorEnv(envs, run.seed + 1000), samples // 2 // parallel)
     vector = VectorEnv(envs, run.seed)
-    agent.start(to_observation(vector.view, CPU))
+    agent.start(to_observation(vector.observation, CPU))
     fitted, model = random_play(vector, samples // parallel, agent), agent.representation
     rewards = agent.replay.rewards[torch.tensor(agent.replay.valid)]
     before = explained(model, fitted, held_out)

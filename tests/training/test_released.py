@@ -1,13 +1,13 @@
-"""What commit 3bfcfcf left on users' disks must keep working: its run ids, its finished runs and its checkpoints.
+"""What earlier releases left on users' disks must keep working: finished runs, checkpoints and exported studies.
 
-`released/freeze.py` shows how the archive was made.
+The scripts in `released/` show how the archives were made.
 """
 
 import json
 import re
 import shutil
 import tarfile
-from itertools import product
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -15,86 +15,73 @@ import torch
 from safetensors.torch import load_file
 
 import viewrl
+from viewrl.cli import main
+from viewrl.core.stored_code import MODULES
+from viewrl.core.stored_code import NAMES as NAMES_MOVED
 from viewrl.inspection.episodes import play
 from viewrl.runs.folder import RunFolder
-from viewrl.runs.options import Options
-from viewrl.runs.spec import RunSpec
-from viewrl.study.experiment import load_experiment
-from viewrl.training.runner import train
 
-from support import catalog, slow, spec
+from support import PROBES, slow
 
-ARCHIVE = Path(__file__).parent / "released/3bfcfcf.tar.xz"
-with tarfile.open(ARCHIVE) as archive:
-    IDS = json.load(archive.extractfile("ids.json"))
-    NAMES = [name.partition("/")[0] for name in archive.getnames() if name.endswith("/finished")]
-CASES = [slow(name) if name.startswith("suite-") else name for name in NAMES]
+ARCHIVES = sorted(Path(__file__).parent.glob("released/*.tar.xz"))
+
+
+def runs_in(path):
+    with tarfile.open(path) as archive:
+        return [name.partition("/")[0] for name in archive.getnames() if name.endswith("/finished")]
+
+
+NAMES = [f"{path.name.partition('.')[0]}/{name}" for path in ARCHIVES for name in runs_in(path)]
+CASES = [slow(name) if "/suite-" in name else name for name in NAMES]
 
 # A bias in front of a batch normalisation has a gradient of zero. Adam turns the rounding error in it, which differs
 # between processors, into steps of full size. They have no effect on what the network computes.
 NO_GRADIENT = re.compile(r"representation\.(forward|backward)_head\.0\.4\.bias")
-REVISED_TASKS = [  # whose env.revision has risen from 1
-    *(f"dmc/quadruped-{name}" for name in ("fetch", "run", "walk")),
-    *(f"metaworld/{name}" for name in ("assembly", "coffee-button", "disassemble", "door-lock", "door-unlock")),
-    *(f"metaworld/{name}" for name in ("faucet-close", "faucet-open", "pick-out-of-hole", "sweep")),
-]
-
-
-def earlier_values(run):
-    """The settings that a correction in docs/fidelity.md has changed for this run, with their released values."""
-    values = {}
-    if run.settings.learner == "rainbow" and run.algorithm in ("der", "curl"):
-        values["rainbow"] = {"priority_error": "kl"}
-    if run.settings.learner == "rainbow" and run.algorithm in ("spr", "playvirtual", "vcd"):
-        values["rainbow"] = {"double_own_view": False, "new_priority": "largest"}
-    if (run.algorithm, run.suite, run.settings.learner) == ("rad", "metaworld", "ppo") and run.scale != "paper":
-        values["ppo"] = {"head_lr": 5e-3}
-    if run.task in REVISED_TASKS:
-        values["env"] = {"revision": 1}
-    return values
-
-
-def released_id(run):
-    if not (earlier := earlier_values(run)):
-        return run.id
-    record = run.to_record()
-    for section, values in earlier.items():
-        record["settings"][section] |= values
-    return RunSpec.from_record(record, run.name).id
 
 
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
-    shutil.unpack_archive(ARCHIVE, folder := tmp_path_factory.mktemp("released"), filter="data")
+    folder = tmp_path_factory.mktemp("released")
+    for path in ARCHIVES:
+        shutil.unpack_archive(path, folder / path.name.partition(".")[0], filter="data")
     return folder
 
 
-@pytest.mark.parametrize("name", IDS["experiments"])
-def test_an_experiment_keeps_the_id_of_every_run(name):
-    for scale, frozen in IDS["experiments"][name].items():
-        members = load_experiment(catalog().root / f"experiments/{name}.yaml", catalog(), scale).members
-        present = {released_id(member.run) for member in members}
-        assert [arm for arm, ids in frozen.items() if not present.issuperset(ids)] == [], scale
+def test_every_learner_has_a_stored_run():
+    assert {f"58a0b49/{learner}" for learner in PROBES} <= set(NAMES)
 
 
-def test_every_algorithm_keeps_its_id_on_every_suite():
-    changed = [
-        (algorithm, learner, task, scale)
-        for algorithm, learner, task, scale, frozen in IDS["algorithms"]
-        if released_id(spec(algorithm, task, f"learner={learner}", scale=scale)) != frozen
-    ]
-    assert changed == []
+def test_an_exported_study_merges_with_its_ids_and_scores(released, tmp_path):
+    assert main(["merge", str(released / "58a0b49/exported.tar.gz"), f"--results={tmp_path}"]) == 0
+    scores = viewrl.results(tmp_path).scores
+    frozen = json.loads((released / "58a0b49/exported.json").read_text())
+    assert dict(zip(scores["id"], scores["return"], strict=True)) == pytest.approx(frozen)
 
 
-def test_a_corrected_run_has_a_new_id():
-    runs = [spec(name, "atari/pong") for name in ("der", "curl", "spr", "playvirtual", "vcd")]
-    runs += [spec("rad", task, scale=scale) for task, scale in product(REVISED_TASKS, ("laptop", "paper"))]
-    assert [run.name for run in runs if run.id == released_id(run)] == []
+def test_every_path_to_which_stored_code_is_upgraded_exists():
+    for module in MODULES.values():
+        import_module(f"viewrl.{module}")
+    for name, module in NAMES_MOVED.items():
+        assert hasattr(import_module(f"viewrl.{module}"), name)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--resume", "{}/58a0b49"], "has no spec.json"),
+        (["--resume", "{}/58a0b49/sac/unfinished", "--seed=0", "--set=steps=8"], "leave out --seed and --set"),
+        (["--resume", "{}/58a0b49/plugin-folder/unfinished"], "--trust-code"),
+        (["vcd"], "an algorithm and a task"),
+    ],
+)
+def test_resuming_refuses_what_is_unclear_or_untrusted(arguments, cause, released, capsys):
+    assert main(["train", *(each.format(released) for each in arguments)]) == 2
+    assert cause in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_a_finished_run_loads_with_its_id_and_its_policy(name, released):
-    trained = viewrl.load(released / name / "finished", trust_code=name == "plugin")
+    trained = viewrl.load(released / name / "finished", trust_code="plugin" in name)
     result = json.loads((released / name / "finished/result.json").read_text())
     assert trained.run.id == result["id"]
     assert list(viewrl.results(released / name / "finished").scores["id"]) == [result["id"]]
@@ -105,10 +92,10 @@ def test_a_finished_run_loads_with_its_id_and_its_policy(name, released):
 
 @pytest.mark.parametrize("name", CASES)
 def test_a_checkpoint_resumes_with_no_flag_to_the_same_weights(name, released, tmp_path, caplog):
-    """These checkpoints hold Adam's moments by position, so this also guards the order of the parameters."""
+    """The oldest of these hold Adam's moments by position, so this also guards the order of the parameters."""
     folder = RunFolder(shutil.copytree(released / name / "unfinished", tmp_path / "run"))
     with caplog.at_level("INFO", "viewrl"):
-        train(folder.read_spec(), folder, Options(device="cpu"))
+        assert main(["train", f"--resume={folder.path}", "--device=cpu", *["--trust-code"] * ("plugin" in name)]) == 0
     assert "resuming at step 42" in caplog.text
     resumed, frozen = load_file(folder.model), load_file(released / name / "finished/model.safetensors")
     assert resumed.keys() == frozen.keys()

@@ -9,7 +9,6 @@ import torch
 from safetensors.torch import load_file
 
 import viewrl
-from viewrl.core.errors import UserError
 from viewrl.inspection.episodes import play
 from viewrl.runs.folder import RunFolder
 from viewrl.runs.options import Options
@@ -29,9 +28,7 @@ def test_a_finished_run_keeps_its_id_and_its_policy(stored):
 def test_a_checkpoint_resumes_to_the_same_weights_up_to_rounding(stored, tmp_path, caplog):
     folder = RunFolder(shutil.copytree(stored / "unfinished", tmp_path / "run"))
     with caplog.at_level("INFO", "viewrl"):
-        with pytest.raises(UserError, match=r"unknown version of viewrl.*--allow-code-change"):
-            train(folder.read_spec(), folder, Options(device="cpu"))
-        train(folder.read_spec(), folder, Options(device="cpu", allow_code_change=True))
+        train(folder.read_spec(), folder, Options(device="cpu"))
     assert "resuming at step 42" in caplog.text
     torch.testing.assert_close(
         load_file(folder.model), load_file(stored / "finished/model.safetensors"), atol=1e-3, rtol=1e-3

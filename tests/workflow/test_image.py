@@ -93,17 +93,11 @@ def test_a_study_holds_only_the_files_that_it_changes(tmp_path):
     assert (tmp_path / "context/scripts/make_env.py").read_bytes() == (ROOT / "scripts/make_env.py").read_bytes()
 
 
-def test_unedited_copies_from_the_first_release_give_way_to_the_current_recipe(tmp_path):
-    (tmp_path / "scripts").mkdir()
-    for name in ("Dockerfile", "requirements.lock", "scripts/make_env.py"):
-        shown = subprocess.run(["git", "show", f"3bfcfcf:{name}"], cwd=ROOT, capture_output=True, check=False)
-        if shown.returncode:
-            pytest.skip("needs the repository's history")
-        (tmp_path / name).write_bytes(shown.stdout)
-    assert Recipe("cuda", root=tmp_path).content() == Recipe("cuda").content()
-    with (tmp_path / "Dockerfile").open("a") as dockerfile:
-        dockerfile.write("RUN pip install six\n")
+def test_an_edited_dockerfile_takes_the_place_of_viewrls(tmp_path):
+    (tmp_path / "Dockerfile").write_text((ROOT / "Dockerfile").read_text() + "RUN pip install six\n")
     assert "(pip install six) || exit" in Recipe("cuda", root=tmp_path).definition()
+    (tmp_path / "scripts").mkdir()
+    (tmp_path / "scripts/make_env.py").write_text("# for cpu and cuda")
     with pytest.raises(UserError, match="does not know the variant cuda12"):
         Recipe("cuda12", root=tmp_path).write_context(tmp_path / "context")
 

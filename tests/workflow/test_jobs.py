@@ -58,7 +58,7 @@ def test_an_old_marker_never_stands_in_for_training(tmp_path):
     assert plan_of(tmp_path).training()[0].endswith(f"{job}.leg2")
     run = plan.study.runs[job.rpartition(".")[2]]
     fake_result(run, plan.study.folders[run.id])
-    assert plan.next_leg(job) is None
+    assert not any(job in marker for marker in plan_of(tmp_path).training())
 
 
 def test_every_first_seed_comes_before_any_second_and_the_longest_first(tmp_path):

@@ -12,6 +12,7 @@ from viewrl.runs.options import Options, Switch
 from viewrl.runs.shorter import Shorter, as_shorter, why_not_continued
 from viewrl.runs.spec import SCALES, RunSpec
 from viewrl.runs.status import status_of
+from viewrl.runs.trust import trust_run
 from viewrl.study.catalog import Catalog
 from viewrl.study.extras import require
 from viewrl.study.layers import Layer, refuse_unused
@@ -20,10 +21,10 @@ from viewrl.study.layers import Layer, refuse_unused
 def configure(parser: ArgumentParser) -> None:
     """Add the arguments."""
     add = parser.add_argument
-    add("algorithm", help="an algorithm such as mfsc or vcd; see `viewrl list`")
-    add("task", help="a task such as metaworld/drawer-close or dmc/cartpole-swingup")
-    add("--scale", choices=SCALES, default="laptop", help="the size of the run; default: laptop")
-    add("--seed", type=int, default=0, help="the random seed; default: 0")
+    add("algorithm", nargs="?", help="an algorithm such as mfsc or vcd; see `viewrl list`")
+    add("task", nargs="?", help="a task such as metaworld/drawer-close or dmc/cartpole-swingup")
+    add("--scale", choices=SCALES, help="the size of the run; default: laptop")
+    add("--seed", type=int, help="the random seed; default: 0")
     add(
         "--set",
         nargs="+",
@@ -33,6 +34,8 @@ def configure(parser: ArgumentParser) -> None:
         help="change settings, as in ppo.lr=1e-4 or blind=true",
     )
     add("--out", type=Path, metavar="DIR", help="the run's folder; default: its place under results/SCALE/runs")
+    add("--resume", type=Path, metavar="FOLDER", help="go on with the run in this folder, under its own settings")
+    add("--trust-code", action="store_true", help="with --resume, run plugin code that is stored in the run")
     add(
         "--device",
         help="where to compute: auto (default), cpu, or cuda[:N], which also insists on rendering on the GPU",
@@ -74,15 +77,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     """Check everything, and only then load torch."""
-    overrides = Layer.from_arguments(arguments.set)
-    settings = Catalog().resolve(arguments.algorithm, arguments.task, arguments.scale, [overrides])
-    refuse_unused(overrides, [settings])
-    names = {name: getattr(arguments, name) for name in ("algorithm", "task", "seed", "scale")}
-    spec = validate(RunSpec, names | {"settings": settings}, "command line")
+    spec, folder = _stored(arguments) if arguments.resume else _named(arguments)
     given = {name: value for name in Options.model_fields if (value := getattr(arguments, name, None)) is not None}
     deadline = None if arguments.stop_after is None else time.time() + arguments.stop_after
     options = validate(Options, given | {"deadline": deadline}, "command line")
-    folder = RunFolder(arguments.out) if arguments.out else run_folders(Path("results"), [spec])[spec.id]
     shorter = _shorter(spec, RunFolder(arguments.shorter)) if arguments.shorter else None
     require([spec.suite])
 
@@ -92,6 +90,29 @@ def run(arguments: Namespace) -> int:
     status = status_of(spec, folder)
     print(f"{spec.name}: {status.state}, {status.detail}\n{folder.path}")
     return int(status.state == "failed")
+
+
+def _named(arguments: Namespace) -> tuple[RunSpec, RunFolder]:
+    """The run that the command line describes, at today's defaults."""
+    if not arguments.task:
+        raise UserError("name an algorithm and a task, as in `viewrl train vcd dmc/cartpole-swingup`, or use --resume.")
+    overrides, scale = Layer.from_arguments(arguments.set), arguments.scale or "laptop"
+    settings = Catalog().resolve(arguments.algorithm, arguments.task, scale, [overrides])
+    refuse_unused(overrides, [settings])
+    names = {"algorithm": arguments.algorithm, "task": arguments.task, "seed": arguments.seed or 0, "scale": scale}
+    spec = validate(RunSpec, names | {"settings": settings}, "command line")
+    return spec, RunFolder(arguments.out) if arguments.out else run_folders(Path("results"), [spec])[spec.id]
+
+
+def _stored(arguments: Namespace) -> tuple[RunSpec, RunFolder]:
+    """The run that `--resume` names."""
+    naming = {"algorithm": "an algorithm"} | {name: f"--{name}" for name in ("scale", "seed", "set", "out")}
+    if given := [shown for name, shown in naming.items() if getattr(arguments, name) not in (None, [])]:
+        raise UserError(f"--resume: the folder says which run it holds, so leave out {' and '.join(given)}.")
+    if not (folder := RunFolder(arguments.resume)).spec.is_file():
+        raise UserError(f"--resume: {folder.path} has no spec.json. Give one run's folder, such as .../seed0-ID.")
+    trust_run(spec := folder.read_spec(), folder, trust_code=arguments.trust_code)
+    return spec, folder
 
 
 def _shorter(spec: RunSpec, folder: RunFolder) -> Shorter:

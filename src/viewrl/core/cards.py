@@ -193,7 +193,11 @@ class MethodCard(Card):
         """Count the encoder passes that one update takes with this method."""
 
     def budget_schedules(self, settings: Settings) -> list[str]:
-        """The dotted keys that tie the method to the total budget. It has some only if `stepped` uses `progress`."""
+        """The dotted keys that tie the method to the total budget. A run with any cannot be extended.
+
+        A plugin's card that does not define this is taken to have some. Return [] if the method reads neither
+        `progress` nor `settings.steps`.
+        """
         return []
 
     def paper_table(self, settings: Settings) -> list[tuple[str, str, Any]]:

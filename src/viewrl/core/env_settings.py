@@ -1,4 +1,4 @@
-"""The settings of a task's protocol and of its evaluation. As in `settings.py`, a default never changes."""
+"""The settings of a task's protocol and of its evaluation."""
 
 import math
 from typing import Annotated, Literal

@@ -14,6 +14,7 @@ from typing import Any
 from viewrl.core.errors import UserError
 from viewrl.core.plugin_files import locate
 from viewrl.core.plugins import Plugin, PluginFolder
+from viewrl.core.stored_code import upgraded
 
 
 def load_plugin(plugin: Plugin, base: type | None = None) -> Any:
@@ -35,7 +36,7 @@ def _run(source: str, path: str, module: ModuleType, import_hint: str) -> None:
     module.__file__ = path
     linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)  # for tracebacks
     try:
-        exec(compile(source, path, "exec"), module.__dict__)
+        exec(compile(upgraded(source, path), path, "exec"), module.__dict__)
     except UserError:
         raise
     except Exception as error:

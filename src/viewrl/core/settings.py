@@ -1,7 +1,6 @@
 """Every setting that can change a run's result.
 
-A run's id hashes the settings that differ from the defaults here and in the cards, so **a default never changes**, and
-a new option's default is the behaviour from before it existed. The papers' values are in `config/`.
+A new setting needs a line in `baseline.json`; `baseline.py` says why. The papers' values are in `config/`.
 """
 
 from typing import Annotated, Any, Literal, Self
@@ -9,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from viewrl.core import registry
+from viewrl.core.baseline import baseline, departures
 from viewrl.core.cards import LearnerCard, MethodCard
 from viewrl.core.distraction_settings import Distraction
 from viewrl.core.env_settings import EnvSettings, EvaluationSettings
@@ -246,11 +246,10 @@ class Settings(CommonSettings):
         return values
 
     def identity(self) -> dict[str, Any]:
-        """What a run's id hashes: the settings that differ from their defaults, with a digest for a plugin's code."""
-        values, chosen = self.model_dump(exclude_defaults=True), self.card_sections
-        for name in self.model_extra or {}:
-            if name not in chosen or not values[name]:
-                del values[name]
+        """What a run's id hashes: the settings that differ from the baseline, with a digest for a plugin's code."""
+        unused = (self.model_extra or {}).keys() - self.card_sections
+        values = departures(self.model_dump(exclude=unused), baseline())
+        values = {name: value for name, value in values.items() if value != {}}  # a card may have no settings
         if self.env.distraction.folder:
             values["env"]["distraction"]["folder"] = self.env.distraction.folder.digest
         plugin = values.get("plugin", {})
@@ -290,11 +289,9 @@ class Settings(CommonSettings):
         return self.method_card.has_loss or self.plugin.representation is not None
 
     def budget_schedules(self) -> list[str]:
-        """The dotted keys that make training depend on the total budget. A plugin that does not say may count."""
-        unknown = ["plugin.agent"] if self.plugin.agent else []
-        if self.plugin.representation and "def stepped" in self.plugin.representation.source:
-            unknown.append("plugin.representation")
-        folder, method = self.plugin.cards.get(self.representation), type(self.method_card)
-        if folder and method.budget_schedules is MethodCard.budget_schedules:  # its card does not say
-            unknown += ["representation"] if any("def stepped" in text for text in folder.sources.values()) else []
+        """The dotted keys that make training depend on the total budget. A plugin counts unless its card says not."""
+        unknown = [f"plugin.{slot}" for slot in ("agent", "representation") if getattr(self.plugin, slot)]
+        declared = type(self.method_card).budget_schedules is not MethodCard.budget_schedules
+        if self.representation in self.plugin.cards and not declared:
+            unknown.append("representation")
         return [*self.learner_card.budget_schedules(self), *self.method_card.budget_schedules(self), *unknown]

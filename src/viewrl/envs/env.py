@@ -33,9 +33,6 @@ class EnvObservation(NamedTuple):
     extra: Vector
 
 
-View = EnvObservation  # its old name
-
-
 @dataclass
 class Episode:
     """The record of an episode so far. The success flags stay None in a suite that has no notion of success."""
@@ -75,11 +72,6 @@ class Env:
         _check_actions(simulator, settings)
         self._choices = _CHOICES if settings.discrete and not simulator.discrete else None
         self.action_dim = simulator.action_dim if self._choices is None else len(self._choices)
-
-    @property
-    def view(self) -> EnvObservation:
-        """The old name of `observation`."""
-        return self.observation
 
     @watched()
     def reset(self, seed: int, number: int | None = None, appearance_seed: int | None = None) -> None:

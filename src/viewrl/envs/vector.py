@@ -42,9 +42,6 @@ def stack_observations(envs: Sequence[AnyEnv]) -> EnvObservation:
     return EnvObservation(np.stack([o.pixels for o in observations]), np.stack([o.extra for o in observations]))
 
 
-stack_views = stack_observations  # its old name
-
-
 class Stepped(NamedTuple):
     """One transition per environment. `after` is the observation that it led to, even if the episode ended there.
 
@@ -70,11 +67,6 @@ class VectorEnv:
     def observation(self) -> EnvObservation:
         """The observations from which the next actions are chosen."""
         return stack_observations(self.envs)
-
-    @property
-    def view(self) -> EnvObservation:
-        """The old name of `observation`."""
-        return self.observation
 
     def step(self, actions: Vector) -> Stepped:
         """Step every environment, and start a new episode in those that ended."""

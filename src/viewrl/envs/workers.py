@@ -105,11 +105,6 @@ class RemoteEnv:
             self._pixels = _shared(self.file.fileno(), self.reply.shape, "r+")
         return EnvObservation(self._pixels, self.reply.extra)
 
-    @property
-    def view(self) -> EnvObservation:
-        """The old name of `observation`."""
-        return self.observation
-
     def _ask(self, method: str, *arguments: Any) -> Any:
         self.worker.send(self, method, *arguments)
         self.worker.wait()

@@ -16,11 +16,6 @@ class Moment(NamedTuple):
     action: Vector
     reward: float
 
-    @property
-    def view(self) -> EnvObservation:
-        """The first release's name for `observation`."""
-        return self.observation
-
 
 def play(trained: Trained) -> Iterator[Moment]:
     """The evaluations' first episode, whatever its score. `trained.env` has taken each step that is yielded."""

@@ -13,7 +13,6 @@ from viewrl.data.replay import Replay
 from viewrl.learners.compiling import compiled
 from viewrl.learners.fast_path import FastPath
 from viewrl.methods.representation import Metrics, Representation
-from viewrl.old_names import renamed_methods
 
 Policy = Callable[[Observation], Tensor]
 Results = TypeVar("Results")
@@ -26,7 +25,6 @@ def clip_gradient(parameters: list[Tensor], limit: float | Tensor) -> None:
         torch._foreach_mul_(gradients, (limit / (norm + 1e-6)).clamp(max=1))
 
 
-@renamed_methods(_adam="make_adam", _descend="descend", _read="read_transitions")
 class Agent(nn.Module, ABC):
     """A learner with its representation. `state_dict()` is the model; `training_state()` is everything.
 

@@ -1,4 +1,4 @@
-"""What the cards of the learners that fit a model of the world share. A default never changes."""
+"""What the cards of the learners that fit a model of the world share."""
 
 from collections.abc import Iterator
 from functools import reduce

@@ -1,4 +1,4 @@
-"""What the cards of the methods that predict their own latent states share. A default never changes."""
+"""What the cards of the methods that predict their own latent states share."""
 
 from collections.abc import Iterator
 from typing import Literal

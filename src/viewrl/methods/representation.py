@@ -12,13 +12,11 @@ from viewrl.data.batch import Observation, Spaces, Transitions
 from viewrl.data.pixels import Preprocess
 from viewrl.nets.encoder import Code, Encoder, StackedEncoder, StateEncoder
 from viewrl.nets.layers import frozen_copy, move_towards
-from viewrl.old_names import renamed_methods
 
 Metrics = dict[str, Tensor]
 Layers = Callable[[Tensor], Tensor]
 
 
-@renamed_methods(view="encode_augmented", target_view="encode_augmented_target")
 class Representation(nn.Module):
     """Preprocessing and an encoder, with no loss of its own."""
 

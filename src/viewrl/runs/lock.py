@@ -95,7 +95,7 @@ def _refuse_foreign(folder: RunFolder, run: RunSpec) -> None:
         if (other := folder.read_spec()).id != run.id:
             raise UserError(
                 f"{folder.path}: holds another run ({other.name}, id {other.id}), not {run.id}. "
-                "Repeat its settings to resume it, or choose another --out."
+                "Go on with it by `viewrl train --resume FOLDER`, or choose another --out."
             )
     elif any(path.exists() for path in (folder.metrics, folder.model, folder.result, folder.checkpoint)):
         raise UserError(f"{folder.path}: has files that a run would overwrite, and no spec.json. Choose another --out.")

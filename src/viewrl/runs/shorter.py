@@ -11,6 +11,8 @@ from viewrl.runs.folder import RunFolder, read_json
 from viewrl.runs.lock import is_running
 from viewrl.runs.spec import RunSpec
 
+_UNDECLARED = " If your method never reads the budget, let `budget_schedules` on its card return []."
+
 
 class Shorter(NamedTuple):
     """A run with the same task, seed and settings, except for fewer `steps`."""
@@ -55,7 +57,7 @@ def why_not_continued(run: RunSpec, shorter: Shorter) -> str | None:
     if keys := run.settings.budget_schedules():
         return (
             f"{' and '.join(keys)} ties training to the total budget, "
-            "so the shorter run is not the beginning of the longer one."
+            "so the shorter run is not the beginning of the longer one." + _UNDECLARED * ("representation" in keys)
         )
     if shorter.checkpoint:
         return None

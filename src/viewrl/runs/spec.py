@@ -2,14 +2,16 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field
 
+from viewrl.core.baseline import Section, baseline, completed
 from viewrl.core.errors import UserError
 from viewrl.core.schema import Model, validate
-from viewrl.core.settings import Settings
+from viewrl.core.settings import CommonSettings, Settings
 
 FORMAT_VERSION = 1
 
@@ -55,9 +57,19 @@ class RunSpec(Model):
 
     @classmethod
     def from_record(cls, record: dict[str, Any], source: str) -> Self:
-        """The inverse of `to_record`."""
+        """The inverse of `to_record`. A setting that the record lacks has its value from the baseline."""
         if (version := record.get("format_version")) != FORMAT_VERSION:
             raise UserError(
                 f"{source}: format_version is {version}; this viewrl reads {FORMAT_VERSION}. Update viewrl."
             )
-        return validate(cls, {k: v for k, v in record.items() if k not in ("format_version", "id")}, source)
+        fields = {name: value for name, value in record.items() if name not in ("format_version", "id")}
+        if not isinstance(stored := fields.get("settings"), dict):
+            return validate(cls, fields, source)
+
+        def with_sections(names: Iterable[str]) -> Self:
+            frozen = Section({name: baseline()[name] for name in baseline().keys() & names})
+            return validate(cls, fields | {"settings": completed(stored, frozen)}, source)
+
+        run = with_sections(known := {*CommonSettings.model_fields, *stored})
+        absent = (baseline().keys() & run.settings.card_sections) - known  # which cards count is known only now
+        return with_sections(known | absent) if absent else run

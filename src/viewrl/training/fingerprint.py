@@ -9,7 +9,6 @@ import logging
 import math
 from collections.abc import Callable, Iterator
 from functools import cache
-from pathlib import Path
 from typing import Any, Self
 
 import torch
@@ -208,8 +207,3 @@ def source_hash() -> str:
     for path in sorted(PACKAGE.rglob("*.py")):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:12]
-
-
-def written_by_first_release(source: str) -> bool:
-    """Whether commit 3bfcfcf gave a run this hash. The tests hold that today's code trains as that commit did."""
-    return source in Path(__file__).with_name("first_release_hashes.txt").read_text(encoding="utf-8").splitlines()[2:]

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from viewrl.core.errors import UserError
 from viewrl.runs.folder import RunFolder, atomically, read_json
 from viewrl.runs.spec import RunSpec
-from viewrl.training.fingerprint import Examiner, Fingerprint, written_by_first_release
+from viewrl.training.fingerprint import Examiner, Fingerprint
 
 _MOST_SEEDS = 20  # that a new run looks at
 _log = logging.getLogger(__name__)
@@ -83,11 +83,8 @@ class Lineage(BaseModel):
             partial.write_text(self.model_dump_json(include={"fingerprints", "fingerprint"}), encoding="utf-8")
 
     def _objection(self, examiner: Examiner) -> str | None:
-        if self.fingerprint:
-            return examiner.objection(self.fingerprint)
-        if written_by_first_release(self.fingerprints[-1]):
-            return None
-        return "it was written by an unknown version of viewrl, whose behaviour cannot be compared."
+        """A checkpoint of viewrl 0.1 has no fingerprint. The tests hold that today's code trains as that did."""
+        return examiner.objection(self.fingerprint) if self.fingerprint else None
 
     def _next_name(self, examiner: Examiner) -> str:
         """Name this process's way of training. Every run that undergoes the same change gets the same name."""
@@ -101,17 +98,12 @@ def _other_seeds(run: RunSpec, folder: RunFolder) -> Iterator[Lineage]:
     for path in sorted(folder.path.parent.glob("seed*-*")):
         seed, _, other_id = path.name.removeprefix("seed").partition("-")
         other = RunFolder(path)
-        if other == folder or not (other.fingerprint.exists() or other.ended):
+        if other == folder or not other.fingerprint.exists():
             continue
         with suppress(UserError, ValidationError, ValueError, KeyError):  # its damage is no reason to stop this run
             if run.changed(seed=int(seed)).id != other_id:
                 continue
             found += 1
-            if other.fingerprint.exists():
-                lineage = Lineage.model_validate(read_json(other.fingerprint))
-            else:
-                lineage = Lineage.model_validate(read_json(other.result)["provenance"])
-            if lineage.fingerprint or written_by_first_release(lineage.fingerprints[-1]):
-                yield lineage
+            yield Lineage.model_validate(read_json(other.fingerprint))
         if found == _MOST_SEEDS:
             return

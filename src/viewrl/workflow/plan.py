@@ -158,12 +158,6 @@ class Plan:
         runs = self._runs(job)
         return Training(", ".join(run.name for run in runs), self._folders(job), 3600 * sum(map(self.hours, runs)))
 
-    def next_leg(self, job: str) -> int | None:
-        """The number of the job's next marker, or None if its runs have ended. Rules copied from 0.1 call this."""
-        if all(folder.ended for folder in self._folders(job)):
-            return None
-        return next(leg for leg in count(1) if not (self.markers / f"{job}.leg{leg}").exists())
-
     def training(self, ids: Iterable[str] | None = None) -> list[str]:
         """The markers to wait for, for some runs or for all."""
         ids = self._jobs if ids is None else ids

@@ -1,6 +1,5 @@
 """What comes after training, as Snakemake sees it: inspect jobs, tables, figures and the report."""
 
-import hashlib
 import math
 import os
 import re
@@ -187,13 +186,3 @@ class Products:
         if experiment is not None:
             config["experiments"] = [str(self.study.files[experiment])]
         return self.plan.python("viewrl.analysis", config | {"settings": self.study.settings})
-
-    # Only the rules that viewrl 0.1 copied into a study call these two. The stamps now do their work.
-
-    def digest(self, name: str) -> str:
-        """A parameter of the rule `tables`."""
-        return hashlib.sha256(self.study.files[name].read_bytes()).hexdigest()[:12]
-
-    def code(self, *modules: str) -> list[str]:
-        """The source files that the rule `tables` has as inputs."""
-        return []

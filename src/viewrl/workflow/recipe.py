@@ -1,6 +1,5 @@
 """What goes into the image: the Dockerfile, the files that it copies, and the same steps in Apptainer's format."""
 
-import hashlib
 import io
 import shlex
 import shutil
@@ -11,12 +10,6 @@ from typing import Any
 from viewrl.core.errors import UserError
 from viewrl.core.places import STUDY, TEMPLATE
 
-# `viewrl init` of version 0.1.0 copied these into study folders. An unedited copy gives way to viewrl's current file.
-_RELEASED_SHA256 = {
-    "Dockerfile": "3a048735dc744fa4",
-    "requirements.lock": "8ed315739bd7741c",
-    "scripts/make_env.py": "0958149b0ea0ef46",
-}
 _TRANSLATED = {"FROM", "ARG", "ENV", "COPY", "RUN"}
 _WITHOUT_EFFECT = {"COMMENT", "LABEL", "MAINTAINER", "CMD"}  # on `apptainer exec`
 
@@ -35,8 +28,6 @@ class Recipe:
     def source(self, name: str) -> Path:
         """Where the file `name` of the build context lies."""
         own = self.root / name
-        if own.is_file() and hashlib.sha256(own.read_bytes()).hexdigest()[:16] == _RELEASED_SHA256.get(name):
-            return TEMPLATE / name
         if not own.exists() and not (TEMPLATE / name).exists():
             raise UserError(f"Dockerfile: COPY {name}: there is no such file in {self.root}. Name each file in full.")
         return own if own.exists() else TEMPLATE / name

@@ -18,16 +18,11 @@ def supervise(workflow: Any, training: Mapping[Any, Training], time_limit: bool)
     scheduler, output = workflow.scheduler, workflow.output_settings
     executor = scheduler._executor
     on_slurm = type(executor).__module__ == "snakemake_executor_plugin_slurm"
-    # In the rules that viewrl 0.1 copied into a study, `train` is a checkpoint and jobs write to the terminal.
-    copied_rules = workflow.get_rule("train").is_checkpoint
-    if copied_rules:
-        workflow.get_rule("train").is_checkpoint = False
-        workflow.dag.checkpoint_jobs.difference_update(training)
     display = Display(
         training,
         len(list(workflow.dag.needrun_jobs())) - len(training),
         queues=on_slurm,
-        verbose=output.verbose or output.printshellcmds or output.show_failed_logs or copied_rules,
+        verbose=output.verbose or output.printshellcmds or output.show_failed_logs,
         quiet=any(quietness.name in ("ALL", "PROGRESS") for quietness in output.quiet or ()),
     )
     Scheduler.take_over(scheduler, display)

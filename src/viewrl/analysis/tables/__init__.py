@@ -1,7 +1,1 @@
 """One module per kind of table."""
-
-from functools import partial
-
-from viewrl.old_names import forward
-
-__getattr__ = partial(forward, __name__)

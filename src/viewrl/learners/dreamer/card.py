@@ -1,4 +1,4 @@
-"""Dreamer: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""Dreamer: its settings, checks and cost."""
 
 from dataclasses import replace
 from typing import Annotated, Any

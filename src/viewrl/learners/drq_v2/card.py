@@ -1,4 +1,4 @@
-"""DrQ-v2: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""DrQ-v2: its settings, checks and cost."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""PlaNet: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""PlaNet: its settings, checks and cost."""
 
 from collections.abc import Iterator
 from dataclasses import replace

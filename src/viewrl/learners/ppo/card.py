@@ -1,4 +1,4 @@
-"""PPO: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""PPO: its settings, checks and cost."""
 
 import math
 from collections.abc import Iterator

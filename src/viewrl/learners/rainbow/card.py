@@ -1,4 +1,4 @@
-"""Rainbow: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""Rainbow: its settings, checks and cost."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal

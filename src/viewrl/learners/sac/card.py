@@ -1,4 +1,4 @@
-"""SAC: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""SAC: its settings, checks and cost."""
 
 from collections.abc import Iterator
 from typing import Any, Literal

@@ -1,4 +1,4 @@
-"""SLAC: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""SLAC: its settings, checks and cost."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""ATC: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""ATC: its settings, checks and cost."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""SAC-AE: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""SAC-AE: its settings, checks and cost."""
 
 from pydantic import Field
 

@@ -1,4 +1,4 @@
-"""CPC: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""CPC: its settings, checks and cost."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""CURL: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""CURL: its settings, checks and cost."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""DBC: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""DBC: its settings, checks and cost."""
 
 from pydantic import Field
 

@@ -1,4 +1,4 @@
-"""F2C: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""F2C: its settings, checks and cost."""
 
 from typing import Annotated, Any
 

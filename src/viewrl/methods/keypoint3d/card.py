@@ -1,4 +1,4 @@
-"""Keypoint3D: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""Keypoint3D: its settings, checks and cost."""
 
 from collections.abc import Iterator
 from typing import Annotated

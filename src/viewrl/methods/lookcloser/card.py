@@ -1,4 +1,4 @@
-"""LookCloser: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""LookCloser: its settings, checks and cost."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""MAD: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""MAD: its settings, checks and cost."""
 
 from pydantic import Field
 

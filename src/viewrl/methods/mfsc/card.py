@@ -1,4 +1,4 @@
-"""MFSC: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""MFSC: its settings, checks and cost."""
 
 from collections.abc import Iterator
 from typing import Any, Literal

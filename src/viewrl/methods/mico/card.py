@@ -1,4 +1,4 @@
-"""MICo: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""MICo: its settings, checks and cost."""
 
 from pydantic import Field
 

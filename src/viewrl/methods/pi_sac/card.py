@@ -1,4 +1,4 @@
-"""PI-SAC: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""PI-SAC: its settings, checks and cost."""
 
 from collections.abc import Iterator
 

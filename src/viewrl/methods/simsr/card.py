@@ -1,4 +1,4 @@
-"""SimSR: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""SimSR: its settings, checks and cost."""
 
 from collections.abc import Iterator
 

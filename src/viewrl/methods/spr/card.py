@@ -1,4 +1,4 @@
-"""SPR: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""SPR: its settings, checks and cost."""
 
 from collections.abc import Iterator
 

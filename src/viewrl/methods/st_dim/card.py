@@ -1,4 +1,4 @@
-"""ST-DIM: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""ST-DIM: its settings, checks and cost."""
 
 from collections.abc import Iterator
 from typing import Any

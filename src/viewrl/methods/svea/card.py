@@ -1,4 +1,4 @@
-"""SVEA: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""SVEA: its settings, checks and cost."""
 
 from pydantic import Field
 

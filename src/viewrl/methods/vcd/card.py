@@ -1,4 +1,4 @@
-"""VCD: its settings, checks and cost. A default never changes, since run ids depend on it."""
+"""VCD: its settings, checks and cost."""
 
 from collections.abc import Iterator
 from typing import Annotated, Literal
