@@ -1,6 +1,8 @@
 """Files of scores in a fresh folder, and `viewrl stats` on them."""
 
 import json
+import re
+import shlex
 from dataclasses import dataclass
 
 import pytest
@@ -45,7 +47,7 @@ def write(tmp_path_factory, monkeypatch):
 def aggregate(write, capsys):
     def run(files, options="", sources=None):
         names = write(files)
-        assert main(["stats", *(sources or names), "--json", "--resamples=2", *options.split()]) == 0
+        assert main(["stats", *(sources or names), "--json", "--resamples=2", *shlex.split(options)]) == 0
         return Result(json.loads(capsys.readouterr().out))
 
     return run
@@ -53,9 +55,22 @@ def aggregate(write, capsys):
 
 @pytest.fixture
 def refusal(write, capsys):
-    def run(files, options=""):
+    def run(files, options="", sources=None):
+        names = write(files)
         with pytest.raises(SystemExit, match="2"):
-            main(["stats", *write(files), *options.split()])
-        return capsys.readouterr().err
+            main(["stats", *(sources or names), *shlex.split(options)])
+        return " ".join(capsys.readouterr().err.splitlines())
+
+    return run
+
+
+@pytest.fixture
+def answered(refusal, aggregate):
+    """The result with the options `needed`. Without them, one refusal must name each."""
+
+    def run(files, needed, options="", sources=None):
+        message = refusal(files, options, sources)
+        assert [flag for flag in re.findall(r"--[a-z-]+", needed) if f"`{flag}" not in message] == []
+        return aggregate(files, f"{options} {needed}", sources)
 
     return run

@@ -61,17 +61,14 @@ PUBLISHED = {
     "DreamerV3": ({"x.json.gz": gzip.compress(json.dumps(CURVES).encode())}, {"A": 400}, {WALKER: 2}),
     "curves without seeds": (as_json([{"task": "pong", "xs": [x], "ys": [x]} for x in (99, 100)]), {"A": 99.5}, {PONG: 2}),
     "records": (as_json(RECORDS), {"A": 4}, {PONG: 2}),
-    "wrapped records": (as_json({"method": "B", "runs": RECORDS}), {"B": 4}, {PONG: 2}),
-    "records by algorithm": (as_json({"B": RECORDS, "C": RECORDS[:1]}), {"B": 4, "C": 3}, {PONG: 2}),
     "nested records": (as_json([{"config": {"env": "pong"}, "eval": {"return": 4}}]), {"A": 4}, {PONG: 1}),
     "lists of runs": (as_json([{"game": "pong", "scores": [3, 5]}]), {"A": 4}, {PONG: 2}),
     "columns": (as_json({"domain": ["walker", "cheetah"], "task": ["walk", "run"], "score": [3, 5]}), {"A": 4}, {WALKER: 1, CHEETAH: 1}),
     "pandas' columns": (as_json({"task": {"0": "pong"}, "score": {"0": 4}}), {"A": 4}, {PONG: 1}),
     "pandas' split": (as_json({"columns": ["task", "score"], "data": [["pong", 4]]}), {"A": 4}, {PONG: 1}),
-    "tasks first": (as_json({"Pong": {"B": [3, 5], "C": [3]}}), {"B": 4, "C": 3}, {PONG: 2}),
-    "scores by seed": (as_json({"Pong": {"seed0": 3, "seed1": 5}}), {"A": 4}, {PONG: 2}),
     "IRIS": ({"data/B.json": '{"Pong": [3, 5]}', "data/C(eps).json": '{"Pong": [3]}'}, {"B": 4, "C(eps)": 3}, {PONG: 2}),
-    "JSON Lines": ({"A/pong/0/scores.jsonl": '{"step": 9, "episode/score": 3}\n{"step": 9, "episode/score": 5}\n'}, {"A": 4}, {PONG: 1}),
+    "JSON Lines": ({"A/pong/seed0/scores.jsonl": '{"step": 9, "episode/score": 3}\n{"step": 9, "episode/score": 5}\n'}, {"A": 4}, {PONG: 1}),
+    "a method called best": (as_json([curve | {"method": "best"} for curve in CURVES]), {"best": 400}, {WALKER: 2}),
     "MR.Q": ({"A.txt": BLOCKS}, {"A": 201}, {WALKER: 2, PONG: 1}),
     "BBF": ({"RR2_BBF+n=10.csv": ",seed,game,GameScoreAverage,GameScoreNormalized\n0,11,pong,3,0.6\n1,12,upndown,5,0\n"}, {"RR2_BBF+n=10": 4}, {PONG: 1, "atari/up_n_down": 1}),
     "TD-MPC2": (
@@ -79,27 +76,22 @@ PUBLISHED = {
         {"A": 4, "B": 7},
         {CHEETAH: 2, "cheetah-run-back": 1},
     ),
-    "one unknown task": ({"A/dog-run.csv": per_task(2, 4)}, {"A": 3}, {"dog-run": 2}),
     "DrQ-v2's logs": (
         {"A/walker_walk/seed1/eval.csv": log(3), "A/walker_walk/seed1/train.csv": log(0), "A/dog_run/seed2/eval.csv": log(5), "A/README.txt": "x"},
         {"A": 4},
         {WALKER: 1, "dog_run": 1},
     ),
-    "names of files": ({"A_walker_walk_s1.csv": log(3), "A_walker_walk_s2.csv": log(5), "walker-walk_B.csv": log(7)}, {"A": 4, "B": 7}, {WALKER: 2}),
-    "folders of tasks": ({"pong/A.csv": per_task(3), "boxing/A.csv": per_task(5)}, {"A": 4}, {PONG: 1, "atari/boxing": 1}),
     "equal names": ({"A/x.csv": "task,score\npong,3", "B/x.csv": "task,score\npong,5"}, {"A/x": 3, "B/x": 5}, {PONG: 1}),
-    "a monitor": ({"A/monitor.csv": monitor(999, *[3, 5] * 50)}, {"A": 4}, {PONG: 1}),
-    "parallel monitors": ({"A/0.monitor.csv": monitor(3), "A/1.monitor.csv": monitor(5)}, {"A": 4}, {PONG: 1}),
+    "a monitor": ({"A/monitor.csv": monitor(999, *[3, 5] * 50)}, {"monitor": 4}, {PONG: 1}),
+    "parallel monitors": ({"A/Pong_1/0.monitor.csv": monitor(3), "A/Pong_1/1.monitor.csv": monitor(5)}, {"A": 4}, {PONG: 1}),
     "the zoo of SB3": (
         {"A/Ant-v4_1/evaluations.npz": evaluations(2, 4), "A/Ant-v4_1/0.monitor.csv": monitor(0), "A/Ant-v4_2/evaluations.npz": evaluations(5)},
         {"A": 4},
         {"Ant-v4": 2},
     ),
-    "successes": ({"A/push-v2/evaluations.npz": evaluations(2, 4, successes=[[False] * 2, [True, False]])}, {"A": 0.5}, {"metaworld/push": 1}),
-    "TensorBoard": ({f"run-A_{n}-tag-eval_mean_reward.csv": board(1 + 2 * n) for n in (1, 2)}, {"A": 4}, {"unnamed task": 2}),
+    "successes": ({"A/push-v2_1/evaluations.npz": evaluations(2, 4, successes=[[False] * 2, [True, False]])}, {"A": 0.5}, {"metaworld/push": 1}),
     "TensorBoard's JSON": (as_json([[1.7e9, 50, 1], [1.8e9, 100, 4]]), {"A": 4}, {"unnamed task": 1}),
     "a chart": ({"A.csv": CHART.format("a-s2")}, {"A": 4}, {"unnamed task": 2}),
-    "a chart of two algorithms": ({"pong.csv": CHART.format("b-s1")}, {"a": 3, "b": 5}, {PONG: 1}),
 }  # fmt: skip
 
 
@@ -109,6 +101,39 @@ def test_a_folder_gives_its_right_value(aggregate, name):
     found = aggregate(files, sources=["."])
     assert found.means == means
     assert found.runs[next(iter(means))] == runs
+
+
+# The options that the files need, and then as above.
+ASKED = {
+    "tasks first": ("--column task=outer --column algorithm=inner", as_json({"Pong": {"B": [3, 5], "C": [3]}}), {"B": 4, "C": 3}, {PONG: 2}),
+    "one unknown task": ("--naming {algorithm}/{task}.csv", {"A/dog-run.csv": per_task(2, 4)}, {"A": 3}, {"dog-run": 2}),
+    "folders of tasks": ("--naming {task}/{algorithm}.csv", {"pong/A.csv": per_task(3), "boxing/A.csv": per_task(5)}, {"A": 4}, {PONG: 1, "atari/boxing": 1}),
+    "TensorBoard": ("--naming run-{algorithm}_{seed}-tag-*.csv --task x", {f"run-A_{n}-tag-eval_mean_reward.csv": board(1 + 2 * n) for n in (1, 2)}, {"A": 4}, {"x": 2}),
+    "a chart of two algorithms": ("--naming {algorithm}-s{seed}", {"pong.csv": CHART.format("b-s1")}, {"a": 3, "b": 5}, {PONG: 1}),
+    "names of files": ("--naming {algorithm}_{task}_s{seed}.csv", {"A_walker_walk_s1.csv": log(3), "A_walker_walk_s2.csv": log(5), "B_walker-walk_s1.csv": log(7)}, {"A": 4, "B": 7}, {WALKER: 2}),
+    "a task that starts with another": ("--naming {algorithm}/{task}/*", {"A/push_wall/eval.csv": log(1)}, {"A": 1}, {"metaworld/push-wall": 1}),
+    "a version in a file's name": ("--task pong", {"DrQ-v2.csv": log(3)}, {"DrQ-v2": 3}, {PONG: 1}),
+    "folders of seeds": ("--naming {algorithm}/{seed}/{task}.csv", {"A/1/pong.csv": log(3), "B/1/pong.csv": log(5)}, {"A": 3, "B": 5}, {PONG: 1}),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", ASKED)
+def test_one_refusal_names_the_options_that_give_the_right_value(answered, name):
+    needed, files, means, runs = ASKED[name]
+    found = answered(files, needed, sources=["."])
+    assert found.means == means
+    assert found.runs[next(iter(means))] == runs
+
+
+def test_the_evaluations_of_stable_baselines3_count_agent_steps(answered):
+    files = {"A/PongNoFrameskip-v4_1/evaluations.npz": evaluations(3, 5)}
+    assert answered(files, "--step-size 4", "--at 200").means == {"A": 0}
+    assert answered(files, "--step-size 4", "--at 400").means == {"A": 4}
+
+
+def test_one_task_is_not_given_to_the_files_of_several(refusal):
+    files = {"x/pong_a.csv": log(3), "x/boxing_a.csv": log(5)}
+    assert "speaks of atari/boxing" in refusal(files, "--task pong --algorithm A")
 
 
 def test_a_pattern_names_files_and_each_counts_once(aggregate):
@@ -129,16 +154,19 @@ def test_options_name_what_the_paths_do_not(aggregate):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"x.csv": per_task(3), "y.csv": per_task(5)}, "no column names the task.*@file"),
-        ({"x.csv": board(3), "y.csv": board(5)}, "no column names the task"),
+        ({"x.csv": per_task(3), "y.csv": per_task(5)}, "No column names the task.*--naming"),
+        ({"x.csv": board(3), "y.csv": board(5)}, "No column names the task"),
         ({"x.json": json.dumps(CURVES), "y.json": json.dumps(CURVES).replace("500", "5")}, "y.json, record 2: duplicate.*@file"),
-        ({"run-A-tag-train_loss.csv": board(3)}, "names a score column.*train_loss"),
+        ({"run-A-tag-train_loss.csv": board(3)}, "train_loss.*names a score column"),
         ({"x.csv": "Step,Group: a - return,Group: a - return__MIN\n1,4,3"}, "mean of a group of runs"),
         ({"x.txt": BLOCKS.replace("\t500.000", "")}, "line 5: 1 scores for 2 seeds"),
         (as_json([{"task": "pong", "xs": [1, 2], "ys": [1]}]), "record 1: the lists 'xs' and 'ys' differ in length"),
         (as_json([{"task": "pong", "seed": 0, "xs": [], "ys": []}]), "record 1: the score is missing"),
         (as_json([{"task": "pong", "score": True}]), "the score 'True' is missing or no number"),
-        (as_json({"A": [[1, 2], [3, 4]]}), "name no tasks"),
+        (as_json({"A": [[1, 2], [3, 4]]}), "expected a list of records"),
+        (as_json({"method": "B", "runs": RECORDS}), "expected a list of records"),
+        (as_json({"B": RECORDS, "C": RECORDS[:1]}), "expected a list of records"),
+        (as_json({"Pong": {"seed0": 3, "seed1": 5}}), "expected a list of records"),
         (as_json([1, 2]), "expected a list of records"),
         ({"x.json": '[{"a": 1}'}, "not valid JSON"),
         ({"x.json.gz": gzip.compress(b"[]" * 99)[:-9]}, "cannot be read"),

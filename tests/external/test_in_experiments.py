@@ -75,7 +75,7 @@ def test_a_score_arrives_in_the_suites_metric(load, table, options, task, quanti
     ],
 )
 def test_an_unlike_score_is_refused(load, table, options, task, message):
-    with pytest.raises(UserError, match=rf"e\.yaml: external\.0.*{message}"):
+    with pytest.raises(UserError, match=rf"(?s)e\.yaml: external\.0.*{message}"):
         load(table, f"{{file: theirs.csv, {options}}}", task)
 
 
@@ -87,6 +87,19 @@ def test_a_folder_is_an_entry_and_the_notes_say_how_it_was_read(load):
     assert (run.budget_assumed, len(experiment.external_files)) == (False, 2)
     assert experiment.external_notes[0].startswith("theirs/1.10/walker-walk.csv: read as a table: ")
     assert "the last one before it counts: at step 400,000" in experiment.external_notes[1]
+
+
+def test_a_naming_says_what_the_paths_hold(load):
+    files = {f"theirs/A_walker_walk_s{seed}.csv": f"frame,return\n500000,{seed}" for seed in (3, 5)}
+    with pytest.raises(UserError, match=r"`naming: '\{algorithm\}"):
+        load(files, "theirs")
+    runs = load(files, "{file: theirs, naming: '{algorithm}_{task}_s{seed}.csv'}").external
+    assert [(run.label, run.seed, run.score) for run in runs] == [("A (external)", "3", 3), ("A (external)", "5", 5)]
+
+
+def test_the_name_of_the_studys_folder_labels_no_arm(load):
+    (run,) = load({"walker-walk.csv": "seed,return\n0,5"}, "walker-walk.csv").external
+    assert run.label == "walker-walk (external)"
 
 
 def test_final_scores_stand_for_no_earlier_step_and_their_budget_is_marked_as_assumed(load):

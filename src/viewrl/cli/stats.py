@@ -30,6 +30,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--column", metavar="ROLE=NAME", help=f"the column for one of: {', '.join(ROLES)}", **repeatable)
     add("--task", metavar="NAME", help="the task of files that name none")
     add("--algorithm", metavar="NAME", help="the algorithm of files that name none")
+    add("--naming", metavar="TEMPLATE", help="what paths or runs' names hold, such as '{algorithm}/{task}_{seed}.csv'")
     add("--where", metavar="COLUMN=VALUE,...", help="keep only these rows; * stands for any text", **repeatable)
     add("--ignore", metavar="COLUMN", help="a column in which the runs of one algorithm may differ", **repeatable)
     add("--quantity", choices=QUANTITIES, help="what the scores measure")
@@ -45,13 +46,14 @@ def run(arguments: Namespace) -> int:
     options = _options(arguments)
 
     from viewrl.external.comparison import compare
+    from viewrl.external.reading import describe
     from viewrl.external.score_files import runs_of
-    from viewrl.external.table import describe, read_table
+    from viewrl.external.table import read_table
     from viewrl.study.catalog import Catalog
     from viewrl.study.external import vocabulary_of
 
     vocabulary = vocabulary_of(Catalog())
-    found = read_table(arguments.file, options, vocabulary)
+    found = read_table(arguments.file, options, vocabulary, at_step=arguments.at is not None)
     runs, readings, notes = runs_of(found), found.readings, found.notes
     del found
     comparison = compare(runs, vocabulary, options, at=arguments.at, normalize=arguments.normalize)
@@ -83,7 +85,7 @@ def _options(arguments: Namespace) -> Options:
         where.setdefault(key, []).extend(value.strip() for value in values.split(","))
     if arguments.step_size is not None and not 1 <= arguments.step_size <= 10**9:
         raise UserError("--step-size: give a number from 1 to 1000000000.")
-    same = ("task", "algorithm", "ignore", "quantity", "percent", "decimal", "step_size")
+    same = ("task", "algorithm", "naming", "ignore", "quantity", "percent", "decimal", "step_size")
     return Options(columns=columns, where=where, **{name: getattr(arguments, name) for name in same})
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
 
 from viewrl.core.errors import UserError
 from viewrl.external.files import some
@@ -30,7 +29,8 @@ class Comparison:
         """What the numbers are."""
         what = f"Each run's {NAMES.get(self.quantity or '', 'score')}"
         when = "" if self.step is None else f" at step {self.step:,}"
-        return f"{what}{when}." + ("" if self.has_gap else " Raw scores have no optimality gap; see --normalize.")
+        gap = "" if self.has_gap else " Raw scores have no optimality gap; see --normalize and --quantity."
+        return f"{what}{when}.{gap}"
 
 
 def compare(
@@ -56,14 +56,8 @@ def compare(
         notes += shortfall_notes(runs, step)
         if final := dict.fromkeys(run.algorithm for run in runs if not run.steps):
             notes.append(f"the scores of {some(final)} come without a step, and are taken to be for step {step:,}")
-    values = [value for tasks in scores.values() for own in tasks.values() for value in own]
-    has_gap = quantity == "normalized" or (quantity in ("success", "final_success") and max(values) <= 1)
-    if quantity is None and min(values) > -2 and 0 <= median(values) <= 2 and any(value % 1 for value in values):
-        has_gap = True
-        notes.append(
-            "the scores look normalised already, and the optimality gap takes them to be. "
-            f"Confirm it with {options.show('quantity', 'normalized')}"
-        )
+    highest = max(max(values) for tasks in scores.values() for values in tasks.values())
+    has_gap = quantity == "normalized" or (quantity in ("success", "final_success") and highest <= 1)
     return Comparison(scores, quantity, step, has_gap, notes + _coverage_notes(scores))
 
 

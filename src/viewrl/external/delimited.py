@@ -22,7 +22,7 @@ _SPACES = r"\s+"
 
 
 def read_delimited(path: Path, text: str, options: Options) -> Sheet:
-    """Every cell stays text, so that `007` is kept and `4,250` can be judged beside the other scores."""
+    """Every cell stays text, so that `007` is kept and `4,250` is read only once the decimal mark is known."""
     content = text.rstrip("\0\x1a").encode()
     start, delimiter, header = _find_header(path, content, options)
     lines = io.BytesIO(content)
@@ -120,3 +120,7 @@ def _name_columns(sheet: Sheet, header: list[str], line: int) -> None:
             raise sheet.error(f"two {role} columns are called '{name}'. Keep one.", line)
         names[index] = name if name and name not in names.values() else f"{name or 'unnamed'} (column {index + 1})"
     sheet.cells = pd.DataFrame({name: sheet.cells[index] for index, name in names.items()}, copy=False)
+    if 0 in names and not header[0] and len(sheet.cells):  # pandas and R write the rows' numbers without a name
+        numbers = np.sort(pd.to_numeric(sheet.cells[names[0]], errors="coerce"))
+        if numbers[0] in (0, 1) and (np.diff(numbers) == 1).all():
+            sheet.ignored.add(names[0])

@@ -17,7 +17,7 @@ from viewrl.external.column_names import role_of
 from viewrl.external.delimited import read_delimited
 from viewrl.external.json_scores import read_json
 from viewrl.external.options import Options
-from viewrl.external.score_text import plain, read_bytes, read_text
+from viewrl.external.score_text import plain, read_bytes, read_text, stem
 from viewrl.external.sheet import Sheet
 from viewrl.external.task_names import TaskNames
 
@@ -25,6 +25,7 @@ _MONITOR_WINDOW = 100  # episodes, as in Stable-Baselines3's ep_rew_mean
 # Stable-Baselines3's names, and ones that say what they measure.
 _EVALUATED = {"results": "eval_return", "successes": "eval_success"}
 _MONITORED = {"r": "train_return", "is_success": "train_is_success", "success": "train_success", "l": "timesteps"}
+_TENSORBOARD = {"walltime", "step", "value"}
 _UNREADABLE = re.compile(r"(?i).*\.(npy|pkl|pickle|pt|parquet|feather|h5|tar|tgz|wandb)|.*tfevents.*")
 
 
@@ -37,30 +38,33 @@ def read_sheets(paths: Sequence[Path], options: Options, tasks: TaskNames) -> It
         else:
             yield _read_file(path, options, tasks)
     for monitors in parallel.values():
-        yield _monitors({path: read_text(path) for path in monitors}, "monitor")
+        yield _monitors({path: read_text(path) for path in monitors})
 
 
 def _read_file(path: Path, options: Options, tasks: TaskNames) -> Sheet:
     name = re.sub(r"(?i)\.gz$", "", path.name)
     if _UNREADABLE.fullmatch(name):
         raise UserError(f"{path}: this kind of file cannot be read. Export its scores as CSV or JSON.")
-    stem = Path(name).stem
     if name.lower().endswith(".npz"):
-        sheet = _evaluations(path)
-    elif re.match(r'#\s*\{.*"t_start"', text := read_text(path)):
-        return _monitors({path: text}, stem.removesuffix(".monitor"))
-    elif re.match(r'\s*(\{|\[\s*[\[{\]\d"-])', text) or name.lower().endswith((".json", ".jsonl")):
-        sheet = read_json(path, text, tasks)
-    elif re.search(r"(?m)^Env: .*\s+Timestep\s", text[:2000]):
-        sheet = _blocks(path, text)
+        return _evaluations(path)
+    text = read_text(path)
+    if re.match(r'#\s*\{.*"t_start"', text):
+        return _monitors({path: text})
+    if re.search(r"(?m)^Env: .*\s+Timestep\s", text[:2000]):
+        return _blocks(path, text)
+    if re.match(r'\s*(\{|\[\s*[\[{\]\d"-])', text) or name.lower().endswith((".json", ".jsonl")):
+        sheet = read_json(path, text, options, tasks)
     else:
         sheet = read_delimited(path, text, options)
-    sheet.stem = stem
-    names = {plain(column) for column in sheet.cells.columns if role_of(column) or plain(column) == "walltime"}
-    if names == {"walltime", "step", "value"} and "tag" not in sheet.cells:
-        _tensorboard(sheet)
+    names = {plain(column): column for column in sheet.cells.columns}
+    if {name for name in names if role_of(name) or name in ("walltime", "value", "tag")} == _TENSORBOARD:
+        _tensorboard(sheet, names["step"], names["value"])
+    elif "name" in names and names.keys() & {"state", "runtime", "created", "sweep"}:
+        _wandb_runs(sheet, names["name"])
     elif _is_chart(sheet):
         _wandb_chart(sheet)
+    if sheet.is_log and sheet.delimiter == ",":  # as the program wrote it, with decimal points
+        sheet.delimiter = ""
     return sheet
 
 
@@ -80,7 +84,7 @@ def _blocks(path: Path, text: str) -> Sheet:
                 raise UserError(f"{path}, line {line}: {len(scores)} scores for {len(seeds)} seeds. Mend the row.")
             rows += [(line, task, seed, step, score) for seed, score in zip(seeds, scores, strict=True)]
     cells = pd.DataFrame(rows, columns=["line", "Env", "Seed", "Timestep", "return"]).set_index("line")
-    return Sheet(path, "MR.Q's blocks", cells, agent_steps=True)
+    return Sheet(path, "MR.Q's blocks", cells, step_unit="agent steps")
 
 
 def _evaluations(path: Path) -> Sheet:
@@ -99,12 +103,13 @@ def _evaluations(path: Path) -> Sheet:
     except (ValueError, TypeError, OSError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
         raise UserError(f"{path}: not readable as Stable-Baselines3's evaluations.npz ({error}).") from None
     cells = cells.rename(columns=_EVALUATED)
-    sheet = Sheet(path, "Stable-Baselines3's evaluations", cells, place="evaluation", one_run=True, renamed=_EVALUATED)
+    sheet = Sheet(path, "Stable-Baselines3's evaluations", cells, place="evaluation", is_log=True, renamed=_EVALUATED)
+    sheet.step_unit = "agent steps"
     sheet.details.append("a score is the mean over the episodes of one evaluation")
     return sheet
 
 
-def _monitors(texts: dict[Path, str], stem: str) -> Sheet:
+def _monitors(texts: dict[Path, str]) -> Sheet:
     """Stable-Baselines3's Monitor: a line of JSON, then each training episode's return, length and time."""
     parts = [_monitor_episodes(path, text) for path, text in texts.items()]
     episodes = pd.concat(parts).sort_values("t", kind="stable")
@@ -115,7 +120,7 @@ def _monitors(texts: dict[Path, str], stem: str) -> Sheet:
     cells["timesteps"] = episodes["l"].cumsum().to_numpy()
     if (episodes["env_id"] != "None").all():
         cells["env_id"] = episodes["env_id"].to_numpy()
-    sheet = Sheet(next(iter(texts)), "Stable-Baselines3's monitor", cells, stem=stem, one_run=True, renamed=_MONITORED)
+    sheet = Sheet(next(iter(texts)), "Stable-Baselines3's monitor", cells, is_log=True, renamed=_MONITORED)
     sheet.details.append(f"a score is the mean of the last {_MONITOR_WINDOW} episodes, and a step the sum of lengths")
     if len(texts) > 1:
         sheet.notes.append(f"the {len(texts)} monitors in its folder count as the parallel environments of one run")
@@ -138,13 +143,21 @@ def _monitor_episodes(path: Path, text: str) -> pd.DataFrame:
     return episodes.assign(t=episodes["t"] + start, env_id=str(about.get("env_id")))
 
 
-def _tensorboard(sheet: Sheet) -> None:
+def _tensorboard(sheet: Sheet, step: str, value: str) -> None:
     """TensorBoard's download of one scalar of one run. Only the file's name can say which scalar it is."""
-    sheet.format, sheet.one_run = "TensorBoard's export", True
-    sheet.delimiter = "" if sheet.delimiter == "," else sheet.delimiter
-    if match := re.fullmatch(r"run[-_](.*)-tag-(.+)", sheet.stem):
-        sheet.stem, sheet.cells = match[1], sheet.cells.rename(columns={"Value": match[2]})
-        sheet.renamed = {"Value": match[2]}
+    sheet.format, sheet.is_log = "TensorBoard's export", True
+    if len(sheet.cells.columns) == 3:
+        sheet.allow_repeated_steps([step])
+    sheet.renamed = {value: stem(sheet.path.name).partition("-tag-")[2] or "score"}
+    sheet.cells = sheet.cells.rename(columns=sheet.renamed)
+
+
+def _wandb_runs(sheet: Sheet, name: str) -> None:
+    """A table of Weights & Biases, with a row for each run."""
+    sheet.format, sheet.is_log = "a Weights & Biases table", True
+    sheet.ignored |= {"Created", "Updated", "End Time", "Runtime", "User", "Hostname", "ID"}
+    if "seed" not in map(role_of, sheet.cells.columns):
+        sheet.roles["seed"] = [name]
 
 
 def _is_chart(sheet: Sheet) -> bool:
@@ -171,4 +184,4 @@ def _wandb_chart(sheet: Sheet) -> None:
     if runs:
         parts = [cells.drop(columns=columns).assign(**{"run": run} | metrics) for run, metrics in runs.items()]
         sheet.cells, sheet.format, sheet.sparse = pd.concat(parts), "a Weights & Biases chart", True
-        sheet.fixed, sheet.delimiter = {"seed": "run"}, "" if sheet.delimiter == "," else sheet.delimiter
+        sheet.roles["seed"], sheet.is_log = ["run"], True

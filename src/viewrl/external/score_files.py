@@ -110,7 +110,7 @@ def read_scores(path: Path, known_tasks: Iterable[str] = (), options: Options | 
     """The runs in a file or folder. A task is spelt as in `known_tasks`, if it is among them. Notes are logged."""
     from viewrl.external.table import read_table
 
-    table = read_table([path], options or Options(), Vocabulary(TaskNames(known_tasks)))
+    table = read_table([path], options or Options(), Vocabulary(TaskNames(known_tasks)), at_step=False)
     for note in table.notes:
         logging.getLogger(__name__).warning("viewrl: %s", note)
     return runs_of(table)

@@ -41,6 +41,11 @@ def read_text(path: Path) -> str:
     return str(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
+def stem(path: str) -> str:
+    """Without an extension such as `.csv` or `.json.gz`."""
+    return re.sub(r"(?i)(\.(csv|tsv|txt|tab|dat|log|md|jsonl?|npz))?(\.gz)?$", "", path, count=1)
+
+
 def clean(cell: object) -> str:
     """A cell's text, without what makes two cells that look alike differ. An absent value is empty."""
     if cell is None or cell != cell:

@@ -1,4 +1,4 @@
-"""One file's cells, as the reader of its format hands them on."""
+"""One file's cells, and what is known about them so far."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,27 +9,53 @@ import numpy as np
 import pandas as pd
 
 from viewrl.core.errors import UserError
-from viewrl.external.options import Role
+from viewrl.external.files import some
+from viewrl.external.options import FILE, FOLDER, HEADER, ROLES, Role
 from viewrl.external.score_text import clean
+
+_ADDED = {FILE, FOLDER, HEADER, "@name", *(f"@{role}" for role in ROLES)}
 
 
 @dataclass
 class Sheet:
-    """A table with the file's own column names. Its index is each row's line, or its position among the records."""
+    """A table with the file's own column names. Its index is each row's line, or its position among the records.
+
+    The columns that viewrl adds start with `@`: `@task` has each row's task, wherever that came from.
+    """
 
     path: Path
     format: str  # for people
     cells: pd.DataFrame
     place: str = "line"  # what the index counts
     delimiter: str = ""  # of a table that a person may have typed; empty if a program wrote the numbers
-    fixed: dict[Role, str] = field(default_factory=dict)  # the columns whose role the format defines
+    decimal: str = "."
+    roles: dict[Role, list[str]] = field(default_factory=dict)  # several columns are joined
+    given: dict[Role, str] = field(default_factory=dict)  # where a role without a column of the file's own comes from
+    ignored: set[str] = field(default_factory=set)  # columns that need no role
     renamed: dict[str, str] = field(default_factory=dict)  # the file's names, and the reader's
-    stem: str = ""  # the part of the file's name that may name an algorithm, a task or a seed
+    tasks: dict[str, str] = field(default_factory=dict)  # the file's spellings, and viewrl's
     sparse: bool = False  # an empty cell means that nothing was logged at that step
-    one_run: bool = False  # the format holds a single run, and need not name its task
-    agent_steps: bool = False  # its steps are known to count actions, and not simulator steps
+    is_log: bool = False  # a logging program wrote it, and it need not name its task
+    step_unit: str = ""  # "agent steps" or "iterations" if its steps are known not to be simulator steps
     details: list[str] = field(default_factory=list)  # how it was read
     notes: list[str] = field(default_factory=list)  # what the user should check
+    questions: dict[str, str] = field(default_factory=dict)  # by topic, what the user has to say
+
+    @property
+    def unused(self) -> list[str]:
+        """The file's columns that have no role."""
+        taken = _ADDED.union(*self.roles.values())
+        return [column for column in self.cells.columns if column not in taken]
+
+    @property
+    def free(self) -> list[str]:
+        """The columns that may still get a role."""
+        return [column for column in self.unused if column not in self.ignored]
+
+    @property
+    def listing(self) -> str:
+        """A sentence for refusals."""
+        return f"Its columns are: {some((column for column in self.cells.columns if column not in _ADDED), 40)}."
 
     def error(self, message: str, row: object = None) -> UserError:
         """An error that names the file, and the row if one is given."""
@@ -39,10 +65,24 @@ class Sheet:
         """A column as clean text."""
         return each(self.cells[column], clean)
 
-    def keep(self, rows: "pd.Series[bool]") -> None:
-        """Leave out every other row."""
+    def put(self, column: str, values: Any) -> None:
+        """Add or replace a column, from one value or from one for each row."""
+        self.cells = self.cells.assign(**{column: values.to_numpy() if isinstance(values, pd.Series) else values})
+
+    def give(self, role: Role, values: Any, source: str) -> None:
+        """Fill a role from something other than a column."""
+        self.put(f"@{role}", values)
+        self.roles[role], self.given[role] = [f"@{role}"], source
+
+    def keep(self, rows: Any) -> None:
+        """Leave out the rows for which `rows` is false."""
         if not rows.all():
-            self.cells = self.cells[rows.to_numpy()]
+            self.cells = self.cells[np.asarray(rows)]
+
+    def allow_repeated_steps(self, keys: list[Any]) -> None:
+        """Rows that agree in `keys` are episodes of one evaluation."""
+        self.put("@episode", self.cells.groupby(keys, dropna=False, sort=False).cumcount())
+        self.roles["episode"] = ["@episode"]
 
 
 def each(column: "pd.Series[Any]", function: Callable[[Any], Any], dtype: Any = object) -> "pd.Series[Any]":

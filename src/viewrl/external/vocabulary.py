@@ -1,13 +1,10 @@
-"""What the readers know about tasks and algorithms."""
+"""What the readers know about tasks."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from viewrl.external.options import Quantity
-from viewrl.external.score_text import plain
 from viewrl.external.task_names import TaskNames
-
-_REFERENCE_AGENTS = {"human", "random", "ours"}  # columns of papers' tables
 
 
 @dataclass(frozen=True)
@@ -25,8 +22,3 @@ class Vocabulary:
 
     tasks: TaskNames = field(default_factory=TaskNames)
     scoring: Callable[[str], Scoring] = lambda task: Scoring()
-    algorithms: Collection[str] = ()  # in lower case, with letters and digits only
-
-    def is_algorithm(self, name: str) -> bool:
-        """Whether viewrl has an algorithm of this name, or papers' tables usually do."""
-        return plain(name) in self.algorithms or plain(name) in _REFERENCE_AGENTS

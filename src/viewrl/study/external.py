@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field
 
@@ -17,13 +17,9 @@ from viewrl.external.files import find_files, some
 from viewrl.external.measures import check_comparable, in_raw_units, range_fault, training_notes
 from viewrl.external.options import Options, Quantity, Role
 from viewrl.external.score_files import ScoredRun, runs_of, shortfall_notes
-from viewrl.external.score_text import plain
 from viewrl.external.task_names import TaskNames
 from viewrl.external.vocabulary import Scoring, Vocabulary
 from viewrl.study.catalog import Catalog
-
-if TYPE_CHECKING:
-    from viewrl.external.tidy import Reading
 
 
 def _as_list(value: Any) -> Any:
@@ -55,6 +51,7 @@ class External(Model):
     )
     task: Name | None = None
     algorithm: Name | None = None
+    naming: Name | None = None
     where: Annotated[dict[str, Names], BeforeValidator(_as_mapping)] = {}
     ignore: Annotated[list[Name], BeforeValidator(_as_list)] = []
     quantity: Quantity | None = None
@@ -133,7 +130,7 @@ class ExternalScores:
 
 
 def vocabulary_of(catalog: Catalog, own_tasks: Collection[str] = ()) -> Vocabulary:
-    """The catalog's tasks and algorithms. Where a name fits several suites, those of `own_tasks` come first."""
+    """The catalog's tasks. Where a name fits several suites, those of `own_tasks` come first."""
 
     @cache
     def scoring(task: str) -> Scoring:
@@ -147,8 +144,7 @@ def vocabulary_of(catalog: Catalog, own_tasks: Collection[str] = ()) -> Vocabula
 
     published = [name for name in catalog.suites if suite_card(name).published]
     tasks = [task for task in catalog.tasks if task.partition("/")[0] in published]
-    algorithms = {plain(text) for name, file in catalog.algorithms.items() for text in (name, file.label)}
-    return Vocabulary(TaskNames([*own_tasks, *tasks]), scoring, algorithms)
+    return Vocabulary(TaskNames([*own_tasks, *tasks]), scoring)
 
 
 def read_external(
@@ -173,10 +169,11 @@ def read_external(
 
 
 def _read_entry(entry: External, folder: Path, budgets: Mapping[str, int], vocabulary: Vocabulary) -> ExternalScores:
-    from viewrl.external.table import describe, read_table
+    from viewrl.external.reading import describe
+    from viewrl.external.table import read_table
 
     options = entry.options(folder)
-    table = read_table(entry.sources(folder), options, vocabulary)
+    table = read_table(entry.sources(folder), options, vocabulary, at_step=True)
     everything = runs_of(table)
     if not (runs := [run for run in everything if run.task in budgets]):
         raise UserError(
@@ -185,7 +182,6 @@ def _read_entry(entry: External, folder: Path, budgets: Mapping[str, int], vocab
         )
     files = {run.file for run in runs}
     readings = [reading for reading in table.readings if reading.file in files]
-    _refuse_other_steps(readings, options)
     check_comparable(runs, vocabulary, options)
     runs = [in_raw_units(run, vocabulary.scoring(run.task)) for run in runs]
     notes = [*describe(readings), *table.notes, *training_notes(runs)]
@@ -212,13 +208,3 @@ def _read_entry(entry: External, folder: Path, budgets: Mapping[str, int], vocab
         for run in runs
     ]
     return ExternalScores(arms, notes)
-
-
-def _refuse_other_steps(readings: Sequence[Reading], options: Options) -> None:
-    for reading in readings:
-        if reading.step_unit:
-            raise UserError(
-                f"{reading.file}: its column '{reading.columns['step']}' counts {reading.step_unit}, and the "
-                "experiment counts simulator steps. Say how many of those each one is with "
-                f"{options.show('step_size', 'N')} (for agent steps, the authors' action repeat)."
-            )
