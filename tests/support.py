@@ -179,3 +179,14 @@ def train_smoke(folder, *arguments):
     """`viewrl train`, in this process."""
     assert main(["train", *arguments, "--scale=smoke", f"--out={folder}"]) == 0
     return folder
+
+
+def read_scores(path, known_tasks=()):
+    """The runs in a file or folder of scores."""
+    from viewrl.external.options import Options
+    from viewrl.external.score_files import runs_of
+    from viewrl.external.table import read_table
+    from viewrl.external.task_names import TaskNames
+    from viewrl.external.vocabulary import Vocabulary
+
+    return runs_of(read_table([path], Options(), Vocabulary(TaskNames(known_tasks)), at_step=False))

@@ -11,6 +11,7 @@ from viewrl.core.baseline import FILE
 from viewrl.core.schema import Model
 from viewrl.core.settings import CommonSettings
 from viewrl.runs.folder import find_runs, read_json
+from viewrl.runs.spec import RunSpec
 
 from support import ROOT, spec
 
@@ -56,8 +57,8 @@ def test_a_new_default_gives_new_runs_new_ids_and_leaves_stored_runs_as_they_wer
         ("core/settings.py", '"tf32",\n', '"fp32",\n'),
     ]:
         (path := checkout / "src/viewrl" / file).write_text(path.read_text().replace(old, new))
-    run, unnamed = spec("vcd", "probe/reach"), spec("sac", "probe/reach", "representation=vcd")
-    whole, lacking_keys, lacking_section = run.to_record(), run.to_record(), unnamed.to_record()
+    run = spec("vcd", "probe/reach")
+    whole, lacking_keys, lacking_section = (run.to_record() for _ in range(3))
     del lacking_keys["settings"]["precision"], lacking_keys["settings"]["vcd"]["temperature"]
     del lacking_section["settings"]["vcd"]
     said = subprocess.check_output(
@@ -69,4 +70,4 @@ def test_a_new_default_gives_new_runs_new_ids_and_leaves_stored_runs_as_they_wer
     )
     new, *stored = json.loads(said)
     assert new[0] != run.id and new[1:] == [0.2, "fp32"]
-    assert stored == [[each.id, 0.1, "tf32"] for each in (run, run, unnamed)]
+    assert stored == [[each.id, 0.1, "tf32"] for each in (run, run, RunSpec.from_record(lacking_section, "stored"))]

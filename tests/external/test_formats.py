@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 
 from viewrl.core.errors import UserError
-from viewrl.external.score_files import read_scores
 from viewrl.study.catalog import Catalog
 from viewrl.study.external import vocabulary_of
+
+from support import read_scores
 
 PONG, WALKER, CHEETAH = "atari/pong", "dmc/walker-walk", "dmc/cheetah-run"
 CURVES = [

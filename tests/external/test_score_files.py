@@ -9,10 +9,9 @@ import pytest
 
 from viewrl.cli import main
 from viewrl.core.errors import UserError
-from viewrl.external.score_files import read_scores
 from viewrl.external.score_text import step_count
 
-from support import catalog, viewrl
+from support import catalog, read_scores, viewrl
 
 CLEAN = "algorithm,task,seed,score\nÅ,dmc/ball_in_cup-catch,0,1234.5\nÅ,atari/bank_heist,0,-0.25\n"
 SAVED = {

@@ -71,11 +71,12 @@ def test_every_path_to_which_stored_code_is_upgraded_exists():
         (["--resume", "{}/58a0b49"], "has no spec.json"),
         (["--resume", "{}/58a0b49/sac/unfinished", "--seed=0", "--set=steps=8"], "leave out --seed and --set"),
         (["--resume", "{}/58a0b49/plugin-folder/unfinished"], "--trust-code"),
-        (["vcd"], "an algorithm and a task"),
+        (["vcd", "--resume", "{}/58a0b49/sac/unfinished"], "leave out an algorithm"),
     ],
 )
 def test_resuming_refuses_what_is_unclear_or_untrusted(arguments, cause, released, capsys):
-    assert main(["train", *(each.format(released) for each in arguments)]) == 2
+    with pytest.raises(SystemExit, match="2"):
+        main(["train", *(each.format(released) for each in arguments)])
     assert cause in capsys.readouterr().err
 
 
@@ -91,12 +92,11 @@ def test_a_finished_run_loads_with_its_id_and_its_policy(name, released):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_a_checkpoint_resumes_with_no_flag_to_the_same_weights(name, released, tmp_path, caplog):
+def test_a_checkpoint_resumes_with_no_flag_to_the_same_weights(name, released, tmp_path, capsys):
     """The oldest of these hold Adam's moments by position, so this also guards the order of the parameters."""
     folder = RunFolder(shutil.copytree(released / name / "unfinished", tmp_path / "run"))
-    with caplog.at_level("INFO", "viewrl"):
-        assert main(["train", f"--resume={folder.path}", "--device=cpu", *["--trust-code"] * ("plugin" in name)]) == 0
-    assert "resuming at step 42" in caplog.text
+    assert main(["train", f"--resume={folder.path}", "--device=cpu", *["--trust-code"] * ("plugin" in name)]) == 0
+    assert "resuming at step 42" in capsys.readouterr().err
     resumed, frozen = load_file(folder.model), load_file(released / name / "finished/model.safetensors")
     assert resumed.keys() == frozen.keys()
     different = [key for key in frozen if not torch.allclose(resumed[key], frozen[key], atol=1e-4, rtol=1e-4)]

@@ -96,8 +96,7 @@ def test_a_study_holds_only_the_files_that_it_changes(tmp_path):
 def test_an_edited_dockerfile_takes_the_place_of_viewrls(tmp_path):
     (tmp_path / "Dockerfile").write_text((ROOT / "Dockerfile").read_text() + "RUN pip install six\n")
     assert "(pip install six) || exit" in Recipe("cuda", root=tmp_path).definition()
-    (tmp_path / "scripts").mkdir()
-    (tmp_path / "scripts/make_env.py").write_text("# for cpu and cuda")
+    (tmp_path / "Dockerfile").write_text("FROM debian:12\n")
     with pytest.raises(UserError, match="does not know the variant cuda12"):
         Recipe("cuda12", root=tmp_path).write_context(tmp_path / "context")
 

@@ -21,8 +21,17 @@ from viewrl.study.layers import Layer, refuse_unused
 def configure(parser: ArgumentParser) -> None:
     """Add the arguments."""
     add = parser.add_argument
-    add("algorithm", nargs="?", help="an algorithm such as mfsc or vcd; see `viewrl list`")
-    add("task", nargs="?", help="a task such as metaworld/drawer-close or dmc/cartpole-swingup")
+    names = [
+        add("algorithm", help="an algorithm such as mfsc or vcd; see `viewrl list`"),
+        add("task", help="a task such as metaworld/drawer-close or dmc/cartpole-swingup"),
+    ]
+
+    def stored_run(text: str) -> Path:
+        """As optional arguments, the two names could not have an option between them."""
+        for name in names:
+            name.required = False
+        return Path(text)
+
     add("--scale", choices=SCALES, help="the size of the run; default: laptop")
     add("--seed", type=int, help="the random seed; default: 0")
     add(
@@ -34,7 +43,12 @@ def configure(parser: ArgumentParser) -> None:
         help="change settings, as in ppo.lr=1e-4 or blind=true",
     )
     add("--out", type=Path, metavar="DIR", help="the run's folder; default: its place under results/SCALE/runs")
-    add("--resume", type=Path, metavar="FOLDER", help="go on with the run in this folder, under its own settings")
+    add(
+        "--resume",
+        type=stored_run,
+        metavar="FOLDER",
+        help="go on with the run in this folder under its own settings; give no algorithm or task",
+    )
     add("--trust-code", action="store_true", help="with --resume, run plugin code that is stored in the run")
     add(
         "--device",
@@ -94,8 +108,6 @@ def run(arguments: Namespace) -> int:
 
 def _named(arguments: Namespace) -> tuple[RunSpec, RunFolder]:
     """The run that the command line describes, at today's defaults."""
-    if not arguments.task:
-        raise UserError("name an algorithm and a task, as in `viewrl train vcd dmc/cartpole-swingup`, or use --resume.")
     overrides, scale = Layer.from_arguments(arguments.set), arguments.scale or "laptop"
     settings = Catalog().resolve(arguments.algorithm, arguments.task, scale, [overrides])
     refuse_unused(overrides, [settings])

@@ -1,6 +1,5 @@
 """Anyone's per-run scores or learning curves, as runs with a score at each budget."""
 
-import logging
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,9 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from viewrl.core.errors import UserError
-from viewrl.external.options import Options
-from viewrl.external.task_names import TaskNames
-from viewrl.external.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from viewrl.external.table import ScoreTable
@@ -104,13 +100,3 @@ def shortfall_notes(runs: Iterable[ScoredRun], budget: int) -> list[str]:
         f"counts: at step {' to '.join(f'{step:,}' for step in sorted({min(steps), max(steps)}))}"
         for algorithm, steps in early.items()
     ]
-
-
-def read_scores(path: Path, known_tasks: Iterable[str] = (), options: Options | None = None) -> list[ScoredRun]:
-    """The runs in a file or folder. A task is spelt as in `known_tasks`, if it is among them. Notes are logged."""
-    from viewrl.external.table import read_table
-
-    table = read_table([path], options or Options(), Vocabulary(TaskNames(known_tasks)), at_step=False)
-    for note in table.notes:
-        logging.getLogger(__name__).warning("viewrl: %s", note)
-    return runs_of(table)
