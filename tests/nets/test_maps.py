@@ -3,8 +3,11 @@ import torch
 from torch import nn
 
 from viewrl.data.pixels import channels_last
+from viewrl.nets.encoder import world_decoder
 from viewrl.nets.linear import Linear, OneDNNLinear
 from viewrl.nets.maps import Convolution, Deconvolution, Sliced
+
+from support import spec
 
 
 @pytest.mark.parametrize(
@@ -60,3 +63,13 @@ def test_a_large_linear_layer_works_under_torch_func():
     layer, inputs = Linear(256, 256), torch.randn(128, 256)
     gradient = torch.func.grad(lambda inputs: layer(inputs).sum())(inputs)
     torch.testing.assert_close(gradient, layer.weight.sum(0).expand(128, -1))
+
+
+@pytest.mark.parametrize("algorithm", ["dreamer", "planet", "slac", "sac-ae"])
+def test_a_paper_size_decoder_in_slices_has_the_gradient_of_the_whole_batch(algorithm):
+    settings = spec(algorithm, "dmc/cheetah-run", scale="paper").settings
+    net = world_decoder(settings, 8, 3, getattr(settings.learner_card.own(settings), "decoder_kernels", []))
+    states, found = torch.randn(3, 8, requires_grad=True), []
+    for net.most_images in (1, 3):
+        found.append(torch.autograd.grad(net(states).square().sum(), states))
+    torch.testing.assert_close(*found, rtol=1e-3, atol=1e-4)

@@ -128,11 +128,11 @@ def world_decoder(settings: Settings, dim: int, channels: int, kernels: list[int
             channels,
         ]
         grow = [Deconvolution(*pair, kernel, 2) for pair, kernel in zip(pairwise(widths), kernels, strict=True)]
-        layers = [layer for convolution in grow for layer in (convolution, nn.ReLU(inplace=True))]
-        return decoding(settings, channels, [Linear(dim, widths[0]), as_pixel, layers[0]], layers[1:-1])
+        layers: list[nn.Module] = [layer for convolution in grow for layer in (convolution, nn.ReLU(inplace=True))][:-1]
+        return decoding(settings, channels, [Linear(dim, widths[0]), as_pixel, *layers[:2]], layers[2:])
     if settings.feature_size == 1:
-        first, *others = deconvolutions(settings, channels, dim)
-        return decoding(settings, channels, [as_pixel, first], others)
+        layers = deconvolutions(settings, channels, dim)
+        return decoding(settings, channels, [as_pixel, *layers[:2]], layers[2:])
     return decoder(settings, dim, channels)
 
 
