@@ -98,10 +98,10 @@ class FastPath:
         return 0 if self.recorder else int(torch._dynamo.utils.counters["inductor"]["cudagraph_skips"])
 
     def _check(self, kind: _Kind, step: Step, plain: Step, arguments: Any, before: "_State", results: Any) -> Any:
-        fast = _State(self.agent, each_tensor(results, torch.clone))
+        fast = _State(self.agent, results)  # every fast path gives results of their own, which no later step changes
         before.put_back()
         results = self._eagerly(plain, arguments)
-        size, what = max(_differences(before, fast, _State(self.agent, results), exact=not self.tolerance))
+        size, what = max(_differences(before, fast, _State(self.agent, results, copy=False), exact=not self.tolerance))
         agrees = size <= self.tolerance
         kind.next_check = kind.calls * 8 if agrees and kind.calls >= self.warm_up else kind.calls + 1
         if agrees:
@@ -129,10 +129,10 @@ class FastPath:
 class _State:
     """A copy of all that a step may change, with the step's results. No step writes to the replay's rings."""
 
-    def __init__(self, agent: "Agent", results: Any = None) -> None:
+    def __init__(self, agent: "Agent", results: Any = None, *, copy: bool = True) -> None:
         self.device, self.results = agent.replay.device, results
         self.live = dict(_by_path(agent.training_state()))
-        self.copies = {path: tensor.clone() for path, tensor in self.live.items()}
+        self.copies = {path: tensor.clone() for path, tensor in self.live.items()} if copy else self.live
         self.generators = [torch.get_rng_state()]
         if self.device.type == "cuda":
             self.generators.append(torch.cuda.get_rng_state(self.device))
@@ -158,7 +158,8 @@ def _differences(before: _State, fast: _State, eager: _State, *, exact: bool) ->
     """How far the fast step is from the eager one in each respect, as a share of what the eager one did."""
     yield float(not all(map(torch.equal, fast.generators, eager.generators))), "the random draws"
     for ours, theirs in zip(tensors_in(fast.results), tensors_in(eager.results), strict=True):
-        yield _share(_length(_finite(ours) - _finite(theirs)), max(_length(theirs), _SMALLEST_RESULT)), "a result"
+        if not torch.equal(ours, theirs):
+            yield _share(_length(_finite(ours) - _finite(theirs)), max(_length(theirs), _SMALLEST_RESULT)), "a result"
     errors, changes = defaultdict[str, float](float), defaultdict[str, float](float)
     for path, start in before.copies.items():
         if exact and torch.equal(fast.copies[path], eager.copies[path]):

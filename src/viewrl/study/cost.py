@@ -1,7 +1,7 @@
 """Predict a run's memory, disk and time from its settings and its cards.
 
 The sizes are counted. The constants were fitted to runs on one core of an AMD EPYC (Milan), except
-those marked as assumed. Speeds that were measured on the user's machine correct the times.
+those marked otherwise. Speeds that were measured on the user's machine correct the times.
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from viewrl.core.settings import Settings
 from viewrl.runs.spec import RunSpec
 from viewrl.study.speeds import Speed, Speeds, kind_of
 
-_CPU_FLOPS = 28e9
+_CPU_FLOPS = 170e9  # of an AMD EPYC (Turin), over the paper-size updates of `python -m benchmarks updates`
 _GPU_FLOPS = 10e12  # assumed
 ASSUMED_GPU = f"an assumed GPU that sustains {_GPU_FLOPS / 1e12:.0f} TFLOP/s"
 _CUDA_MB = 1000  # assumed, for its context and its libraries' workspaces
@@ -167,8 +167,8 @@ def estimate(run: RunSpec, speeds: Speeds | None = None, *, software_rendering: 
         final_disk_mb=round(model / 1e6) + 1,
         cpu_hours=work.hours(on_cpu, gpu=False),
         gpu_hours=work.hours(on_gpu, gpu=True, software_rendering=software_rendering),
-        # A check of the fast path holds an eager update beside the graph's own, and three copies of the state.
-        gpu_memory_mb=_CUDA_MB + round((s.stored_frames * sizes.frame_bytes + 4 * state + 2 * update) / 1e6),
+        # A check of the fast path holds an eager update beside the graph's own, and two copies of the state.
+        gpu_memory_mb=_CUDA_MB + round((s.stored_frames * sizes.frame_bytes + 3 * state + 2 * update) / 1e6),
         gpu=on_gpu.device if on_gpu else ASSUMED_GPU,
         cpu_measured=on_cpu is not None,
         gpu_measured=on_gpu is not None,

@@ -9,7 +9,7 @@ A state file is renamed into place last, and lists the row files that it needs w
 import json
 import logging
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
@@ -61,7 +61,7 @@ class Checkpoints:
         chunks = [c for c in self._chunks if any(stop > rings[name].oldest for name, (_, stop) in c["spans"].items())]
         chunks.append(self._write_rows(f"rows-{number:06}.bin", rings))
         record = json.dumps({"tree": tree, "chunks": chunks}).encode()
-        content = safetensors.torch.save(tensors | {"json": torch.frombuffer(bytearray(record), dtype=torch.uint8)})
+        content = as_safetensors(tensors | {"json": torch.frombuffer(bytearray(record), dtype=torch.uint8)})
         name = f"state-{number:06}-{zlib.crc32(content):08x}.safetensors"
         with atomically(self.folder / name) as partial:
             partial.write_bytes(content)
@@ -163,7 +163,7 @@ def _split(value: Any, key: str, tensors: dict[str, Tensor], rings: dict[str, Ri
     if isinstance(value, dict):
         return {name: _split(item, f"{key}/{name}", tensors, rings) for name, item in value.items()}
     if isinstance(value, Tensor):
-        tensors[key] = own_copy(value)
+        tensors[key] = value
     elif isinstance(value, Ring):
         rings[key] = value
     else:
@@ -177,6 +177,12 @@ def _join(value: Any, lookup: Callable[[str], object]) -> Any:
     return lookup(value["$ref"]) if "$ref" in value else {name: _join(item, lookup) for name, item in value.items()}
 
 
-def own_copy(tensor: Tensor) -> Tensor:
-    """A tensor as safetensors needs it: contiguous, on the CPU, and sharing its memory with no other."""
-    return tensor.detach().to("cpu", copy=True, memory_format=torch.contiguous_format)
+def as_safetensors(tensors: Mapping[str, Tensor]) -> bytes:
+    """A file's content. Safetensors refuses tensors that share their memory, as a target network's may."""
+    apart, places = {}, set()
+    for name, tensor in tensors.items():
+        on_cpu = tensor.detach().cpu().contiguous()
+        place = on_cpu.untyped_storage().data_ptr()
+        apart[name] = on_cpu.clone() if place in places else on_cpu
+        places.add(place)
+    return safetensors.torch.save(apart)

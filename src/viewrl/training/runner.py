@@ -9,8 +9,6 @@ from contextlib import ExitStack, closing, suppress
 from statistics import fmean
 from typing import Any
 
-import safetensors.torch
-
 from viewrl.core.errors import UserError
 from viewrl.envs.env import Env
 from viewrl.envs.simulator import Simulator
@@ -23,7 +21,7 @@ from viewrl.runs.progress import Progress
 from viewrl.runs.shorter import Shorter, as_shorter, shorter_runs, why_not_continued
 from viewrl.runs.spec import FORMAT_VERSION, RunSpec
 from viewrl.training.bridge import DivergedError
-from viewrl.training.checkpoint import Checkpoints, Saved, own_copy
+from viewrl.training.checkpoint import Checkpoints, Saved, as_safetensors
 from viewrl.training.device import check_frames, check_renderer, choose_device
 from viewrl.training.execution import set_up
 from viewrl.training.fingerprint import Examiner
@@ -261,9 +259,8 @@ class _Attempt:
         loop, fast_path = self.loop, self.loop.agent.fast_path
         loop.log.write(self.folder.metrics)
         if not failure:
-            weights = {name: own_copy(value) for name, value in loop.agent.state_dict().items()}
             with atomically(self.folder.model) as partial:
-                partial.write_bytes(safetensors.torch.save(weights))
+                partial.write_bytes(as_safetensors(loop.agent.state_dict()))
             if self.keeps_checkpoint:
                 self._keep_checkpoint()
         how = {
