@@ -19,6 +19,7 @@ from torch import Tensor
 
 from viewrl.data.ring import Ring
 from viewrl.runs.folder import atomically
+from viewrl.training.process import release_free_memory
 
 _BLOCK_BYTES = 1 << 25
 _log = logging.getLogger(__name__)
@@ -179,6 +180,7 @@ def _join(value: Any, lookup: Callable[[str], object]) -> Any:
 
 def as_safetensors(tensors: Mapping[str, Tensor]) -> bytes:
     """A file's content. Safetensors refuses tensors that share their memory, as a target network's may."""
+    release_free_memory()
     apart, places = {}, set()
     for name, tensor in tensors.items():
         on_cpu = tensor.detach().cpu().contiguous()

@@ -1,4 +1,4 @@
-"""Process-wide settings that make small updates fast on a CPU."""
+"""Process-wide settings that make updates fast on a CPU."""
 
 import ctypes
 import platform
@@ -17,3 +17,9 @@ def prepare_process(threads: int) -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_TRIM_THRESHOLD, -1)
         libc.mallopt(_M_MMAP_MAX, 0)
+
+
+def release_free_memory() -> None:
+    """Give back what the updates keep for reuse, so that another large task does not come on top of it."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

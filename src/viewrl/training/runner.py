@@ -29,7 +29,7 @@ from viewrl.training.known_frame import KnownFrame
 from viewrl.training.lineage import CodeChangedError, Lineage
 from viewrl.training.loop import Loop
 from viewrl.training.preview import preview
-from viewrl.training.process import prepare_process
+from viewrl.training.process import prepare_process, release_free_memory
 from viewrl.training.provenance import peak_memory_mb, provenance
 from viewrl.training.tensorboard import TensorBoard
 
@@ -222,6 +222,7 @@ class _Attempt:
         """This waits for the first checkpoint, so that a run of a few seconds does not pay for it."""
         fingerprint = self.lineage.fingerprint
         if fingerprint and not self.rehearsed:
+            release_free_memory()
             fingerprint.behaviour, self.rehearsed = fingerprint.behaviour or self.examiner.measure(), True
             self.lineage.write(self.folder)
 
