@@ -23,10 +23,10 @@ from viewrl.training.trial import Trial
 _MOST_SECONDS = 20
 
 
-def draw(task: str, device_name: str, scale: Scale, frames: int, start: Barrier) -> tuple[int, float]:
+def draw(algorithm: str, task: str, device_name: str, scale: Scale, frames: int, start: Barrier) -> tuple[int, float]:
     """The views that were drawn, and their seconds. The frames are those of `scale`; the updates are small."""
     device, busy = choose_device(device_name), without_simulator(run_of("vcd", "dmc/cartpole-swingup", "smoke"))
-    simulator = make_simulator(task, run_of("ppo", task, scale, "learner=ppo").settings.env)
+    simulator = make_simulator(task, run_of(algorithm, task, scale).settings.env)
     simulator.reset(0)
     first, views, seconds = simulator.render().copy(), 0, 0.0
     if device.type == "cuda":
@@ -48,13 +48,16 @@ def draw(task: str, device_name: str, scale: Scale, frames: int, start: Barrier)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("algorithm", help="whose frames are drawn")
     parser.add_argument("task")
     parser.add_argument("--rehearse", action="store_true", help="on a CPU, with a few small frames in two processes")
     arguments = parser.parse_args()
     how = ("cpu", "smoke", 20) if arguments.rehearse else ("cuda", "paper", 3000)
     said = []
     for count in (1, 2 if arguments.rehearse else 8):
-        views, seconds = map(sum, zip(*together(draw, [(arguments.task, *how)] * count), strict=True))
+        views, seconds = map(
+            sum, zip(*together(draw, [(arguments.algorithm, arguments.task, *how)] * count), strict=True)
+        )
         where = f"{count} processes" if count > 1 else "one process"
         said.append(f"{views:,} views alike in {where}, {1000 * seconds / views:.2f} ms each")
     print("; ".join(said))

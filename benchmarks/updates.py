@@ -87,5 +87,4 @@ def rows() -> Iterator[Row]:
     for algorithm, file in Catalog().algorithms.items():
         for learner in file.learners:
             yield share_of_peak(run_of(algorithm, TASKS.get(learner, OTHERWISE), "paper", f"learner={learner}"), peak)
-    yield two_threads("vcd", "dmc/cheetah-run", 2)
     yield two_threads("vcd", "atari/pong", 20)

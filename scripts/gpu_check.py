@@ -206,7 +206,7 @@ def check(call: Call) -> bool:
         jobs[f"{algorithm} with {learner} on {task}"] = partial(train_and_resume, call, algorithm, task, learner)
         if suite_card(task.partition("/")[0]).opengl:
             jobs[f"the first frame of {task}"] = partial(compare_frames, call, algorithm, task)
-            command = ["-m", "benchmarks.gpu_frames", task, *["--rehearse"] * call.rehearsal]
+            command = ["-m", "benchmarks.gpu_frames", algorithm, task, *["--rehearse"] * call.rehearsal]
             frames[f"one state of {task}"] = partial(draw_one_state, call, *command)
     (call.results / "check.txt").write_text("")
     # The frames come first and alone, since they are timed.

@@ -13,6 +13,7 @@ from viewrl.runs.folder import RunFolder
 from viewrl.runs.options import Options
 from viewrl.runs.spec import RunSpec
 from viewrl.training import execution
+from viewrl.training.checkpoint import Checkpoints
 from viewrl.training.execution import Execution, set_up
 from viewrl.training.loop import Loop
 from viewrl.training.trial import Trial
@@ -111,3 +112,21 @@ def test_evaluating_more_episodes_together_changes_no_score():
         (loop := Loop(run, CPU, Execution(evaluation_envs=together))).step()
         returns.append(loop.evaluations[0]["return"])
     assert (len(loop.evaluation_envs), returns[1]) == (10, pytest.approx(returns[0], abs=1e-5))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("learner", ["sac", "rainbow"])
+def test_a_checkpoint_from_the_middle_of_training_goes_on_on_the_fast_path(learner, device, tmp_path):
+    run, on = spec("vcd", "probe/intercept", f"learner={learner}", scale="smoke"), torch.device(device)
+    (trial := Trial(run, on, set_up(run.settings, on, Options(workers=0)))).warm_up()
+    Checkpoints(tmp_path).save(trial.state())
+    trial.warm_up()
+    expected, checks = (
+        {name: value.clone() for name, value in trial.agent.state_dict().items()},
+        trial.agent.fast_path.checks,
+    )
+    trial.restore(Checkpoints(tmp_path).load(trial.state()))
+    trial.warm_up()
+    assert trial.agent.fast_path.checks > checks and not trial.agent.fast_path.given_up
+    if device == "cpu":
+        torch.testing.assert_close(trial.agent.state_dict(), expected, rtol=0, atol=0)

@@ -4,7 +4,6 @@ import math
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from viewrl.core.settings import Settings
 from viewrl.data.batch import Spaces, Transitions
@@ -45,7 +44,8 @@ class PlayVirtual(SPR):
         """Draw uniform actions, as [steps, sequences x batch, action]."""
         shape = (self.prediction.steps, self.sequences * len(real))
         if self.discrete:
-            return F.one_hot(torch.randint(real.shape[1], shape, device=real.device), real.shape[1]).float()
+            one_hot = torch.eye(real.shape[1], device=real.device)  # `F.one_hot` would read its input on a CPU
+            return one_hot[torch.randint(real.shape[1], shape, device=real.device)]
         return 2 * torch.rand(*shape, real.shape[1], device=real.device) - 1
 
     def stepped(self, progress: float) -> None:
