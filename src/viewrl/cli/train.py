@@ -10,7 +10,7 @@ from viewrl.core.schema import validate
 from viewrl.runs.folder import RunFolder, run_folders
 from viewrl.runs.options import Options, Switch
 from viewrl.runs.shorter import Shorter, as_shorter, why_not_continued
-from viewrl.runs.spec import SCALES, RunSpec
+from viewrl.runs.spec import SCALES, RunSpec, Scale
 from viewrl.runs.status import status_of
 from viewrl.runs.trust import trust_run
 from viewrl.study.catalog import Catalog
@@ -108,7 +108,8 @@ def run(arguments: Namespace) -> int:
 
 def _named(arguments: Namespace) -> tuple[RunSpec, RunFolder]:
     """The run that the command line describes, at today's defaults."""
-    overrides, scale = Layer.from_arguments(arguments.set), arguments.scale or "laptop"
+    overrides = Layer.from_arguments(arguments.set)
+    scale: Scale = arguments.scale or "laptop"
     settings = Catalog().resolve(arguments.algorithm, arguments.task, scale, [overrides])
     refuse_unused(overrides, [settings])
     names = {"algorithm": arguments.algorithm, "task": arguments.task, "seed": arguments.seed or 0, "scale": scale}

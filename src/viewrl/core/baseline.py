@@ -47,5 +47,5 @@ def completed(values: Any, frozen: Any) -> Any:
     """Stored values, with the frozen one for each key that they lack. What is malformed is left for validation."""
     if not (isinstance(frozen, Section) and isinstance(values, dict)):
         return values
-    absent = {name: {} if isinstance(value, Section) else value for name, value in frozen.items()}
+    absent: dict[str, Any] = {name: {} if isinstance(value, Section) else value for name, value in frozen.items()}
     return {name: completed(value, frozen.get(name)) for name, value in (absent | values).items()}

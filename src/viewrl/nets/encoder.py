@@ -128,7 +128,8 @@ def world_decoder(settings: Settings, dim: int, channels: int, kernels: list[int
             channels,
         ]
         grow = [Deconvolution(*pair, kernel, 2) for pair, kernel in zip(pairwise(widths), kernels, strict=True)]
-        layers: list[nn.Module] = [layer for convolution in grow for layer in (convolution, nn.ReLU(inplace=True))][:-1]
+        layers: list[nn.Module] = [layer for convolution in grow for layer in (convolution, nn.ReLU(inplace=True))]
+        del layers[-1]
         return decoding(settings, channels, [Linear(dim, widths[0]), as_pixel, *layers[:2]], layers[2:])
     if settings.feature_size == 1:
         layers = deconvolutions(settings, channels, dim)

@@ -65,11 +65,13 @@ class RunSpec(Model):
         fields = {name: value for name, value in record.items() if name not in ("format_version", "id")}
         if not isinstance(stored := fields.get("settings"), dict):
             return validate(cls, fields, source)
+        known = {*CommonSettings.model_fields, *stored}
+        run = validate(cls, fields | {"settings": _with_sections(stored, known)}, source)
+        if absent := (baseline().keys() & run.settings.card_sections) - known:  # which cards count is known only now
+            return validate(cls, fields | {"settings": _with_sections(stored, known | absent)}, source)
+        return run
 
-        def with_sections(names: Iterable[str]) -> Self:
-            frozen = Section({name: baseline()[name] for name in baseline().keys() & names})
-            return validate(cls, fields | {"settings": completed(stored, frozen)}, source)
 
-        run = with_sections(known := {*CommonSettings.model_fields, *stored})
-        absent = (baseline().keys() & run.settings.card_sections) - known  # which cards count is known only now
-        return with_sections(known | absent) if absent else run
+def _with_sections(stored: dict[str, Any], names: Iterable[str]) -> Any:
+    """Only these are completed, since each section has its card imported."""
+    return completed(stored, Section({name: baseline()[name] for name in baseline().keys() & names}))
