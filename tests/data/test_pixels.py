@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from viewrl.core.settings import Settings
-from viewrl.data.pixels import Preprocess, crop, cube_mask, jitter_
+from viewrl.data.pixels import Preprocess, crop, crop_by_index, cube_mask, jitter_
 from viewrl.learners.ppo.card import PPOSettings
 from viewrl.learners.ppo.rewards import RewardNormalizer
 
@@ -116,3 +116,12 @@ def test_a_layout_moves_the_channels_last_and_changes_no_value(layout, merged, a
     (fast := preprocess(8, crop=6, center=5)).layout = layout
     assert (images := fast(pixels, augment=augment)).equal(plain)
     assert images.flatten(*merged).is_contiguous(memory_format=torch.channels_last)
+
+
+@pytest.mark.parametrize("mirror", [False, True])
+@pytest.mark.parametrize(("size", "pad"), [(9, 3), (6, 0), (7, 2)])
+def test_a_gpus_crop_cuts_what_a_cpus_does(size, pad, mirror):
+    offsets = torch.cartesian_prod(*[torch.arange(-pad, 9 - size + pad + 1)] * 2).T
+    images = torch.randint(256, (offsets.shape[1], 4, 9, 9), generator=torch.Generator().manual_seed(0))[:, 1:]
+    expected = crop(images, size, offsets, pad, mirror=mirror)
+    assert torch.equal(crop_by_index(images, size, offsets, mirror=mirror), expected)

@@ -119,6 +119,8 @@ def crop(images: Tensor, size: int, offsets: Tensor, pad: int = 0, *, mirror: bo
 
     The images are first padded by `pad` pixels, by repeating their edges or, with `mirror`, by reflecting them.
     """
+    if not images.is_cpu:
+        return crop_by_index(images, size, offsets, mirror=mirror)
     if pad and mirror:
         for axis in (2, 3):
             before, after = (images.narrow(axis, start, pad).flip(axis) for start in (0, -pad))
@@ -133,6 +135,15 @@ def crop(images: Tensor, size: int, offsets: Tensor, pad: int = 0, *, mirror: bo
     last = ((count - 1) * channels * side + side - size) * side + side - size
     windows = images.contiguous().as_strided((last + 1, channels, size, size), (1, side * side, side, 1))
     return windows.index_select(0, starts)
+
+
+def crop_by_index(images: Tensor, size: int, offsets: Tensor, *, mirror: bool) -> Tensor:
+    """`crop` as one indexed read, which suits a GPU: nothing is padded, and the channels come last in memory."""
+    side, places = images.shape[-1], offsets[..., None] + torch.arange(size, device=images.device)
+    nearest = places.clamp(0, side - 1)
+    rows, columns = 2 * nearest - places + (places - nearest).sign() if mirror else nearest
+    each = torch.arange(len(images), device=images.device)[:, None, None]
+    return images.permute(0, 2, 3, 1)[each, rows[:, :, None], columns[:, None]].permute(0, 3, 1, 2)
 
 
 def jitter_(images: Tensor, std: float) -> Tensor:
