@@ -152,8 +152,7 @@ class SAC(SoftActorCritic):
     def __init__(self, settings: Settings, spaces: Spaces, representation: Representation) -> None:
         super().__init__(settings, spaces, representation)
         s, state_dim = self.settings, representation.encoder.state_dim
-        # A fast path copies the code that the critic's step leaves for the actor. Only a plugin may read its images.
-        self._keeps_images = settings.plugin.trains
+        self._has_plugin = settings.plugin.trains
         representation.keep_target()
         self._add_heads(settings, representation.encoder.feature_dim if s.actor_projection else state_dim, state_dim)
         encoder, others = trainable(representation.encoder), representation.own_parameters()
@@ -241,7 +240,10 @@ class SAC(SoftActorCritic):
             auxiliary, terms = self.representation.losses(batch, code, next_code if s.n_step == 1 else None)
             loss, metrics = loss + auxiliary, terms | metrics
         code = code.first(count)
-        return loss, metrics, code if self._keeps_images else replace(code, images=code.images.new_empty(0))
+        if self.fast_path is not None and not self._has_plugin:
+            # A fast path copies this code for the actor's step, in which only a plugin could read the images.
+            code = replace(code, images=code.images.new_empty(0))
+        return loss, metrics, code
 
     def _step_critic(self, numbers: Tensor) -> tuple[Metrics, Code]:
         loss, metrics, code = self.critic_losses(numbers)
