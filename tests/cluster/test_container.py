@@ -60,9 +60,10 @@ def test_frames_are_drawn_when_nv_mounts_gl_libraries_that_need_a_newer_glibc(us
     selftest = ["python", "-m", "viewrl.training.selftest", "dmc", "cpu"]
     assert "llvmpipe" in user.run("apptainer", "exec", *mounted, image, *selftest).stdout
 
-    # If the mounted libraries do come first, the message has the loader's own words.
+    # If the mounted libraries do come first, OSMesa takes over. Asking for EGL gets the loader's own words.
     first = ["env", "LD_LIBRARY_PATH=/.singularity.d/libs"]
-    failed = user.run("apptainer", "exec", *mounted, image, *first, *selftest, check=False)
+    assert "llvmpipe" in user.run("apptainer", "exec", *mounted, image, *first, *selftest).stdout
+    failed = user.run("apptainer", "exec", *mounted, image, *first, "MUJOCO_GL=egl", *selftest, check=False)
     assert (failed.returncode, "version `GLIBC_9." in failed.stdout) == (2, True)
 
 
