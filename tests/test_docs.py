@@ -53,7 +53,7 @@ def test_every_link_leads_to_a_file_and_a_heading():
 SHIPPED = {
     "laptop": "learning,miniature,distraction,rad-rates,cartpole-dreamer,cartpole-planet,cartpole-slac,"
     "focused-vcd,focused-mfsc",
-    "paper": "atari-cpu",
+    "paper": "atari-cpu,vcd-atari-cpu",
 }
 
 
