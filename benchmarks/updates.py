@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from benchmarks.harness import Row, Timer, ratio, run_of, timer, without_simulator
+from benchmarks.harness import Row, ratio, run_of, timer, without_simulator
 from viewrl.nets.linear import linear
 from viewrl.runs.options import Options
 from viewrl.runs.spec import RunSpec
@@ -29,11 +29,6 @@ def peak_flops() -> float:
     left, right = torch.randn(2, side, side)
     products = timer(lambda: linear(left, right)), timer(lambda: left @ right)
     return 2 * side**3 / min(product() for product in products for _ in range(30))
-
-
-def per_update(trial: Trial, count: int) -> Timer:
-    """By the clock, with sampling, augmentation and optimiser steps. `count` is even, for SAC's actor."""
-    return lambda: trial.time(count)[1]
 
 
 def operations(trial: Trial) -> float:
@@ -65,14 +60,14 @@ def share_of_peak(run: RunSpec, peak: float) -> Row:
 
 
 def two_threads(algorithm: str, task: str, count: int) -> Row:
-    """It needs two idle cores."""
+    """By the clock, over `count` updates. It needs two idle cores."""
     run = without_simulator(run_of(algorithm, task, "paper"))
     trial = Trial(run, CPU, set_up(run.settings, CPU, Options()))
     trial.warm_up()
 
     def with_threads(threads: int) -> float:
         torch.set_num_threads(threads)
-        return per_update(trial, count)()
+        return trial.time(count)[1]
 
     row = ratio(
         f"`{algorithm}` on {task}: one thread over two", lambda: with_threads(1), lambda: with_threads(2), 3, None

@@ -19,9 +19,12 @@ Results = TypeVar("Results")
 
 
 def clip_gradient(parameters: list[Tensor], limit: float | Tensor) -> None:
-    """Scale the gradient of these parameters down to a norm of `limit`, if it is larger."""
+    """Scale the gradient of these parameters down to a norm of `limit`, if it is larger.
+
+    Torch's `clip_grad_norm_` would read a limit that is a tensor into Python, which a recorded step may not do.
+    """
     if gradients := [parameter.grad for parameter in parameters if parameter.grad is not None]:
-        norm = torch.linalg.vector_norm(torch.stack(torch._foreach_norm(gradients)))
+        norm = nn.utils.get_total_norm(gradients)
         torch._foreach_mul_(gradients, (limit / (norm + 1e-6)).clamp(max=1))
 
 
@@ -116,7 +119,7 @@ class Agent(nn.Module, ABC):
         return self.optimizers[name]
 
     def run_step(self, step: Callable[..., Results], *arguments: Any) -> Results:
-        """Call a method that works on tensors alone: eagerly, or on a GPU's fast path, which then checks itself.
+        """Call a method that works on tensors alone: eagerly, or on the run's fast path, which then checks itself.
 
         `update` decides what is due and draws the samples. Whatever changes between calls must reach `step` as a
         tensor, since a graph freezes Python values. Each new value of any other argument gets a graph of its own.

@@ -119,16 +119,20 @@ def record_actions(folder):
     (folder / "actions.json").write_text(json.dumps([moment.action.tolist() for moment in play(trained)]))
 
 
+def pack_and_remove(folder, target):
+    with tarfile.open(target, "w:xz") as archive:
+        for path in sorted(folder.iterdir()):
+            archive.add(path, path.name)
+    shutil.rmtree(folder)
+
+
 def main(target):
     folder = Path(tempfile.mkdtemp())
     (folder / "ids.json").write_text(json.dumps(ids()))
     for name, *case in cases():
         train_twice(folder / name, *case)
         record_actions(folder / name)
-    with tarfile.open(target, "w:xz") as archive:
-        for path in sorted(folder.iterdir()):
-            archive.add(path, path.name)
-    shutil.rmtree(folder)
+    pack_and_remove(folder, target)
 
 
 if __name__ == "__main__":

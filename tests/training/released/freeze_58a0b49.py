@@ -10,11 +10,10 @@ was made. It runs beside `freeze.py`, in a study folder from that commit's `view
 import json
 import shutil
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 
-from freeze import record_actions, train_twice
+from freeze import pack_and_remove, record_actions, train_twice
 
 from viewrl.cli import main as viewrl
 
@@ -75,10 +74,7 @@ def main(target):
         record_actions(folder / name)
         shutil.rmtree(folder / name / "finished/final-checkpoint", ignore_errors=True)
     export(folder)
-    with tarfile.open(target, "w:xz") as archive:
-        for path in sorted(folder.iterdir()):
-            archive.add(path, path.name)
-    shutil.rmtree(folder)
+    pack_and_remove(folder, target)
 
 
 if __name__ == "__main__":
