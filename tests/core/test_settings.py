@@ -90,6 +90,13 @@ def test_layers_go_algorithm_suite_task_scale_experiment_command_line(tmp_path, 
     assert run.settings.sac.hidden == depth
 
 
+def test_a_misspelt_task_that_is_too_hard_for_laptop_is_refused(tmp_path):
+    (tmp_path / "suites").mkdir()
+    (tmp_path / "suites/gym.yaml").write_text("description: s\nnames: [hammer]\ntoo_hard_for_laptop: [hamer]")
+    with pytest.raises(UserError, match=r"too_hard_for_laptop: unknown task 'hamer'\. Did you mean 'hammer'"):
+        Catalog(tmp_path)
+
+
 @pytest.mark.parametrize("scale", SCALES)
 def test_every_algorithm_resolves_on_every_task_of_its_suites(scale):
     resolved = 0

@@ -286,6 +286,9 @@ class Catalog:
         suite = self.suites[name] = validate(SuiteFile, tree, str(path))
         if suite.base and suite.base not in (others := registry.built_in("suites")):
             raise UserError(f"{path}: base: viewrl has no suite '{suite.base}'. {suggest(suite.base, others)}")
+        for task in suite.too_hard_for_laptop:
+            if task not in suite.names and not suite.open:
+                raise UserError(f"{path}: too_hard_for_laptop: unknown task '{task}'. {suggest(task, suite.names)}")
         _check_card(registry.suite_card, name, str(path))
         if suite.learner:
             _check_card(registry.learner_card, suite.learner, f"{path}: learner")
