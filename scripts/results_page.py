@@ -20,7 +20,7 @@ from viewrl.verdicts.judge import judge
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "reference"
 CATALOG = Catalog(ROOT / "config")
-TUNING_SEED = 110  # of the focused studies; a run that served to choose a setting is not reported
+TUNING_SEED = 110  # of the tuned studies; a run that served to choose a setting is not reported
 SHOWN_TASKS = ("metaworld/window-open", "dmc/cartpole-swingup", "atari/breakout", "pybullet/ant")
 
 

@@ -45,8 +45,8 @@ def test_every_link_leads_to_a_file_and_a_heading():
 
 
 SHIPPED = {
-    "laptop": "learning,miniature,distraction,rad-rates,focused-vcd,focused-mfsc,laptop-dmc,"
-    f"{ROOT}/examples/cameras/cameras.yaml",
+    "laptop": "learning,miniature-dmc,miniature-ant,distraction,rad-rates,focused-vcd,focused-mfsc,mfsc-six,"
+    f"laptop-dmc,{ROOT}/examples/cameras/cameras.yaml",
     "paper": "atari-cpu,vcd-atari-cpu",
 }
 
