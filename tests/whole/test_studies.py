@@ -155,8 +155,8 @@ def test_a_standalone_experiment_runs_at_smoke_scale(name, tmp_path):
 
 
 @pytest.mark.verify
-@pytest.mark.parametrize("name", ["focused-vcd", "focused-mfsc"])
-def test_a_focused_study_tunes_its_arms_and_measures_every_claim_at_smoke_scale(name, tmp_path):
+@pytest.mark.parametrize("name", ["focused-vcd", "focused-mfsc", "mfsc-six"])
+def test_a_tuned_study_tunes_its_arms_and_measures_every_claim_at_smoke_scale(name, tmp_path):
     snakemake("--cores", "all", "--config", "scale=smoke", f"experiments={name}", f"results={tmp_path}")
     assert set(read_table(tmp_path / f"smoke/tables/{name}-scores.csv")["status"]) == {"done"}
     assert read_table(tmp_path / f"smoke/tables/{name}-claims.csv")["effect"].notna().all()
