@@ -68,8 +68,8 @@ def test_the_reference_is_small_and_every_run_in_it_belongs_to_todays_settings()
 def test_the_readmes_findings_are_those_of_the_shipped_runs():
     readme, results = (" ".join((ROOT / page).read_text().split()) for page in ("README.md", "docs/results.md"))
     intervals = re.findall(r"(\S+\d to \S*\d)\)", readme.replace("(", " "))
-    assert len(intervals) == 2
-    assert all(re.search(rf"\({interval}\) \| \d+ \| ruled out", results) for interval in intervals)
+    verdicts = [re.search(rf"\({interval}\) \| \d+ \| ([a-z ]+) \|", results)[1] for interval in intervals]
+    assert verdicts == ["contradicted", "ruled out", "ruled out"]
 
 
 def test_the_changelog_and_the_citation_name_the_packages_version():
