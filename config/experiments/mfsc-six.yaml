@@ -1,5 +1,5 @@
-# The tasks and the budget were chosen with PPO alone, on seed 301. The claims, margins, rates and seeds were fixed
-# before the first run.
+# The tasks were chosen with PPO and its blind control, on seed 301, and the budget to fit four core-hours.
+# The claims, margins, rates and seeds were fixed before the first run.
 description: Does MFSC learn six Meta-World tasks faster than PPO, and do its losses help? Tuned equally
 standalone: true
 algorithms:
