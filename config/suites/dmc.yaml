@@ -72,6 +72,9 @@ scales:
         log_std_min: -5
     tasks:
       cartpole-swingup: {steps: 150_000, evaluation.every: 25_000}
+      # With the suite's temperature and target rate, the cheetah hardly moves in its first 30,000 steps.
+      cheetah-run: {steps: 120_000, sac: {temperature: 0.01, critic_tau: 0.05}}
+      finger-spin: {steps: 100_000}
       # Sparse rewards need many episodes, and a step of the simulator costs far less than an update.
       ball_in_cup-catch: {steps: 240_000, evaluation.every: 40_000, sac.update_period: 2}
       reacher-easy: {steps: 720_000, evaluation.every: 120_000, sac.update_period: 4}

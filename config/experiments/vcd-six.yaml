@@ -1,0 +1,25 @@
+# The claims, margins and seeds were fixed before the first run. The margin is the paper's lead of VCD's mean over
+# DrQ's after 100,000 steps. All arms have the defaults, and none is tuned for this study.
+description: Does VCD learn its paper's six dm_control tasks better than DrQ, and does its consistency loss help?
+standalone: true
+algorithms:
+  - vcd
+  - {name: vcd, label: VCD (λ = 0), settings: {vcd.consistency_weight: 0}}
+  - drq
+tasks: [
+  dmc/ball_in_cup-catch, dmc/cartpole-swingup, dmc/cheetah-run, dmc/finger-spin, dmc/reacher-easy, dmc/walker-walk
+]
+seeds: [50, 51, 52, 53]
+scales:
+  smoke: {tasks: [dmc/cartpole-swingup]}
+outputs: [returns, intervals, task-scores]
+
+claims:
+  - {name: consistency, text: VCD ends with a higher return than without its consistency loss, test: higher, arm: VCD,
+     against: VCD (λ = 0), metric: return, margin: 60}
+  - {name: consistency-sooner, text: VCD earns more over the whole of training than without its consistency loss,
+     test: higher, arm: VCD, against: VCD (λ = 0), metric: return, of: area, margin: 60}
+  - {name: vcd-over-drq, text: VCD ends with a higher return than DrQ, test: higher, arm: VCD, against: DrQ,
+     metric: return, margin: 60}
+  - {name: vcd-sooner, text: VCD earns more than DrQ over the whole of training, test: higher, arm: VCD, against: DrQ,
+     metric: return, of: area, margin: 60}
