@@ -1,28 +1,28 @@
 algorithms:
-  - vcd
-  - {name: vcd, label: Base, settings: {vcd.consistency_weight: 0}}
-  - drq
-  - curl
-  - sac
-tasks: [dmc/cartpole-swingup, dmc/cheetah-run]
-seeds: [10, 11, 12]
-baseline: DrQ
+  - mfsc
+  - mfsc-no-losses
+  - ppo
+  - {name: ppo, settings: {blind: true}}
+tasks: [metaworld/window-close, metaworld/faucet-open]
+seeds: [40, 41, 42, 43]
+settings: {steps: 48_000, evaluation.every: 12_000, ppo.decay_fraction: 0.5}  # those of mfsc-six, whose runs are shipped
+baseline: PPO
 outputs: [returns, intervals, task-scores, statistics]
 
 layout:
   width: one-column
-  arms: [DrQ, CURL, Base, VCD]
-  tasks: [dmc/cheetah-run, dmc/cartpole-swingup]
+  arms: [PPO, MFSC w/o losses, MFSC]
+  tasks: [metaworld/faucet-open, metaworld/window-close]
   math: true
   counts: false
   names:
-    VCD: Ours
-    Base: Ours, $\lambda = 0$
-    dmc: DeepMind Control
-    dmc/cheetah-run: Cheetah run
-    dmc/cartpole-swingup: Cartpole swingup
+    MFSC: Ours
+    MFSC w/o losses: Ours, $\lambda = 0$
+    metaworld: Meta-World
+    metaworld/faucet-open: Open the faucet
+    metaworld/window-close: Close the window
   outputs:
     returns: {title: Learning from pixels, caption: ""}
     intervals: {columns: [IQM, Mean], caption: ""}
-    task-scores: {width: two-column, digits: 0, title: Final returns over three seeds, label: "tab:returns"}
+    task-scores: {width: two-column, metric: return, digits: 0, title: Final returns over four seeds, label: "tab:returns"}
     statistics: {columns: [IQM, Gain], float: false}

@@ -1,6 +1,5 @@
 """Print docs/results.md: the text of results.md.j2, with tables from the runs and the measurements in reference/."""
 
-from collections import defaultdict
 from functools import cache
 from pathlib import Path
 from statistics import fmean
@@ -13,15 +12,13 @@ from viewrl.catalog.published import read_published
 from viewrl.core.text import markdown_table
 from viewrl.evidence import Evidence
 from viewrl.evidence.percentiles import percentiles
-from viewrl.runs.folder import find_runs, read_json
+from viewrl.runs.folder import read_json
 from viewrl.study.study import Study
 from viewrl.verdicts.judge import judge
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "reference"
 CATALOG = Catalog(ROOT / "config")
-TUNING_SEED = 110  # of the tuned studies; a run that served to choose a setting is not reported
-SHOWN_TASKS = ("metaworld/window-open", "dmc/cartpole-swingup", "atari/breakout", "pybullet/ant")
 
 
 @cache
@@ -81,38 +78,34 @@ def among_published(name: str, published: str) -> str:
     return markdown_table(["Game", "Return", "Human-normalised", f"Percentile among {published}'s runs"], rows)
 
 
-def beside_published(name: str, algorithm: str, source: str, steps: int) -> str:
-    """Each dm_control run of an experiment with one arm and one seed, as a share of a published mean."""
+def minutes(each: Evidence, runs: pd.DataFrame) -> str:
+    """The mean processor time of these runs."""
+    mean = fmean(read_json(each.folders[run].result)["cpu_seconds"] for run in runs["id"]) / 60
+    return f"{mean:.{int(mean < 1)}f}"
+
+
+def beside_published(name: str, label: str, source: str, steps: int) -> str:
+    """One arm's mean on each dm_control task, as a share of the published mean of the algorithm of that name."""
     (each,) = evidence(name, "laptop")
-    file = read_published(CATALOG.root, "dmc", {algorithm: source}, name)
+    file = read_published(CATALOG.root, "dmc", {label: source}, name)
     (means,) = (dict(zip(file.tasks, row.scores, strict=True)) for row in file.rows if row.steps == steps)
     rows = []
-    for run in each.scores.to_dict("records"):
-        result, mean = read_json(each.folders[run["id"]].result), means[run["task"].partition("/")[2]]
-        assert mean is not None, f"{source} has no mean for {run['task']}"
-        cells = f"{result['env_steps']:,}", number(run["return"]), number(mean), f"{run['return'] / mean:.0%}"
-        rows.append([f"`{run['task']}`", *cells, f"{result['cpu_seconds'] / 60:.0f}"])
-    return markdown_table(["Task", "Steps", "Return", "Published", "Share", "Minutes"], rows)
+    for task, runs in each.scores.query("label == @label and status == 'done'").groupby("task"):
+        mean = means[str(task).partition("/")[2]]
+        assert mean is not None, f"{source} has no mean for {task}"
+        cells = spread(list(runs["return"])), number(mean), f"{runs['return'].mean() / mean:.0%}", minutes(each, runs)
+        rows.append([f"`{task}`", f"{runs['env_steps'].max():,}", str(len(runs)), *cells])
+    return markdown_table(["Task", "Steps", "Seeds", "Return", "Published", "Share", "Minutes"], rows)
 
 
-def algorithms() -> str:
-    """Each algorithm's runs with its own `laptop` settings, on the first of `SHOWN_TASKS` that has any."""
-    found = defaultdict(list)
-    for folder in find_runs(REFERENCE / "laptop"):
-        run = folder.read_spec()
-        is_shown = run.task in SHOWN_TASKS and run.seed != TUNING_SEED
-        if is_shown and run.id == run.changed(settings=CATALOG.resolve(run.algorithm, run.task, "laptop")).id:
-            found[run.algorithm, run.task].append(read_json(folder.result))
-    rows, left = [], list(CATALOG.algorithms)
-    for task in SHOWN_TASKS:
-        for name in [name for name in left if (name, task) in found]:
-            left.remove(name)
-            results = found[name, task]
-            scores, minutes = [each["score"] for each in results], fmean(each["cpu_seconds"] for each in results) / 60
-            sizes = f"{results[0]['env_steps']:,}", str(len(results))
-            rows.append([f"`{name}`", f"`{task}`", *sizes, spread(scores), f"{minutes:.{int(minutes < 1)}f}"])
-    table = markdown_table(["Algorithm", "Task", "Steps", "Seeds", "Return", "Minutes"], rows)
-    return table + f"\n\nThese have no such run: {', '.join(f'`{name}`' for name in left)}." * bool(left)
+def single_runs(names: str) -> str:
+    """A row for each arm of experiments with one seed, by task."""
+    rows = [
+        [f"`{task}`", label, f"{run['env_steps'].item():,}", number(run["return"].item()), minutes(each, run)]
+        for each in evidence(names, "laptop")
+        for (task, label), run in each.scores.groupby(["task", "label"], sort=False)
+    ]
+    return markdown_table(["Task", "Algorithm", "Steps", "Return", "Minutes"], sorted(rows, key=lambda row: row[0]))
 
 
 def measured(part: str) -> str:
@@ -122,5 +115,5 @@ def measured(part: str) -> str:
 
 if __name__ == "__main__":
     template = jinja2.Template(Path(__file__).with_name("results.md.j2").read_text(), undefined=jinja2.StrictUndefined)
-    tables = returns, claims, among_published, beside_published, algorithms, measured
+    tables = returns, claims, among_published, beside_published, single_runs, measured
     print(template.render({each.__name__: each for each in tables}))

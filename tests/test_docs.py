@@ -45,8 +45,8 @@ def test_every_link_leads_to_a_file_and_a_heading():
 
 
 SHIPPED = {
-    "laptop": "learning,miniature-dmc,miniature-ant,distraction,rad-rates,focused-vcd,focused-mfsc,mfsc-six,"
-    f"laptop-dmc,{ROOT}/examples/cameras/cameras.yaml",
+    "laptop": "learning,miniature-ant,distraction,rad-rates,focused-vcd,focused-mfsc,mfsc-six,vcd-six,"
+    f"every-algorithm,world-models,{ROOT}/examples/cameras/cameras.yaml",
     "paper": "atari-cpu,vcd-atari-cpu",
 }
 
@@ -63,6 +63,14 @@ def test_the_reference_is_small_and_every_run_in_it_belongs_to_todays_settings()
     planned = {run for scale in SHIPPED for run in shipped_study(scale).runs}
     for run in (RunFolder(path.parent).read_spec() for path in files if path.name == "spec.json"):
         assert run.id in planned or run.id == spec(run.algorithm, run.task, seed=run.seed).id, run.name
+
+
+def test_every_algorithm_has_a_shipped_run_with_its_own_settings():
+    study = shipped_study("laptop")
+    runs = [member.run for name in ("every-algorithm", "world-models") for member in study.experiments[name].members]
+    assert all(study.folders[run.id].result.exists() for run in runs)
+    own = {run.algorithm for run in runs if run.id == spec(run.algorithm, run.task, seed=run.seed).id}
+    assert own == set(study.catalog.algorithms)
 
 
 def test_the_readmes_findings_are_those_of_the_shipped_runs():

@@ -9,7 +9,7 @@ algorithms:
   - sac
   - {name: vcd, settings: {blind: true}}
 tasks: [dmc/cartpole-swingup, dmc/cheetah-run]
-seeds: [10, 11, 12]  # nothing was tuned on these
+seeds: [10, 11, 12]
 scales:
   smoke: {tasks: [dmc/cartpole-swingup], seeds: [0]}
 outputs: [returns, representations]

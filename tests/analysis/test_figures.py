@@ -54,14 +54,14 @@ def warnings(monkeypatch):
 @needs_poppler
 def test_the_camera_ready_recipe(tmp_path):
     example = ROOT / "examples/camera-ready.yaml"
-    shutil.copytree(ROOT / "reference/laptop/runs/dmc", tmp_path / "laptop/runs/dmc")
+    shutil.copytree(ROOT / "reference/laptop/runs/metaworld", tmp_path / "laptop/runs/metaworld")
     run_stage(study := study_of(example, tmp_path), "tables", "camera-ready")
     evidence = study.evidence("camera-ready")
 
     drawing = made(evidence, "returns")
-    assert [axes.get_title() for axes in drawing.figure.axes] == ["Cheetah run", "Cartpole swingup"]
-    assert texts(drawing.figure.legends[0]) == ["DrQ", "CURL", r"Ours, $\lambda = 0$", "Ours"]
-    assert [line.get_ydata()[-1] for line in drawing.figure.axes[0].lines] == pytest.approx([216, 260, 190, 264], abs=1)
+    assert [axes.get_title() for axes in drawing.figure.axes] == ["Open the faucet", "Close the window"]
+    assert texts(drawing.figure.legends[0]) == ["PPO", r"Ours, $\lambda = 0$", "Ours"]
+    assert [line.get_ydata()[-1] for line in drawing.figure.axes[0].lines] == pytest.approx([1576, 1066, 1003], abs=1)
     save(drawing, paths := output_paths(study.root, "camera-ready", "returns", "figure"))
     printed = pdf_text(paths[1])
     assert "lambda" not in printed
@@ -70,16 +70,16 @@ def test_the_camera_ready_recipe(tmp_path):
 
     csv, _, wide = table_files(evidence, "task-scores")
     assert csv.splitlines() == [
-        r'Benchmark,Task,DrQ,CURL,"Ours, $\lambda = 0$",Ours',
-        "DeepMind Control,Cheetah run,216 ± 60,260 ± 21,190 ± 64,264 ± 9",
-        "DeepMind Control,Cartpole swingup,784 ± 38,675 ± 156,658 ± 179,760 ± 85",
-        "DeepMind Control,Mean,500,467,424,512",
+        r'Benchmark,Task,PPO,"Ours, $\lambda = 0$",Ours',
+        "Meta-World,Open the faucet,1576 ± 114,1066 ± 427,1003 ± 404",
+        "Meta-World,Close the window,961 ± 261,828 ± 176,453 ± 287",
+        "Meta-World,Mean,1269,947,728",
     ]
-    assert all(part in wide for part in (r"\begin{table*}", r"\label{tab:returns}", r"\textbf{784}", r"$\lambda = 0$"))
+    assert all(part in wide for part in (r"\begin{table*}", r"\label{tab:returns}", r"\textbf{961}", r"$\lambda = 0$"))
     bare = table_files(evidence, "statistics")[2]
     assert r"\begin{table}" not in bare
     page = typeset(tmp_path, rf"{wide}\begin{{table}}\centering {bare}\caption{{Mine}}\end{{table}}", TWO_COLUMNS)
-    assert all(text in pdf_text(page) for text in ("Final returns over three seeds", "+2.4%"))
+    assert all(text in pdf_text(page) for text in ("Final returns over four seeds", "60.5%"))
     assert pdf_text(page).count("Laptop") == 2
 
 
