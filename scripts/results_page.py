@@ -101,7 +101,7 @@ def beside_published(name: str, label: str, source: str, steps: int) -> str:
 def single_runs(names: str) -> str:
     """A row for each arm of experiments with one seed, by task."""
     rows = [
-        [f"`{task}`", label, f"{run['env_steps'].item():,}", number(run["return"].item()), minutes(each, run)]
+        [f"`{task}`", str(label), f"{run['env_steps'].item():,}", number(run["return"].item()), minutes(each, run)]
         for each in evidence(names, "laptop")
         for (task, label), run in each.scores.groupby(["task", "label"], sort=False)
     ]
