@@ -87,7 +87,7 @@ def test_the_skeleton_compiles(experiment):
 def test_each_arms_losses_and_latent_spread_are_drawn(experiment):
     evidence = finished(experiment(EXPERIMENT), lambda label, run: None)
     (folder := evidence.folders[evidence.experiment.members[0].run.id]).path.mkdir(parents=True)
-    folder.metrics.write_text("0,0,loss/critic,4\n40000,1,loss/critic,2\n40000,1,latent/spread,0.5\n1,1,policy/kl,1\n")
+    folder.metrics.write_text("0,0,loss/critic,4\n50000,1,loss/critic,2\n50000,1,latent/spread,0.5\n1,1,policy/kl,1\n")
     assert loss_panels(evidence) == {
         "<b>Ours on dmc/finger-spin, seeds 0": [
             ("latent/spread", ["50,3"], "0", "0.5"),
