@@ -79,7 +79,7 @@ def test_the_camera_ready_recipe(tmp_path):
     bare = table_files(evidence, "statistics")[2]
     assert r"\begin{table}" not in bare
     page = typeset(tmp_path, rf"{wide}\begin{{table}}\centering {bare}\caption{{Mine}}\end{{table}}", TWO_COLUMNS)
-    assert all(text in pdf_text(page) for text in ("Final returns over four seeds", "60.5%"))
+    assert all(text in pdf_text(page) for text in ("Final returns over four seeds", "\N{MINUS SIGN}60.5%"))
     assert pdf_text(page).count("Laptop") == 2
 
 
