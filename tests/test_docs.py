@@ -45,8 +45,8 @@ def test_every_link_leads_to_a_file_and_a_heading():
 
 
 SHIPPED = {
-    "laptop": "learning,miniature-ant,distraction,rad-rates,focused-vcd,focused-mfsc,mfsc-six,vcd-six,"
-    f"every-algorithm,world-models,{ROOT}/examples/cameras/cameras.yaml",
+    "laptop": "learning,miniature-ant,focused-vcd,focused-mfsc,mfsc-six,vcd-six,every-algorithm,world-models,"
+    f"{ROOT}/examples/cameras/cameras.yaml",
     "paper": "atari-cpu,vcd-atari-cpu",
 }
 

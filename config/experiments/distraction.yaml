@@ -17,7 +17,7 @@ scales:
 floor: Blind
 outputs: [returns, generalization]
 layout:
-  outputs:  # the arms whose shipped runs have been played under every distraction
+  outputs:  # only these arms' runs are played under every distraction
     generalization: &played {arms: [DrQ (distracted), PPO (distracted), RAD], metric: return}
     generalization-kept: *played
 
