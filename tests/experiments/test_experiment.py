@@ -27,6 +27,7 @@ CLAIM = "claims: [{text: t, arm: VCD, "
         ("baseline: Base", "baseline: unknown arm"),
         ("published: {dmc: {DrQ: rliabel}}", "Did you mean 'rliable'"),
         ("scales: {paper: {settings: {stpes: 1}}}", "scales.paper.settings.stpes: unknown key"),
+        ("scales: {paper: {suites: {dmc/reacher-eazy: {steps: 1}}}}", "Did you mean 'dmc/reacher-easy'"),
         ("external: [nowhere.csv]", "nowhere.csv: cannot be read"),
         (f"sweep: {{sac.hidden: {list(range(1, 300))}, sac.batch: {list(range(1, 300))}}}", "357,604 runs"),
     ],
@@ -47,3 +48,15 @@ def test_a_scale_may_have_its_own_tasks_seeds_and_settings(experiment, tmp_path)
         ("drq", "atari/pong", 7, 400),
         ("der", "atari/pong", 7, 400),
     ]
+
+
+def test_a_tasks_settings_win_over_its_suites_at_their_scale_only(experiment, tmp_path):
+    path = experiment(
+        "algorithms: [drq]\ntasks: [dmc/reacher-easy, dmc/finger-spin]\nseeds: [0]\nscales:\n"
+        "  paper: {settings: {steps: 10k}, suites: {dmc/finger-spin: {steps: 30k}, dmc: {steps: 20k}}}"
+    )
+    steps = {
+        scale: [run.settings.steps for run in study_of(path, tmp_path, scale=scale).runs.values()]
+        for scale in ("paper", "smoke")
+    }
+    assert steps == {"paper": [20_000, 30_000], "smoke": [480, 480]}

@@ -130,13 +130,16 @@ def expand(
     shared = Layer.of(file.settings, str(path), "settings.")
     shared_axes = read_axes(file.sweep, str(path), "sweep.")
     shared_space = read_space(file.tune.space if file.tune else {}, str(path), "tune.space.")
-    layers_by_suite = _layers_by_suite(file, path, catalog, scale, shared)
+    of_scale = _scale_layers(file, path, catalog, scale)
 
     plans: list[tuple[_Resolver, Axes, list[Axes]]] = []
     for index, entry in enumerate(file.algorithms):
         prefix = f"algorithms.{index}"
         tasks = _tasks(entry, scaled.tasks or file.tasks, catalog, scale, path, index)
-        layers = {task: layers_by_suite[task.partition("/")[0]] for task in tasks}
+        layers = {
+            task: [shared, *(of_scale[key] for key in ("", task.partition("/")[0], task) if key in of_scale)]
+            for task in tasks
+        }
         own = Layer.of(entry.settings, str(path), f"{prefix}.settings.")
         own_axes = read_axes(entry.sweep, str(path), f"{prefix}.sweep.")
         for key in own_axes.keys() & own.values.keys():
@@ -177,20 +180,18 @@ def listed_tasks(file: ExperimentFile) -> list[str]:
     return list(dict.fromkeys(tasks))
 
 
-def _layers_by_suite(
-    file: ExperimentFile, path: Path, catalog: Catalog, scale: Scale, shared: Layer
-) -> dict[str, list[Layer]]:
-    """The experiment's settings for the tasks of each suite. Those of the other scales are checked too."""
-    layers = {suite: [shared] for suite in catalog.suites}
+def _scale_layers(file: ExperimentFile, path: Path, catalog: Catalog, scale: Scale) -> dict[str, Layer]:
+    """This scale's settings by suite or task, and under "" those for all. The other scales' are checked too."""
+    layers: dict[Scale, dict[str, Layer]] = {}
     for name, entry in file.scales.items():
-        for_all = Layer.of(entry.settings, str(path), f"scales.{name}.settings.")
-        for_one = {}
-        for suite, settings in entry.suites.items():
-            _check_suite(suite, catalog, f"{path}: scales.{name}.suites")
-            for_one[suite] = [Layer.of(settings, str(path), f"scales.{name}.suites.{suite}.")]
-        if name == scale:
-            layers = {suite: [shared, for_all, *for_one.get(suite, [])] for suite in catalog.suites}
-    return layers
+        layers[name] = {"": Layer.of(entry.settings, str(path), f"scales.{name}.settings.")}
+        for key, settings in entry.suites.items():
+            if "/" in key:
+                catalog.check_task(key, f"{path}: scales.{name}.suites")
+            else:
+                _check_suite(key, catalog, f"{path}: scales.{name}.suites")
+            layers[name][key] = Layer.of(settings, str(path), f"scales.{name}.suites.{key}.")
+    return layers.get(scale, {})
 
 
 def _tasks(

@@ -63,7 +63,7 @@ class ScaleEntry(Entry):
     settings: dict[str, Any] = {}
     """Further settings at this scale."""
     suites: Annotated[dict[str, dict[str, Any]], WithoutEmptyValues] = {}
-    """Further settings for the tasks of one suite, by suite."""
+    """Further settings by suite, such as `dmc`, or by task, such as `dmc/walker-walk`. A task's win."""
 
 
 class Benchmark(Entry):
