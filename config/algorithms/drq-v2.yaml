@@ -66,7 +66,6 @@ suites:
           cartpole-swingup: {env.action_repeat: 8}
           finger-spin: {env.action_repeat: 2}
           reacher-easy: {drq_v2.update_period: 4}
-          walker-walk: {env.action_repeat: 2}
       smoke:
         settings: {drq_v2: {random_steps: 40, batch: 16}}
   probe:

@@ -1,5 +1,5 @@
 # The claims, margins and seeds were fixed before the first run. The margin is the paper's lead of VCD's mean over
-# DrQ's after 100,000 steps. All arms have the defaults, and none is tuned for this study.
+# DrQ's after 100,000 steps. No arm is tuned for this study.
 description: Does VCD learn its paper's six dm_control tasks better than DrQ, and does its consistency loss help?
 standalone: true
 algorithms:
@@ -11,6 +11,10 @@ tasks: [
 ]
 seeds: [50, 51, 52, 53]
 scales:
+  laptop:
+    suites:  # the study's own budgets, with which these tasks learn less than with the suite's
+      dmc/ball_in_cup-catch: {steps: 240_000, evaluation.every: 40_000, env.action_repeat: 4}
+      dmc/walker-walk: {steps: 80_000, evaluation.every: 20_000, env.action_repeat: 2}
   smoke: {tasks: [dmc/cartpole-swingup]}
 outputs: [returns, intervals, task-scores]
 

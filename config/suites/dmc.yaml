@@ -75,8 +75,10 @@ scales:
       # With the suite's temperature and target rate, the cheetah hardly moves in its first 30,000 steps.
       cheetah-run: {steps: 120_000, sac: {temperature: 0.01, critic_tau: 0.05}}
       finger-spin: {steps: 100_000}
+      walker-walk: {steps: 200_000, evaluation.every: 40_000, env.action_repeat: 4}
       # Sparse rewards need many episodes, and a step of the simulator costs far less than an update.
-      ball_in_cup-catch: {steps: 240_000, evaluation.every: 40_000, sac.update_period: 2}
+      # Random actions swing the ball into the cup more often if each lasts longer.
+      ball_in_cup-catch: {steps: 640_000, evaluation.every: 80_000, env.action_repeat: 8, sac.update_period: 2}
       reacher-easy: {steps: 720_000, evaluation.every: 120_000, sac.update_period: 4}
   smoke:
     settings:
