@@ -45,8 +45,8 @@ def test_every_link_leads_to_a_file_and_a_heading():
 
 
 SHIPPED = {
-    "laptop": "learning,miniature-ant,focused-vcd,focused-mfsc,mfsc-six,vcd-six,every-algorithm,world-models,"
-    f"{ROOT}/examples/cameras/cameras.yaml",
+    "laptop": "learning,miniature-ant,focused-vcd,focused-mfsc,mfsc-six,vcd-six,drq-six,every-algorithm,"
+    f"world-models,{ROOT}/examples/cameras/cameras.yaml",
     "paper": "atari-cpu,vcd-atari-cpu",
 }
 
@@ -77,7 +77,7 @@ def test_the_readmes_findings_are_those_of_the_shipped_runs():
     readme, results = (" ".join((ROOT / page).read_text().split()) for page in ("README.md", "docs/results.md"))
     intervals = re.findall(r"(\S+\d to \S*\d)\)", readme.replace("(", " "))
     verdicts = [re.search(rf"\({interval}\) \| \d+ \| ([a-z ]+) \|", results)[1] for interval in intervals]
-    assert verdicts == ["contradicted", "ruled out", "ruled out"]
+    assert verdicts == ["contradicted", "ruled out", "inconclusive"]
 
 
 def test_the_changelog_and_the_citation_name_the_packages_version():
