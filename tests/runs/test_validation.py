@@ -108,6 +108,17 @@ def test_each_sign_of_a_dead_run(tmp_path, logged, last, more, expected):
     assert symptoms(spec("sac", "probe/reach", "blind=true"), folder, result) == []
 
 
+@pytest.mark.parametrize(
+    ("late", "last", "expected"),
+    [([900, 940, 920], [880, 950], []), ([0, 150, 90], [880, 950], [NO_GAIN]), ([900, 940, 920], [0, 90], [NO_GAIN])],
+)
+def test_a_lucky_first_episode_hides_no_gain_that_training_and_evaluation_both_show(tmp_path, late, last, expected):
+    rows = (f"1,1,train/return,{value}\n" for value in [20, 150, 80, *late])
+    (folder := RunFolder(tmp_path)).metrics.write_text("".join(rows))
+    result = {"status": "done", "evaluations": [{"return": [0, 0, 990]}, {"return": last}]}
+    assert symptoms(spec("sac"), folder, result) == expected
+
+
 def test_a_policy_that_switches_between_the_bounds_is_not_saturated():
     assert (saturation([[1, -1], [1, -1]]), saturation([[1, -1], [-1, 1]]), saturation([[0.5, 1]])) == (1, 0.5, 0.5)
 

@@ -35,20 +35,24 @@ def _symptoms(run: RunSpec, metrics: str, result: dict[str, Any]) -> Iterator[st
     if loss < -_ENTROPY_SHORTFALL * temperature or result.get("saturation", 0) >= _SATURATED_SHARE:
         yield SATURATED
     returns = [evaluation["return"] for evaluation in result["evaluations"] if evaluation.get("return")]
+    training = logged("train/return")
     # A run that is evaluated only at its end starts from the return of its first training episodes.
-    first = returns[0] if len(returns) > 1 else logged("train/return")[:1]
-    if run.scale != "smoke" and first and returns and fmean(returns[-1]) - fmean(first) <= _noise(first, returns[-1]):
-        yield NO_GAIN
+    first = returns[0] if len(returns) > 1 else training[:1]
+    if run.scale != "smoke" and first and returns and not _gained(first, returns[-1]):
+        # One lucky episode in the first evaluation can hide a gain, so the training episodes may show it instead.
+        early, late = training[:_LAST_ROWS], training[-_LAST_ROWS:]
+        if not (early and _gained(early, late) and _gained(early, returns[-1])):
+            yield NO_GAIN
 
 
-def _noise(*samples: list[float]) -> float:
-    """Twice the standard error of the difference between two means."""
+def _gained(before: list[float], after: list[float]) -> bool:
+    """Whether the mean has risen by more than twice the standard error of the difference."""
 
     def squared_error(sample: list[float]) -> float:
         mean = fmean(sample)
         return fmean((value - mean) ** 2 for value in sample) / max(1, len(sample) - 1)
 
-    return 2 * sqrt(sum(map(squared_error, samples)))
+    return fmean(after) - fmean(before) > 2 * sqrt(squared_error(before) + squared_error(after))
 
 
 def saturation(actions: list[list[float]]) -> float:
