@@ -63,7 +63,7 @@ class ScaleEntry(Entry):
     settings: dict[str, Any] = {}
     """Further settings at this scale."""
     suites: Annotated[dict[str, dict[str, Any]], WithoutEmptyValues] = {}
-    """Further settings by suite, such as `dmc`, or by task, such as `dmc/walker-walk`. A task's win."""
+    """Further settings for a suite or a task, such as `dmc` or `dmc/walker-walk`. A task overrides its suite."""
 
 
 class Benchmark(Entry):
