@@ -205,6 +205,22 @@ def test_the_ants_pixels_are_those_that_stored_runs_were_trained_on(name, scale,
     assert hashlib.sha256(frame.tobytes()).hexdigest()[:12] == digest
 
 
+@pytest.mark.parametrize("drawn", [1, 2])
+def test_the_ants_image_does_not_depend_on_how_many_were_drawn_before(drawn):
+    """With this seed, TinyRenderer's two roundings differ in one pixel of the last image."""
+    images = []
+    for first_drawn in (0, 30 - drawn):  # a resumed run draws only the last frames
+        ours = simulator(ANT, "env.size=40", "env.action_repeat=4", "env.rendering=fast")
+        ours.reset(10)
+        for number, action in enumerate(np.random.default_rng(10).uniform(-1, 1, (30, 8)).astype(np.float32)):
+            if number >= first_drawn:
+                ours.render()
+            for _ in range(4):
+                ours.step(action)
+        images.append(ours.render())
+    np.testing.assert_array_equal(*images)
+
+
 def test_the_cameras_follow_the_ant_and_one_ant_has_no_colours():
     ours = simulator(ANT, scale="paper")
     before, (place, turn) = ours.render(), ours.client.getBasePositionAndOrientation(ours.body)

@@ -72,9 +72,6 @@ class Stage:
     """A copy of the ant that is used only for drawing. It takes the simulated ant's pose, but stays above the origin.
 
     So the fixed cameras follow the ant, and it keeps its shadow, which TinyRenderer casts only near the origin.
-
-    Ants must not share a stage. TinyRenderer's rounding depends on how many frames it has drawn before, so sharing
-    would move a rare pixel by one level, and runs would no longer repeat the stored ones.
     """
 
     def __init__(self, name: str, settings: EnvSettings) -> None:
@@ -142,17 +139,20 @@ class Ant(Simulator):
 
     def __init__(self, name: str, settings: EnvSettings) -> None:
         self.views, self.client, self.stage = len(settings.cameras), _Client(), Stage(name, settings)
+        self._repeat, self._frames_drawn = settings.action_repeat, 0
 
     def reset(self, seed: int, number: int | None = None) -> None:
         self._build()  # anew, because a restored world would keep contacts from earlier episodes
         for joint, angle in zip(self.joints, np.random.default_rng(seed).uniform(-0.1, 0.1, 8), strict=True):
             self.client.resetJointState(self.body, joint, angle, 0)
         self.client.stepSimulation()
+        self._steps, self._moved = 0, True
         self.torso = self._torso_before = np.array(self.client.getBasePositionAndOrientation(self.body)[0])
 
     def step(self, action: Vector) -> Outcome:
         self.client.setJointMotorControlArray(self.body, self.joints, bullet.TORQUE_CONTROL, forces=_TORQUE * action)
         self.client.stepSimulation()
+        self._steps, self._moved = self._steps + 1, True
         self._torso_before, self.torso = self.torso, np.array(self.client.getBasePositionAndOrientation(self.body)[0])
         reward = ant_reward(self._torso_before, self.torso, action, *self._joint_states())
         return Outcome(reward, terminated=bool(self.torso[2] <= _FALLEN_HEIGHT))
@@ -161,8 +161,17 @@ class Ant(Simulator):
         return self.render_as(Look())[0]
 
     def render_as(self, look: Look) -> tuple[Pixels, Mask | None]:
+        """An image depends on the episode alone, so that a resumed run sees what an uninterrupted one would.
+
+        TinyRenderer alternates between two roundings from one frame to the next, which moves a rare pixel by one level.
+        Where frames were left out or added, drawing one more brings it back in step with the episode's actions.
+        """
         orientation = self.client.getBasePositionAndOrientation(self.body)[1]
         angles = {joint: self.client.getJointState(self.body, joint)[0] for joint in self.joints}
+        if self._moved and (self._frames_drawn - self._steps // self._repeat) % 2:
+            self.stage.render_as(self.torso[2], orientation, angles, look)
+            self._frames_drawn += 1
+        self._frames_drawn, self._moved = self._frames_drawn + 1, False
         return self.stage.render_as(self.torso[2], orientation, angles, look)
 
     def true_state(self) -> Vector:
