@@ -72,6 +72,7 @@ class Stage:
     """A copy of the ant that is used only for drawing. It takes the simulated ant's pose, but stays above the origin.
 
     So the fixed cameras follow the ant, and it keeps its shadow, which TinyRenderer casts only near the origin.
+    Ants must not share a stage, since each counts the frames drawn on it; see `Ant.render_as`.
     """
 
     def __init__(self, name: str, settings: EnvSettings) -> None:
