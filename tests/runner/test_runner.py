@@ -1,5 +1,6 @@
 import csv
 import json
+from types import SimpleNamespace
 
 import pytest
 import safetensors.torch
@@ -14,6 +15,7 @@ from viewrl.runs.folder import RunFolder
 from viewrl.runs.options import Options
 from viewrl.runs.status import status_of
 from viewrl.suites.probe.simulator import Reach
+from viewrl.training.loop import Loop
 
 from support import spec
 
@@ -50,6 +52,22 @@ def test_a_finished_run_folder(algorithm, folder):
 
     assert main(command) == 0
     assert {path.name: path.stat().st_mtime_ns for path in folder.path.iterdir()} == files
+
+
+def test_the_time_left_is_not_shortened_by_the_fast_random_steps(folder, monkeypatch):
+    clock, step = [0.0], Loop.step
+
+    def timed_step(loop):
+        step(loop)
+        clock[0] += 2.0 if loop.updates else 0.01
+
+    monkeypatch.setattr(Loop, "step", timed_step)
+    monkeypatch.setattr(attempt, "time", SimpleNamespace(time=lambda: clock[0], process_time=lambda: 0.0))
+    run = spec("sac", "probe/reach", "steps=100", "env.parallel=1", "sac.random_steps=40", scale="smoke")
+    train(run, folder, Options(stop_at=20))
+    assert status_of(run, folder).detail.endswith("20/100 steps (20%)")
+    train(run, folder, Options(stop_at=60))
+    assert status_of(run, folder).detail.endswith("60/100 steps (60%), 80 s left")
 
 
 def test_a_diverged_run_is_recorded_and_not_tried_again(folder, monkeypatch):

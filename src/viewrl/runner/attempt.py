@@ -26,7 +26,7 @@ from viewrl.runs.folder import RunFolder, atomically, sealed, write_json
 from viewrl.runs.health import saturation
 from viewrl.runs.lock import locked
 from viewrl.runs.options import Options
-from viewrl.runs.progress import Progress
+from viewrl.runs.progress import Pace, Progress
 from viewrl.runs.shorter import Shorter, as_shorter, shorter_runs, why_not_continued
 from viewrl.runs.spec import FORMAT_VERSION, RunSpec
 from viewrl.runs.validation import file_digests
@@ -217,7 +217,7 @@ class _Attempt:
         if self.options.deadline:  # there may be no time for it then
             self._rehearse_once()
         saved = reported = time.time()
-        longest_step = 0.0
+        longest_step, pace = 0.0, Pace(self.run.settings.steps)
         while not self.loop.finished:
             start = time.time()
             self.loop.step()
@@ -227,11 +227,13 @@ class _Attempt:
             for board in self.boards:
                 board.add(self.loop.log.rows)
             now = time.time()
+            if self.loop.updates:  # the random steps before the first update are far faster than the rest
+                pace.note(self.loop.env_steps, now)
             longest_step = max(longest_step, now - start)
             is_late = now + longest_step >= (self.options.deadline or math.inf)
             stopping = (is_late or self.loop.env_steps >= (self.options.stop_at or math.inf)) and not self.loop.finished
             if stopping or now - reported >= _REPORT_SECONDS:
-                self._report()
+                self._report(pace)
                 reported = now
             if stopping or now - saved >= interval:
                 self._check_before_saving()
@@ -279,11 +281,10 @@ class _Attempt:
         """Processor time of all attempts, start-up included. Unlike `seconds`, a busy machine hardly changes it."""
         return round(self.earlier_cpu_seconds + time.process_time(), 1)
 
-    def _report(self) -> None:
-        done, budget = self.loop.env_steps, self.run.settings.steps
-        self.progress = Progress(env_steps=done, seconds_left=sum(self.loop.seconds.values()) * (budget - done) / done)
+    def _report(self, pace: Pace) -> None:
+        self.progress = Progress(env_steps=self.loop.env_steps, seconds_left=pace.seconds_left)
         self.progress.write(self.folder)
-        line = self.progress.describe(budget)
+        line = self.progress.describe(pace.budget)
         if self.loop.evaluations:
             line += f", last evaluation {fmean(self.loop.evaluations[-1]['return']):.4g}"
         _log.info("%s: %s", self.run.name, line)

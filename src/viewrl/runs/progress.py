@@ -15,6 +15,21 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
+class Pace:
+    """Predicts the time that a run still needs, from its speed since the first note."""
+
+    def __init__(self, budget: int) -> None:
+        self.budget = budget
+        self.seconds_left: float | None = None
+        self._first: tuple[int, float] | None = None
+
+    def note(self, env_steps: int, now: float) -> None:
+        """The run has taken this many steps at this time."""
+        steps, since = self._first = self._first or (env_steps, now)
+        if env_steps > steps:
+            self.seconds_left = (now - since) * (self.budget - env_steps) / (env_steps - steps)
+
+
 class Progress(BaseModel):
     """`error` is why the last attempt stopped, if it could still say so."""
 
