@@ -12,8 +12,11 @@ tasks: [
 seeds: [50, 51, 52, 53]
 scales:
   laptop:
-    suites:  # the study's own budgets, with which these tasks learn less than with the suite's
+    suites:  # the study's own settings, with which these tasks learn less than with the suite's
       dmc/ball_in_cup-catch: {steps: 240_000, evaluation.every: 40_000, env.action_repeat: 4}
+      dmc/finger-spin:
+        sac: {capacity: 100_000, random_steps: 500, discount: 0.97, n_step: 3, reward_scale: 0.125, critic_tau: 0.01,
+              target_entropy: -1}
       dmc/walker-walk: {steps: 80_000, evaluation.every: 20_000, env.action_repeat: 2}
   smoke: {tasks: [dmc/cartpole-swingup]}
 outputs: [returns, intervals, task-scores]

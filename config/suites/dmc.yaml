@@ -74,7 +74,18 @@ scales:
       cartpole-swingup: {steps: 150_000, evaluation.every: 25_000}
       # With the suite's temperature and target rate, the cheetah hardly moves in its first 30,000 steps.
       cheetah-run: {steps: 120_000, sac: {temperature: 0.01, critic_tau: 0.05}}
-      finger-spin: {steps: 100_000}
+      # With 3-step returns or a long replay, many runs settle for a slow spin.
+      # One-step returns need unscaled rewards and more random steps to get started.
+      finger-spin:
+        steps: 100_000
+        sac:
+          capacity: 6000
+          random_steps: 2500
+          discount: 0.95
+          n_step: 1
+          reward_scale: 1
+          critic_tau: 0.05
+          target_entropy: -0.5
       walker-walk: {steps: 200_000, evaluation.every: 40_000, env.action_repeat: 4}
       # Sparse rewards need many episodes, and a step of the simulator costs far less than an update.
       # Random actions swing the ball into the cup more often if each lasts longer.
