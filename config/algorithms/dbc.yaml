@@ -22,6 +22,6 @@ suites:
         settings: {dbc: {hidden: 256, reward_scale: 0.125}}
         tasks:
           cartpole-swingup: {steps: 600_000, evaluation.every: 100_000, sac.update_period: 4}
-          finger-spin: {dbc.reward_scale: 1}  # as the critic's
+          finger-spin: {dbc.reward_scale: 0.5}  # as the critic's
   probe:
     settings: {steps: 2400, dbc.hidden: 64}

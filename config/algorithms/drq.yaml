@@ -28,6 +28,8 @@ suites:
     scales:
       laptop:
         settings: {pixels.shift: 2}
+        tasks:
+          finger-spin: {sac.encoder_tau: 0.05}  # as the critic's
   atari:
     settings:
       pixels.shift: 4  # Dopamine

@@ -5,7 +5,7 @@ standalone: true
 algorithms:
   - vcd
   - {name: vcd, label: VCD (λ = 0), settings: {vcd.consistency_weight: 0}}
-  - drq
+  - {name: drq, settings: {sac.encoder_tau: 0.01}}  # its paper's rate, on every task
 tasks: [
   dmc/ball_in_cup-catch, dmc/cartpole-swingup, dmc/cheetah-run, dmc/finger-spin, dmc/reacher-easy, dmc/walker-walk
 ]

@@ -74,16 +74,15 @@ scales:
       cartpole-swingup: {steps: 150_000, evaluation.every: 25_000}
       # With the suite's temperature and target rate, the cheetah hardly moves in its first 30,000 steps.
       cheetah-run: {steps: 120_000, sac: {temperature: 0.01, critic_tau: 0.05}}
-      # With 3-step returns or a long replay, many runs settle for a slow spin.
-      # One-step returns need unscaled rewards and more random steps to get started.
+      # With the suite's long replay and 3-step returns, many runs settle for a slow spin.
       finger-spin:
         steps: 100_000
         sac:
           capacity: 6000
-          random_steps: 2500
+          random_steps: 1500
           discount: 0.95
-          n_step: 1
-          reward_scale: 1
+          n_step: 2
+          reward_scale: 0.5
           critic_tau: 0.05
           target_entropy: -0.5
       walker-walk: {steps: 200_000, evaluation.every: 40_000, env.action_repeat: 4}
